@@ -1,0 +1,69 @@
+# What all of the project's libraries, programs and tests have in common.
+
+# recfn_add_library(<target> <exported name>): a public library, known as recfn::<exported name>.
+function(recfn_add_library target exported_name)
+  add_library(${target} ${RECFN_LIBRARY_TYPE})
+  add_library(recfn::${exported_name} ALIAS ${target})
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${exported_name}
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}
+    POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON)
+  recfn_enable_warnings(${target})
+endfunction()
+
+# recfn_add_program(<name> SOURCES ... [LIBRARIES ...])
+function(recfn_add_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+  recfn_enable_warnings(${name})
+endfunction()
+
+# recfn_add_gtest(<name> SOURCES ... [LIBRARIES ...]): each test runs in a process of its own.
+# Tests may include "support/...", and the library's private headers as "core/...".
+function(recfn_add_gtest name)
+  recfn_add_program(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE GTest::gtest_main)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+endfunction()
+
+# recfn_add_example(<name> SOURCES ... [LIBRARIES ...] [ARGS ...] [PRINTS <regex>]): a program that
+# CTest also runs. It must exit with 0, and print something that matches the expression.
+function(recfn_add_example name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PRINTS" "SOURCES;LIBRARIES;ARGS")
+  recfn_add_program(${name} SOURCES ${arg_SOURCES} LIBRARIES ${arg_LIBRARIES})
+  recfn_add_run_test(example.${name} ${name} ARGS ${arg_ARGS} PRINTS "${arg_PRINTS}")
+endfunction()
+
+# recfn_add_run_test(<test> <program> [ARGS ...] [EXITS <code>] [PRINTS <regex>]): checks the exit
+# code and the output together, which CTest's own properties cannot.
+function(recfn_add_run_test test program)
+  if(NOT RECFN_BUILD_TESTS)
+    return()
+  endif()
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "EXITS;PRINTS" "ARGS")
+  if(NOT arg_EXITS)
+    set(arg_EXITS 0)
+  endif()
+  add_test(NAME ${test} COMMAND ${CMAKE_COMMAND} "-DEXITS=${arg_EXITS}" "-DPRINTS=${arg_PRINTS}"
+    -P ${PROJECT_SOURCE_DIR}/cmake/run_and_check.cmake
+    -- ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${program}> ${arg_ARGS})
+  set_tests_properties(${test} PROPERTIES TIMEOUT 300)
+endfunction()
+
+function(recfn_add_parts)
+  foreach(part IN LISTS ARGN)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+      add_subdirectory(${part})
+    endif()
+  endforeach()
+endfunction()

@@ -1,0 +1,15 @@
+find_package(Threads REQUIRED)
+
+recfn_add_library(recfn recfn)
+target_sources(recfn PRIVATE library.cpp)
+target_link_libraries(recfn PUBLIC Threads::Threads)
+
+# Threads keep pointers into the library and call it when they exit, so whichever module holds it
+# must stay loaded.
+if(RECFN_LIBRARY_TYPE STREQUAL "SHARED")
+  target_link_options(recfn PRIVATE "LINKER:-z,nodelete")
+else()
+  target_link_options(recfn INTERFACE "LINKER:-z,nodelete")
+endif()
+
+recfn_add_parts(platform core model export observers runtime timer python)

@@ -1,0 +1,1 @@
+#include <recfn/detail/config.hpp>
