@@ -1,0 +1,4 @@
+add_library(recfn_bench_support STATIC flags.cpp)
+target_compile_features(recfn_bench_support PUBLIC cxx_std_17)
+target_include_directories(recfn_bench_support PUBLIC ${PROJECT_SOURCE_DIR}/bench)
+recfn_enable_warnings(recfn_bench_support)
