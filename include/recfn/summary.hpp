@@ -1,0 +1,122 @@
+// Statistics for each name, and the call tree, as plain, owned data. `summarize` makes them from a
+// Trace and Statistics gathers them live. Both keep to these rules, so they agree on the same run:
+//
+// 1. Sites of the same name share a row. Async scopes have rows apart from synchronous ones.
+// 2. Every call counts in `calls`, `sum`, `min`, `max` and the histogram. It counts in `total`
+//    only if no other call of its row was open on its thread when it began, so recursion does not
+//    count time twice. For async scopes, and where sampling hid parents, `total` is `sum`.
+// 3. A call's self time is its duration less the part of each direct child that overlaps it, and
+//    at least 0. Children are synchronous scopes of the same thread: a task that runs on another
+//    thread is a root there. Async scopes have no self time and are not in the tree.
+// 4. A sampled call counts `weight` times in all but `samples`, `min` and `max`. Sums are rounded
+//    once, at the end. Where sampling hid parents, self time and the tree are left out.
+// 5. Statistics counts a call when it ends. `summarize` also counts calls that were still open,
+//    with their time so far, and says how many in `unfinished`.
+#pragma once
+
+#include <recfn/detail/config.hpp>
+#include <recfn/histogram.hpp>
+#include <recfn/trace.hpp>
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+RECFN_NAMESPACE_BEGIN
+
+/// All calls of one name.
+struct RECFN_API ScopeStats {
+  std::string name{};
+  /// Empty if the row's sites are in different categories.
+  std::string category{};
+  /// Such as "worker (4711)" when grouped by thread, else empty.
+  std::string thread{};
+  /// Such as "rows=3, shape=[2, 4]" when grouped by inputs, else empty.
+  std::string inputs{};
+  bool async = false;
+  /// This row, named `Summary::overflow_name`, gathers the names that found no room.
+  bool overflow = false;
+  /// Some calls were not measured, so all figures but `samples` are estimates.
+  bool estimated = false;
+
+  std::uint64_t calls = 0;
+  /// The calls that were measured.
+  std::uint64_t samples = 0;
+  /// The measured calls that were still open.
+  std::uint64_t unfinished = 0;
+  /// The share of calls that is measured: the present rate under an overhead budget, else
+  /// `samples / calls`.
+  double sampling_rate = 1;
+
+  /// The time inside outermost calls.
+  std::chrono::nanoseconds total{};
+  /// The durations of all calls added up; more than `total` under recursion.
+  std::chrono::nanoseconds sum{};
+  /// The time not spent in children, where that is known.
+  std::optional<std::chrono::nanoseconds> self{};
+  std::chrono::nanoseconds min{};
+  std::chrono::nanoseconds max{};
+  Histogram histogram{};
+
+  /// `sum / calls`, to the nearest nanosecond; 0 without calls.
+  std::chrono::nanoseconds mean() const noexcept;
+
+  /// The nearest-rank quantile, within 1%, and never outside [min, max]; 0 gives `min` and 1 gives
+  /// `max`. Throws std::invalid_argument unless `q` is in [0, 1].
+  std::chrono::nanoseconds quantile(double q) const;
+};
+
+/// All calls that were reached by one path of names.
+struct CallNode {
+  /// The `parent` of a root.
+  static constexpr std::uint32_t none = 0xFFFFFFFF;
+
+  std::string name{};
+  /// As in ScopeStats.
+  std::string thread{};
+  std::string inputs{};
+  /// An earlier index of `Summary::tree`; anything else makes this node a root.
+  std::uint32_t parent = none;
+  bool estimated = false;
+  std::uint64_t calls = 0;
+  std::chrono::nanoseconds total{};
+  std::optional<std::chrono::nanoseconds> self{};
+};
+
+struct RECFN_API Summary {
+  static constexpr std::string_view overflow_name = "(other)";
+
+  /// By descending `total`, then by name.
+  std::vector<ScopeStats> rows{};
+  /// Parents come before their children. Empty where sampling hid parents.
+  std::vector<CallNode> tree{};
+  /// The wall time that was observed.
+  std::chrono::nanoseconds duration{};
+  /// The estimated time that measuring took, on all threads together, or 0 if unknown.
+  std::chrono::nanoseconds overhead{};
+  /// Scopes that were lost, and are in no row.
+  std::uint64_t dropped = 0;
+  /// Calls that are in a row, but whose path found no room in the tree.
+  std::uint64_t dropped_from_tree = 0;
+
+  /// The first row of that name, or null. The pointer lasts until `rows` changes.
+  const ScopeStats* find(std::string_view name) const noexcept;
+
+  /// Puts `rows` in their usual order, for code that fills a Summary itself.
+  void sort();
+};
+
+struct SummaryOptions {
+  /// Gives each thread its own rows and tree. An async scope belongs to the thread that began it.
+  bool group_by_thread = false;
+  /// Gives each distinct list of recorded inputs, such as shapes, its own row and node.
+  bool group_by_inputs = false;
+};
+
+/// Takes time linear in the number of scopes.
+RECFN_API Summary summarize(const Trace& trace, const SummaryOptions& options = {});
+
+RECFN_NAMESPACE_END

@@ -1,0 +1,165 @@
+// A recording as plain, owned data: what Profiler and FlightRecorder give, and what `summarize`
+// and `save` take. Walk it, change it, or build one by hand.
+#pragma once
+
+#include <recfn/detail/config.hpp>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+RECFN_NAMESPACE_BEGIN
+
+/// Events refer to each other, and to the tables `sites`, `arguments` and `threads`, by index.
+/// Their times count from `origin`. Strings are any bytes.
+///
+/// Whatever reads a Trace accepts any content: an index out of range means "none" (an unknown site
+/// or thread is named "(unknown)"), a negative time or duration counts as 0, and a weight that is
+/// not a positive finite number counts as 1.
+struct Trace {
+  /// The index that refers to nothing.
+  static constexpr std::uint32_t none = 0xFFFFFFFF;
+
+  enum class Clock : std::uint8_t { os, cpu_counter };
+
+  /// What is the same for every call of a guard. Several sites may share a name.
+  struct Site {
+    std::string name{};
+    std::string category{};
+    std::string file{};
+    std::string function{};
+    std::uint32_t line = 0;
+  };
+
+  using Value = std::variant<bool, std::int64_t, std::uint64_t, double, std::string,
+                             std::vector<std::int64_t>>;
+
+  struct Argument {
+    std::string key{};
+    Value value{};
+  };
+
+  /// The values recorded with one event.
+  struct Arguments {
+    std::vector<Argument> inputs{};
+    std::vector<Argument> outputs{};
+  };
+
+  /// One call of a synchronous guard. Times are the true ones, so a scope outlasts its parent if
+  /// the parent's guard was ended early.
+  struct Scope {
+    std::chrono::nanoseconds begin{};
+    std::chrono::nanoseconds duration{};
+    std::uint32_t site = none;
+    /// The innermost recorded scope that was open on this thread: an earlier index of `scopes`.
+    std::uint32_t parent = none;
+    /// The number of ancestors.
+    std::uint32_t depth = 0;
+    std::uint32_t arguments = none;
+    /// How many calls this one stands for under sampling.
+    float weight = 1;
+    /// Still open when the recording ended; `duration` runs up to then.
+    bool unfinished = false;
+
+    std::chrono::nanoseconds end() const noexcept { return begin + duration; }
+  };
+
+  struct Thread {
+    /// The OS's id. Two threads have the same one if the OS reused it.
+    std::uint64_t id = 0;
+    std::string name{};
+    /// In the order in which they began, so parents come first.
+    std::vector<Scope> scopes{};
+  };
+
+  /// One call of an async guard, which has neither parent nor children.
+  struct AsyncScope {
+    std::chrono::nanoseconds begin{};
+    std::chrono::nanoseconds duration{};
+    std::uint32_t site = none;
+    std::uint32_t begin_thread = none;
+    std::uint32_t end_thread = none;
+    std::uint32_t arguments = none;
+    float weight = 1;
+    bool unfinished = false;
+
+    std::chrono::nanoseconds end() const noexcept { return begin + duration; }
+  };
+
+  /// An arrow from the scope that submitted a task to an outermost scope of that task.
+  struct Flow {
+    std::uint32_t from_thread = none;
+    std::uint32_t from_scope = none;
+    std::uint32_t to_thread = none;
+    std::uint32_t to_scope = none;
+  };
+
+  struct Instant {
+    std::chrono::nanoseconds time{};
+    std::uint32_t site = none;
+    std::uint32_t thread = none;
+    std::uint32_t arguments = none;
+  };
+
+  /// One reading of a counter. Readings of the same name form one series for the process.
+  struct Counter {
+    std::chrono::nanoseconds time{};
+    std::uint32_t site = none;
+    std::uint32_t thread = none;
+    double value = 0;
+  };
+
+  /// What was emitted but is not in the trace, for lack of memory.
+  struct Losses {
+    /// Synchronous and async scopes.
+    std::uint64_t scopes = 0;
+    /// Instants, counter readings and flows.
+    std::uint64_t events = 0;
+    /// Inputs and outputs of events that were kept.
+    std::uint64_t arguments = 0;
+  };
+
+  std::uint32_t process_id = 0;
+  std::string process_name{};
+  /// Why the trace was taken, such as what set off a flight recorder's dump. May be empty.
+  std::string reason{};
+
+  /// What measured the times.
+  Clock clock = Clock::os;
+  /// Time zero on CLOCK_MONOTONIC, which all processes of a machine share.
+  std::chrono::nanoseconds origin{};
+  /// Time zero since the Unix epoch, or 0 if unknown.
+  std::chrono::nanoseconds wall_origin{};
+  /// How long the recording ran.
+  std::chrono::nanoseconds duration{};
+  /// The estimated cost of measuring one scope, or 0 if unknown.
+  std::chrono::duration<double, std::nano> scope_cost{};
+  /// Calls were sampled one by one, so true parents and children may be missing, and self time is
+  /// unknown. Sampling whole trees does not set this.
+  bool parents_hidden = false;
+  Losses lost{};
+
+  std::vector<Site> sites{};
+  std::vector<Arguments> arguments{};
+  std::vector<Thread> threads{};
+  /// These four are in any order.
+  std::vector<AsyncScope> async_scopes{};
+  std::vector<Flow> flows{};
+  std::vector<Instant> instants{};
+  std::vector<Counter> counters{};
+
+  /// The scopes kept, synchronous and async.
+  std::size_t size() const noexcept {
+    std::size_t count = async_scopes.size();
+    for (const Thread& thread : threads) count += thread.scopes.size();
+    return count;
+  }
+
+  /// The scopes lost. With `size()`, it adds up to the scopes that were observed.
+  std::uint64_t dropped() const noexcept { return lost.scopes; }
+};
+
+RECFN_NAMESPACE_END
