@@ -1,0 +1,148 @@
+// The inline half of a guard: decide whether any observer may be due, and if so call the library.
+// docs/internals.md explains the protocol.
+#pragma once
+
+#include <recfn/detail/config.hpp>
+#include <recfn/detail/site_record.hpp>
+#include <recfn/value.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+RECFN_NAMESPACE_BEGIN
+namespace detail {
+
+struct Frame;
+struct ThreadState;
+
+// Fills a cache line, because a copy relocation may move it among the program's own data.
+struct alignas(64) GlobalWord {
+  // Zero while nothing observes. Otherwise it rises with each change to the registry, by a step
+  // larger than any countdown. Written under the registry's lock.
+  std::atomic<std::uint64_t> epoch{0};
+};
+
+// Written only by its own thread, and by that thread's signal handlers.
+struct ThreadWords {
+  // The epoch that the thread last saw, plus the calls that it may skip. One comparison with the
+  // global epoch thus tells both that the registry is unchanged and that no observer is due.
+  std::uint64_t ticket;
+  // The epoch in which one observer takes every scope, or one observer chooses by site; else 0.
+  std::uint64_t sole_epoch;
+  std::uint64_t by_site_epoch;
+  ThreadState* state;
+  std::uint64_t random;  // Zero until seeded.
+  bool disabled;
+};
+
+extern RECFN_API GlobalWord global_word;
+// __thread, since an extern thread_local is reached through an initialiser check.
+extern RECFN_API __thread ThreadWords thread_words;
+
+RECFN_DETAIL_INLINE bool due() noexcept {
+  const std::uint64_t epoch = global_word.epoch.load(std::memory_order_relaxed);
+  if (RECFN_DETAIL_LIKELY(epoch == 0)) return false;
+  const std::uint64_t ticket = thread_words.ticket;
+  if (RECFN_DETAIL_UNLIKELY(ticket <= epoch)) return true;
+  thread_words.ticket = ticket - 1;
+  return false;
+}
+
+// Sends the thread's next guard through the library's full check.
+RECFN_DETAIL_INLINE void void_ticket(ThreadWords& words) noexcept {
+  words.ticket = 0;
+  words.sole_epoch = 0;
+  words.by_site_epoch = 0;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+
+// A started frame, `unobserved`, or 0 while a frame is held for its inputs.
+using Opened = std::uintptr_t;
+inline constexpr Opened unobserved = 1;
+
+RECFN_DETAIL_INLINE Frame* to_frame(Opened opened) noexcept {
+  return reinterpret_cast<Frame*>(opened & ~unobserved);
+}
+
+// The functions that run callbacks are not noexcept only so that thread cancellation passes.
+RECFN_DETAIL_HOT_API Frame* begin_scope(ThreadWords&, const Site&, const char* function);
+RECFN_DETAIL_HOT_API Frame* begin_any(ThreadWords&, const Site&, const char* function);
+RECFN_DETAIL_HOT_API Opened begin_or_hold(ThreadWords&, const Site&, const char* function);
+RECFN_DETAIL_HOT_API bool hold(ThreadWords&, const Site&, const char* function) noexcept;
+RECFN_DETAIL_HOT_API Frame* take_held(ThreadWords&) noexcept;
+RECFN_DETAIL_HOT_API Frame* start_named(Frame*, Value name);
+RECFN_DETAIL_HOT_API Opened start_named_or_hold(Frame*, Value name);
+RECFN_DETAIL_HOT_API Frame* start(Frame*, const Argument* inputs, std::size_t count);
+RECFN_DETAIL_HOT_API void abandon(Frame*) noexcept;
+RECFN_DETAIL_HOT_API bool wants_outputs(const Frame*) noexcept;
+RECFN_DETAIL_HOT_API void add_output(Frame*, std::string_view key, Value value) noexcept;
+RECFN_DETAIL_HOT_API void end_scope(Frame*);
+RECFN_DETAIL_HOT_API void end_async(Frame*) noexcept;
+
+// Never inline: its array would bring a stack canary to the caller's idle path.
+template <class... Values>
+RECFN_DETAIL_NOINLINE Frame* start_with(Frame* frame, Values... keys_and_values) {
+  const Value items[] = {keys_and_values...};
+  Argument inputs[sizeof...(Values) / 2];
+  for (std::size_t i = 0; i < sizeof...(Values) / 2; ++i) {
+    inputs[i] = {items[2 * i].as_string(), items[2 * i + 1]};
+  }
+  return start(frame, inputs, sizeof...(Values) / 2);
+}
+
+// Owns a frame whose observers are chosen, while the guard's name or inputs are evaluated. Those
+// are user code: they may throw, or open scopes of their own.
+class Held {
+ public:
+  RECFN_DETAIL_INLINE Held() noexcept : frame_(take_held(thread_words)) {}
+  Held(const Held&) = delete;
+  Held& operator=(const Held&) = delete;
+  RECFN_DETAIL_INLINE ~Held() {
+    if (frame_ != nullptr) abandon(frame_);
+  }
+
+  template <class Name>
+  RECFN_DETAIL_INLINE Frame* name(const Name& text) {
+    check_name<Name>();
+    const Value value(text);
+    return start_named(release(), value);
+  }
+
+  template <class Name>
+  RECFN_DETAIL_INLINE Opened name_or_hold(const Name& text) {
+    check_name<Name>();
+    const Value value(text);
+    return start_named_or_hold(release(), value);
+  }
+
+  template <class... Items>
+  RECFN_DETAIL_INLINE Opened inputs(const Items&... keys_and_values) {
+    check_inputs<Items...>();
+    return reinterpret_cast<Opened>(start_with(release(), Value(keys_and_values)...));
+  }
+
+  template <class Number>
+  RECFN_DETAIL_INLINE Frame* count(const Number& number) {
+    check_count<Number>();
+    return start_with(release(), Value("value"), Value(number));
+  }
+
+  // For language bindings, whose inputs are known only at run time.
+  Frame* start(const Argument* arguments, std::size_t size) {
+    return detail::start(release(), arguments, size);
+  }
+
+ private:
+  RECFN_DETAIL_INLINE Frame* release() noexcept {
+    Frame* frame = frame_;
+    frame_ = nullptr;
+    return frame;
+  }
+
+  Frame* frame_;
+};
+
+}  // namespace detail
+RECFN_NAMESPACE_END

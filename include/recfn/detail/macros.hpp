@@ -1,0 +1,72 @@
+// The preprocessor work behind the public macros: declare a site, and pick the form of guard.
+#pragma once
+
+#define RECFN_DETAIL_JOIN(left, right) RECFN_DETAIL_JOIN_EXPANDED(left, right)
+#define RECFN_DETAIL_JOIN_EXPANDED(left, right) left##right
+#define RECFN_DETAIL_FIRST(first, ...) first
+
+// clang-format off
+// Gives `bare` for a name alone, and `m` (for more) where inputs follow it.
+#define RECFN_DETAIL_FORM(bare, m, ...) RECFN_DETAIL_PICK(__VA_ARGS__,                             \
+    m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m,                     \
+    m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, m, bare, ~)
+#define RECFN_DETAIL_PICK(                                                                         \
+    a0, a1, a2, a3, a4, a5, a6, a7, a8, a9, b0, b1, b2, b3, b4, b5, b6, b7, b8, b9,                \
+    c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, d0, d1, d2, d3, d4, d5, d6, d7, d8, d9,                \
+    e0, e1, e2, e3, e4, e5, e6, e7, e8, e9, form, ...) form
+// clang-format on
+
+// The site is constexpr, so a name that is not a constant fails here: use a DYNAMIC form for it.
+// Its own name is fixed, because one made with __COUNTER__ would differ between the translation
+// units that share an inline function.
+#define RECFN_DETAIL_SITE_CONSTANT(kind, category, name)                                      \
+  static constexpr ::recfn::detail::Site recfn_site {                                         \
+    name, category, __FILE__, __LINE__, ::recfn::Kind::kind, ::recfn::detail::naming_of(name) \
+  }
+#define RECFN_DETAIL_SITE_DYNAMIC(kind, category, name)                                     \
+  static constexpr ::recfn::detail::Site recfn_site {                                       \
+    "", category, __FILE__, __LINE__, ::recfn::Kind::kind, ::recfn::detail::Naming::dynamic \
+  }
+
+#define RECFN_DETAIL_OPEN_CONSTANT(kind, site, function, ...)                           \
+  RECFN_DETAIL_FORM(RECFN_DETAIL_OPEN_CONSTANT_BARE, RECFN_DETAIL_OPEN_CONSTANT_INPUTS, \
+                    __VA_ARGS__)                                                        \
+  (kind, site, function, __VA_ARGS__)
+#define RECFN_DETAIL_OPEN_DYNAMIC(kind, site, function, ...)                                       \
+  RECFN_DETAIL_FORM(RECFN_DETAIL_OPEN_DYNAMIC_BARE, RECFN_DETAIL_OPEN_DYNAMIC_INPUTS, __VA_ARGS__) \
+  (kind, site, function, __VA_ARGS__)
+
+// `naming` is CONSTANT or DYNAMIC. It is only ever pasted, since a program may define either word.
+#define RECFN_DETAIL_SCOPE(naming, category, ...)                                            \
+  RECFN_DETAIL_NAMED_SCOPE(RECFN_DETAIL_JOIN(recfn_guard_, __COUNTER__),                     \
+                           RECFN_DETAIL_SITE_##naming, RECFN_DETAIL_OPEN_##naming, category, \
+                           __VA_ARGS__)
+
+#define RECFN_DETAIL_NAMED_SCOPE(guard, declare, open, category, ...) \
+  ::recfn::detail::StatementGuard guard;                              \
+  do {                                                                \
+    declare(scope, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~));     \
+    guard.adopt(open(scope, recfn_site, __func__, __VA_ARGS__));      \
+  } while (false)
+
+#define RECFN_DETAIL_BEGIN(Guard, naming, kind, category, ...)                          \
+  ::recfn::Guard(RECFN_DETAIL_OPEN_##naming(                                            \
+      kind, ([]() -> const ::recfn::detail::Site& {                                     \
+        RECFN_DETAIL_SITE_##naming(kind, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
+        return recfn_site;                                                              \
+      }()),                                                                             \
+      __builtin_FUNCTION(), __VA_ARGS__))
+
+#define RECFN_DETAIL_INSTANT(naming, category, ...)                                    \
+  do {                                                                                 \
+    RECFN_DETAIL_SITE_##naming(instant, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
+    ::recfn::RecordFunction(                                                           \
+        RECFN_DETAIL_OPEN_##naming(instant, recfn_site, __func__, __VA_ARGS__))        \
+        .end();                                                                        \
+  } while (false)
+
+#define RECFN_DETAIL_COUNTER(category, name, number)                                          \
+  do {                                                                                        \
+    RECFN_DETAIL_SITE_CONSTANT(counter, category, name);                                      \
+    ::recfn::RecordFunction(RECFN_DETAIL_OPEN_COUNTER(recfn_site, __func__, (number))).end(); \
+  } while (false)

@@ -1,0 +1,23 @@
+#include "platform/memory.hpp"
+
+#include <sys/mman.h>
+
+#include "platform/errno_keeper.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace platform {
+
+void* allocate_pages(std::size_t bytes) noexcept {
+  const ErrnoKeeper keeper;
+  void* pages = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return pages == MAP_FAILED ? nullptr : pages;
+}
+
+void free_pages(void* pages, std::size_t bytes) noexcept {
+  const ErrnoKeeper keeper;
+  if (pages != nullptr) ::munmap(pages, bytes);
+}
+
+}  // namespace platform
+RECFN_NAMESPACE_END
