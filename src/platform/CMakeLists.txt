@@ -1,6 +1,8 @@
 target_sources(recfn PRIVATE
+  clock.cpp
   fence.cpp
   memory.cpp
   process.cpp
+  system_file.cpp
   thread.cpp
 )
