@@ -1,0 +1,1 @@
+recfn_add_parts(dumps)
