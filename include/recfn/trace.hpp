@@ -54,7 +54,8 @@ struct Trace {
     std::chrono::nanoseconds begin{};
     std::chrono::nanoseconds duration{};
     std::uint32_t site = none;
-    /// The innermost recorded scope that was open on this thread: an earlier index of `scopes`.
+    /// The innermost recorded scope that was open on this thread, as an index of `scopes`. That is
+    /// the scope before this one or an ancestor of it; any other value makes this scope a root.
     std::uint32_t parent = none;
     /// The number of ancestors.
     std::uint32_t depth = 0;

@@ -1,0 +1,182 @@
+// One pass over a Trace that applies the rules in summary.hpp.
+#include <recfn/summary.hpp>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "model/checked.hpp"
+#include "model/input_text.hpp"
+#include "model/tally.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace model {
+namespace {
+
+std::string thread_label(const Trace& trace, std::size_t slot) {
+  if (slot == trace.threads.size()) return unknown_name;
+  const Trace::Thread& thread = trace.threads[slot];
+  return (thread.name.empty() ? "thread" : thread.name) + " (" + std::to_string(thread.id) + ")";
+}
+
+class Summarizer {
+ public:
+  Summarizer(const Trace& trace, const SummaryOptions& options)
+      : trace_(trace), options_(options), last_rows_(trace.sites.size() + 1) {}
+
+  Summary run() && {
+    for (std::size_t thread = 0; thread < trace_.threads.size(); ++thread) {
+      if (trace_.parents_hidden) {
+        for (const Trace::Scope& scope : trace_.threads[thread].scopes) count(scope, thread, false);
+      } else {
+        count_nested(thread);
+      }
+    }
+    for (const Trace::AsyncScope& scope : trace_.async_scopes) {
+      count(scope, thread_slot(trace_, scope.begin_thread), true);
+    }
+    return finish();
+  }
+
+ private:
+  struct OpenCall {
+    std::size_t index;
+    std::uint32_t row;
+    std::uint32_t node;
+    std::int64_t begin;
+    std::int64_t end;
+    std::int64_t self;
+    double weight;
+  };
+
+  /// The row that a site had last, which holds for as long as its group stays the same.
+  struct LastRow {
+    std::size_t group = ~std::size_t{0};
+    std::uint32_t row = 0;
+  };
+
+  /// Counts what needs no parent, and returns the scope's row.
+  template <class AnyScope>
+  std::uint32_t count(const AnyScope& scope, std::size_t thread, bool async) {
+    const std::size_t site = site_slot(trace_, scope.site);
+    const Trace::Arguments* arguments =
+        options_.group_by_inputs ? arguments_at(trace_, scope.arguments) : nullptr;
+    std::uint32_t row = 0;
+    if (arguments != nullptr) {
+      row = find_row(site, thread, async, arguments);
+    } else {
+      const std::size_t group = (options_.group_by_thread ? 2 * thread : 0) + (async ? 1 : 0);
+      LastRow& last = last_rows_[site];
+      if (last.group != group) last = {group, find_row(site, thread, async, nullptr)};
+      row = last.row;
+    }
+    tallies_[row].add_call(checked_time(scope.duration), checked_weight(scope.weight),
+                           scope.unfinished);
+    return row;
+  }
+
+  RECFN_DETAIL_NOINLINE std::uint32_t find_row(std::size_t site_index, std::size_t thread,
+                                               bool async, const Trace::Arguments* arguments) {
+    const Trace::Site& site = site_at(trace_, site_index);
+    key_ = async ? 'a' : 's';
+    append_number(key_, options_.group_by_thread ? thread : 0);
+    key_ += ' ';
+    append_number(key_, site.name.size());
+    key_ += ' ';
+    key_ += site.name;
+    const std::size_t inputs_start = key_.size();
+    if (arguments != nullptr) append_inputs(key_, arguments->inputs);
+
+    const auto [entry, added] =
+        rows_by_key_.try_emplace(key_, static_cast<std::uint32_t>(tallies_.size()));
+    if (added) {
+      tallies_.emplace_back();
+      ScopeStats& row = summary_.rows.emplace_back();
+      row.name = site.name;
+      row.category = site.category;
+      row.inputs = key_.substr(inputs_start);
+      row.async = async;
+      if (options_.group_by_thread) row.thread = thread_label(trace_, thread);
+    } else if (std::string& category = summary_.rows[entry->second].category;
+               category != site.category) {
+      category.clear();
+    }
+    return entry->second;
+  }
+
+  void count_nested(std::size_t thread) {
+    const std::vector<Trace::Scope>& scopes = trace_.threads[thread].scopes;
+    for (std::size_t index = 0; index < scopes.size(); ++index) {
+      const Trace::Scope& scope = scopes[index];
+      while (!open_.empty() && open_.back().index != scope.parent) close_innermost();
+
+      const std::uint32_t row = count(scope, thread, false);
+      const std::int64_t begin = checked_time(scope.begin);
+      const std::int64_t duration = checked_time(scope.duration);
+      const std::int64_t end = begin + duration;
+      const double weight = checked_weight(scope.weight);
+      tallies_[row].add_if_outermost(thread, begin, end, weight);
+
+      std::uint32_t parent_node = CallNode::none;
+      if (!open_.empty()) {
+        OpenCall& parent = open_.back();
+        const std::int64_t overlap = std::min(end, parent.end) - std::max(begin, parent.begin);
+        parent.self -= std::clamp<std::int64_t>(overlap, 0, parent.self);
+        parent_node = parent.node;
+      }
+      const std::uint32_t node_index = tree_.child(parent_node, row);
+      TreeTally::Node& node = tree_[node_index];
+      node.calls += weight;
+      node.total += static_cast<double>(duration) * weight;
+      node.estimated |= weight != 1;
+      open_.push_back({index, row, node_index, begin, end, duration, weight});
+    }
+    while (!open_.empty()) close_innermost();
+  }
+
+  void close_innermost() {
+    const OpenCall& call = open_.back();
+    const double self = static_cast<double>(call.self) * call.weight;
+    tallies_[call.row].add_self(self);
+    tree_[call.node].self += self;
+    open_.pop_back();
+  }
+
+  Summary finish() {
+    for (std::size_t i = 0; i < tallies_.size(); ++i) {
+      ScopeStats& row = summary_.rows[i];
+      tallies_[i].fill(row, !row.async && !trace_.parents_hidden);
+    }
+    summary_.tree.reserve(tree_.nodes().size());
+    for (const TreeTally::Node& node : tree_.nodes()) {
+      const ScopeStats& row = summary_.rows[node.row];
+      summary_.tree.push_back({row.name, row.thread, row.inputs, node.parent, node.estimated,
+                               static_cast<std::uint64_t>(rounded(node.calls)),
+                               rounded_time(node.total), rounded_time(node.self)});
+    }
+    summary_.duration = std::chrono::nanoseconds(checked_time(trace_.duration));
+    summary_.overhead =
+        rounded_time(trace_.scope_cost.count() * static_cast<double>(trace_.size()));
+    summary_.dropped = trace_.dropped();
+    summary_.sort();
+    return std::move(summary_);
+  }
+
+  const Trace& trace_;
+  const SummaryOptions options_;
+  Summary summary_;
+  std::vector<RowTally> tallies_;  // parallel to summary_.rows
+  TreeTally tree_;
+  std::vector<OpenCall> open_;
+  std::vector<LastRow> last_rows_;  // by site
+  std::unordered_map<std::string, std::uint32_t> rows_by_key_;
+  std::string key_;  // kept for its capacity
+};
+
+}  // namespace
+}  // namespace model
+
+Summary summarize(const Trace& trace, const SummaryOptions& options) {
+  return model::Summarizer(trace, options).run();
+}
+
+RECFN_NAMESPACE_END
