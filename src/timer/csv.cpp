@@ -1,0 +1,53 @@
+// Writes each task's statistics as a row of CSV, for spreadsheets and data frames.
+#include <fmt/format.h>
+
+#include <recfn/timer/compare.hpp>
+
+#include "timer/text.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace timing {
+namespace {
+
+std::string csv_text(std::string_view raw) {
+  std::string text = printable(raw, "\t\r\n");
+  // A spreadsheet runs a cell that starts like a formula, quoted or not.
+  const std::size_t first = text.find_first_not_of(' ');
+  if (first != text.npos && std::string_view("=+-@\t\r\n").find(text[first]) != text.npos) {
+    text.insert(0, 1, '\'');
+  }
+  // Some locales split at semicolons or tabs.
+  if (text.find_first_of(",;\"\t\r\n") == text.npos) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+std::string csv_rate(std::optional<double> rate) {
+  return rate ? fmt::format("{:.9g}", *rate) : "";
+}
+
+}  // namespace
+}  // namespace timing
+
+std::string to_csv(const Compare& compare) {
+  using timing::csv_rate;
+  using timing::csv_text;
+  std::string text =
+      "label,sub_label,description,env,threads,median_s,mean_s,p25_s,p75_s,iqr_s,blocks,"
+      "number_per_run,items_per_second,bytes_per_second,stop_reason,has_warnings\n";
+  for (const Measurement& row : merge(compare.measurements())) {
+    const TaskSpec& task = row.task();
+    text += fmt::format("{},{},{},{},{},", csv_text(task.label), csv_text(task.sub_label),
+                        csv_text(task.description), csv_text(task.env), task.threads);
+    for (const Seconds time : {row.median(), row.mean(), row.p25(), row.p75(), row.iqr()}) {
+      text += fmt::format("{:.9g},", time.count());
+    }
+    text += fmt::format("{},{},{},{},{},{}\n", row.size(), row.number_per_run(),
+                        csv_rate(row.items_per_second()), csv_rate(row.bytes_per_second()),
+                        to_string(row.stop_reason()), row.has_warnings());
+  }
+  return text;
+}
+
+RECFN_NAMESPACE_END

@@ -1,0 +1,135 @@
+// Reads and writes files of measurements, with failures as exceptions or as error codes.
+#include <recfn/timer/files.hpp>
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <stdexcept>
+
+#include "timer/json.hpp"
+#include "timer/text.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace timing {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+[[noreturn]] void fail_on_file(int code, const char* verb, const fs::path& path) {
+  throw std::system_error(
+      code, std::generic_category(),
+      std::string("recfn: cannot ") + verb + " '" + printable(path.native()) + "'");
+}
+
+std::string read_file(const fs::path& path) {
+  const File file(std::fopen(path.c_str(), "rbe"));
+  if (!file) fail_on_file(errno, "read", path);
+  std::string text;
+  std::array<char, 16384> buffer{};
+  while (const std::size_t size = std::fread(buffer.data(), 1, buffer.size(), file.get())) {
+    text.append(buffer.data(), size);
+  }
+  if (std::ferror(file.get()) != 0) fail_on_file(errno, "read", path);
+  return text;
+}
+
+// Returns errno, or 0.
+int write_file(const fs::path& path, const char* mode, const std::string& text) {
+  File file(std::fopen(path.c_str(), mode));
+  const bool written = file &&
+                       std::fwrite(text.data(), 1, text.size(), file.get()) == text.size() &&
+                       std::fclose(file.release()) == 0;
+  return written ? 0 : errno;
+}
+
+// Writes beside the file and renames, so that a failure leaves an older file whole.
+void replace_file(const fs::path& path, const std::string& text) {
+  std::error_code missing;
+  const fs::file_status older = fs::status(path, missing);
+  if (fs::exists(older) && !fs::is_regular_file(older)) {
+    if (const int code = write_file(path, "wbe", text)) fail_on_file(code, "write", path);
+    return;
+  }
+  const fs::path resolved = fs::canonical(path, missing);
+  const fs::path target = missing ? path : resolved;
+  static std::atomic<unsigned> serial{0};
+  const fs::path temporary = target.parent_path() / (".recfn-" + std::to_string(getpid()) + '-' +
+                                                     std::to_string(serial++) + ".tmp");
+  int code = write_file(temporary, "wbxe", text);
+  if (code == 0 && fs::exists(older)) fs::permissions(temporary, older.permissions(), missing);
+  if (code == 0 && std::rename(temporary.c_str(), target.c_str()) != 0) code = errno;
+  if (code != 0) {
+    std::remove(temporary.c_str());
+    fail_on_file(code, "write", path);
+  }
+}
+
+std::string render_for(const Compare& compare, const fs::path& path) {
+  std::string extension = path.extension();
+  for (char& c : extension) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  if (extension == ".json") return to_json(compare);
+  if (extension == ".csv") return to_csv(compare);
+  if (extension == ".md") return to_markdown(compare);
+  if (extension == ".svg") return to_svg(compare);
+  if (extension == ".txt") return to_table(compare);
+  throw std::invalid_argument("recfn: '" + printable(path.native()) +
+                              "' must end in .json, .csv, .md, .svg or .txt");
+}
+
+template <class Action>
+void with_error_code(std::error_code& error, std::errc if_invalid, const Action& action) {
+  error.clear();
+  try {
+    action();
+  } catch (const std::system_error& failure) {
+    error = failure.code();
+  } catch (const std::invalid_argument&) {
+    error = std::make_error_code(if_invalid);
+  } catch (const std::bad_alloc&) {
+    error = std::make_error_code(std::errc::not_enough_memory);
+  }
+}
+
+}  // namespace
+}  // namespace timing
+
+std::vector<Measurement> parse_measurements(std::string_view json) {
+  return timing::read_json(json, "measurements in JSON");
+}
+
+std::vector<Measurement> parse_measurements(std::string_view json, std::error_code& error) {
+  std::vector<Measurement> found;
+  timing::with_error_code(error, std::errc::bad_message, [&] { found = parse_measurements(json); });
+  return found;
+}
+
+void save(const Compare& compare, const std::filesystem::path& path) {
+  timing::replace_file(path, timing::render_for(compare, path));
+}
+
+void save(const Compare& compare, const std::filesystem::path& path, std::error_code& error) {
+  timing::with_error_code(error, std::errc::invalid_argument, [&] { save(compare, path); });
+}
+
+std::vector<Measurement> load_measurements(const std::filesystem::path& path) {
+  return timing::read_json(timing::read_file(path), path.native());
+}
+
+std::vector<Measurement> load_measurements(const std::filesystem::path& path,
+                                           std::error_code& error) {
+  std::vector<Measurement> found;
+  timing::with_error_code(error, std::errc::bad_message, [&] { found = load_measurements(path); });
+  return found;
+}
+
+RECFN_NAMESPACE_END
