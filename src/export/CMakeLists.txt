@@ -1,0 +1,17 @@
+recfn_need_fmt()
+recfn_need_zlib()
+
+# The report's page, style and script become string constants. Editing one makes the next build
+# generate them again.
+foreach(part html css js)
+  set(file ${CMAKE_CURRENT_SOURCE_DIR}/report/report.${part})
+  file(READ ${file} report_${part})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+endforeach()
+configure_file(report/report_files.hpp.in generated/report_files.hpp @ONLY)
+
+target_sources(recfn PRIVATE
+  annotations.cpp atomic_file.cpp chrome_json.cpp csv.cpp folded.cpp gzip.cpp html.cpp listing.cpp
+  perfetto.cpp prometheus.cpp save.cpp summary_json.cpp table.cpp text.cpp timeline.cpp)
+target_include_directories(recfn PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(recfn PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only> ZLIB::ZLIB)

@@ -1,0 +1,86 @@
+// A Summary as CSV that is safe to open in a spreadsheet.
+#include <cmath>
+
+#include "export/records.hpp"
+#include "export/text.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace formats {
+namespace {
+
+/// Spreadsheets run a cell that starts like this, even in quotes, unless an apostrophe leads.
+bool starts_like_formula(const std::string& cell) {
+  const std::size_t first = cell.find_first_not_of(" \n\"");
+  return first != std::string::npos &&
+         std::string_view("=+-@\t\r").find(cell[first]) != std::string_view::npos;
+}
+
+/// Builds one line, and beside it the header for such lines.
+class CsvLine final : public RecordWriter {
+ public:
+  void text(const char* key, const std::string& value) override {
+    std::string cell = printable(value, "\t\n\r");
+    if (starts_like_formula(cell)) cell.insert(0, 1, '\'');
+    // Some spreadsheets also split at semicolons and tabs.
+    if (cell.find_first_of(",;\"\t\n\r") == std::string::npos) {
+      next(key) += cell;
+      return;
+    }
+    next(key) += '"';
+    for (const char c : cell) cells.append(c == '"' ? 2 : 1, c);
+    cells += '"';
+  }
+  void flag(const char* key, bool value) override { next(key) += value ? "true" : "false"; }
+  void count(const char* key, std::optional<std::uint64_t> value) override {
+    next(key) += value ? std::to_string(*value) : "";
+  }
+  void time(const char* key, std::optional<std::chrono::nanoseconds> value) override {
+    next(key) += value ? std::to_string(value->count()) : "";
+  }
+  void share(const char* key, double value) override {
+    next(key);
+    if (std::isfinite(value)) append_number(cells, value);
+  }
+
+  std::string header;
+  std::string cells;
+
+ private:
+  std::string& next(const char* key) {
+    if (!header.empty()) {
+      header += ',';
+      cells += ',';
+    }
+    header += key;
+    return cells;
+  }
+};
+
+}  // namespace
+}  // namespace formats
+
+std::string to_csv(const Summary& summary, const TableOptions& options) {
+  std::string out;
+  if (formats::shows_tree(summary, options)) {
+    std::size_t id = 0;
+    for (const formats::TreeLine& node : formats::list_tree(summary, options)) {
+      formats::CsvLine line;
+      line.node(node, id++);
+      if (out.empty()) out = line.header + '\n';
+      out += line.cells + '\n';
+    }
+    return out;
+  }
+
+  formats::CsvLine blank;
+  blank.row({});
+  out = blank.header + '\n';
+  for (const ScopeStats* row : formats::list_rows(summary, options)) {
+    formats::CsvLine line;
+    line.row(*row);
+    out += line.cells + '\n';
+  }
+  return out;
+}
+
+RECFN_NAMESPACE_END
