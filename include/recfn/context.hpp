@@ -55,10 +55,10 @@ class RECFN_API Context {
   ~Context();
 
   /// Allocates only if there is something to carry. Never throws: a loss is counted.
-  static Context current();
+  static Context current() noexcept;
 
   /// As current(), with an async scope as the parent.
-  static Context inside(const AsyncRecordFunction& scope);
+  static Context inside(const AsyncRecordFunction& scope) noexcept;
 
  private:
   friend class ContextGuard;

@@ -35,6 +35,7 @@ struct ThreadWords {
   ThreadState* state;
   std::uint64_t random;  // Zero until seeded.
   bool disabled;
+  std::uint8_t exit_rounds;
 };
 
 extern RECFN_API GlobalWord global_word;
@@ -58,23 +59,23 @@ RECFN_DETAIL_INLINE void void_ticket(ThreadWords& words) noexcept {
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 
-// A started frame, `unobserved`, or 0 while a frame is held for its inputs.
+// A started frame, `no_scope`, or 0 while a frame is held for its name or inputs.
 using Opened = std::uintptr_t;
-inline constexpr Opened unobserved = 1;
+inline constexpr Opened no_scope = 1;
 
 RECFN_DETAIL_INLINE Frame* to_frame(Opened opened) noexcept {
-  return reinterpret_cast<Frame*>(opened & ~unobserved);
+  return reinterpret_cast<Frame*>(opened & ~no_scope);
 }
 
 // The functions that run callbacks are not noexcept only so that thread cancellation passes.
 RECFN_DETAIL_HOT_API Frame* begin_scope(ThreadWords&, const Site&, const char* function);
 RECFN_DETAIL_HOT_API Frame* begin_any(ThreadWords&, const Site&, const char* function);
 RECFN_DETAIL_HOT_API Opened begin_or_hold(ThreadWords&, const Site&, const char* function);
-RECFN_DETAIL_HOT_API bool hold(ThreadWords&, const Site&, const char* function) noexcept;
+RECFN_DETAIL_HOT_API Opened hold(ThreadWords&, const Site&, const char* function) noexcept;
 RECFN_DETAIL_HOT_API Frame* take_held(ThreadWords&) noexcept;
-RECFN_DETAIL_HOT_API Frame* start_named(Frame*, Value name);
+RECFN_DETAIL_HOT_API Opened start_named(Frame*, Value name);
 RECFN_DETAIL_HOT_API Opened start_named_or_hold(Frame*, Value name);
-RECFN_DETAIL_HOT_API Frame* start(Frame*, const Argument* inputs, std::size_t count);
+RECFN_DETAIL_HOT_API Opened start(Frame*, const Argument* inputs, std::size_t count);
 RECFN_DETAIL_HOT_API void abandon(Frame*) noexcept;
 RECFN_DETAIL_HOT_API bool wants_outputs(const Frame*) noexcept;
 RECFN_DETAIL_HOT_API void add_output(Frame*, std::string_view key, Value value) noexcept;
@@ -83,7 +84,7 @@ RECFN_DETAIL_HOT_API void end_async(Frame*) noexcept;
 
 // Never inline: its array would bring a stack canary to the caller's idle path.
 template <class... Values>
-RECFN_DETAIL_NOINLINE Frame* start_with(Frame* frame, Values... keys_and_values) {
+RECFN_DETAIL_NOINLINE Opened start_with(Frame* frame, Values... keys_and_values) {
   const Value items[] = {keys_and_values...};
   Argument inputs[sizeof...(Values) / 2];
   for (std::size_t i = 0; i < sizeof...(Values) / 2; ++i) {
@@ -104,7 +105,7 @@ class Held {
   }
 
   template <class Name>
-  RECFN_DETAIL_INLINE Frame* name(const Name& text) {
+  RECFN_DETAIL_INLINE Opened name(const Name& text) {
     check_name<Name>();
     const Value value(text);
     return start_named(release(), value);
@@ -120,17 +121,17 @@ class Held {
   template <class... Items>
   RECFN_DETAIL_INLINE Opened inputs(const Items&... keys_and_values) {
     check_inputs<Items...>();
-    return reinterpret_cast<Opened>(start_with(release(), Value(keys_and_values)...));
+    return start_with(release(), Value(keys_and_values)...);
   }
 
   template <class Number>
-  RECFN_DETAIL_INLINE Frame* count(const Number& number) {
+  RECFN_DETAIL_INLINE Opened count(const Number& number) {
     check_count<Number>();
     return start_with(release(), Value("value"), Value(number));
   }
 
   // For language bindings, whose inputs are known only at run time.
-  Frame* start(const Argument* arguments, std::size_t size) {
+  Opened start(const Argument* arguments, std::size_t size) {
     return detail::start(release(), arguments, size);
   }
 

@@ -143,24 +143,24 @@ RECFN_NAMESPACE_END
 #define RECFN_DETAIL_OPEN_CONSTANT_BARE(kind, site, function, name) \
   (::recfn::detail::due() ? ::recfn::detail::begin<::recfn::Kind::kind>(site, function) : nullptr)
 
-#define RECFN_DETAIL_OPEN_CONSTANT_INPUTS(kind, site, function, name, ...)                 \
-  (::recfn::detail::due()                                                                  \
-       ? ::recfn::detail::to_frame(__extension__(                                          \
-             ::recfn::detail::begin_or_hold(::recfn::detail::thread_words, site, function) \
-                 ?: ::recfn::detail::Held().inputs(__VA_ARGS__)))                          \
+// Takes each step only if the one before it gave 0, and so holds a frame.
+#define RECFN_DETAIL_IN_STEPS(first, site, function, ...)                                        \
+  (::recfn::detail::due()                                                                        \
+       ? ::recfn::detail::to_frame(                                                              \
+             __extension__(::recfn::detail::first(::recfn::detail::thread_words, site, function) \
+                               ?: __VA_ARGS__))                                                  \
        : nullptr)
 
-#define RECFN_DETAIL_HOLD(site, function) \
-  (::recfn::detail::due() && ::recfn::detail::hold(::recfn::detail::thread_words, site, function))
+#define RECFN_DETAIL_OPEN_CONSTANT_INPUTS(kind, site, function, name, ...) \
+  RECFN_DETAIL_IN_STEPS(begin_or_hold, site, function, ::recfn::detail::Held().inputs(__VA_ARGS__))
 
 #define RECFN_DETAIL_OPEN_DYNAMIC_BARE(kind, site, function, text) \
-  (RECFN_DETAIL_HOLD(site, function) ? ::recfn::detail::Held().name(text) : nullptr)
+  RECFN_DETAIL_IN_STEPS(hold, site, function, ::recfn::detail::Held().name(text))
 
-#define RECFN_DETAIL_OPEN_DYNAMIC_INPUTS(kind, site, function, text, ...)                       \
-  (RECFN_DETAIL_HOLD(site, function) ? ::recfn::detail::to_frame(__extension__(                 \
-                                           ::recfn::detail::Held().name_or_hold(text)           \
-                                               ?: ::recfn::detail::Held().inputs(__VA_ARGS__))) \
-                                     : nullptr)
+#define RECFN_DETAIL_OPEN_DYNAMIC_INPUTS(kind, site, function, text, ...) \
+  RECFN_DETAIL_IN_STEPS(                                                  \
+      hold, site, function,                                               \
+      ::recfn::detail::Held().name_or_hold(text) ?: ::recfn::detail::Held().inputs(__VA_ARGS__))
 
 #define RECFN_DETAIL_OPEN_COUNTER(site, function, number) \
-  (RECFN_DETAIL_HOLD(site, function) ? ::recfn::detail::Held().count(number) : nullptr)
+  RECFN_DETAIL_IN_STEPS(hold, site, function, ::recfn::detail::Held().count(number))

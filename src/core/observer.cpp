@@ -1,0 +1,117 @@
+// The public face of the registry.
+#include <recfn/observer.hpp>
+
+#include <stdexcept>
+#include <system_error>
+
+#include "core/quiescence.hpp"
+#include "core/registry.hpp"
+#include "core/site_rates.hpp"
+
+RECFN_NAMESPACE_BEGIN
+
+using detail::Registry;
+
+namespace {
+
+ObserverHandle add_or_throw(Observer& observer, Registry::Reach reach) {
+  std::error_code error;
+  ObserverHandle handle = Registry::add(observer, reach, error);
+  if (error == std::errc::invalid_argument) {
+    throw std::invalid_argument("recfn: cannot add an observer that was moved from");
+  }
+  if (error) throw std::system_error(error, "recfn: cannot add an observer");
+  return handle;
+}
+
+}  // namespace
+
+Observer& Observer::sampling(double rate) {
+  detail::check_rate("a sampling rate", rate);
+  spec_.call_rate = rate;
+  return *this;
+}
+
+Observer& Observer::sampling_roots(double rate) {
+  detail::check_rate("a sampling rate for roots", rate);
+  spec_.root_rate = rate;
+  return *this;
+}
+
+Observer& Observer::sampling_sites(double initial_rate) {
+  detail::check_rate("a sampling rate for sites", initial_rate);
+  spec_.site_rate = initial_rate;
+  return want(detail::wants_site_rates, true);
+}
+
+ObserverHandle& ObserverHandle::operator=(ObserverHandle&& other) noexcept {
+  ObserverHandle previous(std::move(other));
+  std::swap(record_, previous.record_);
+  std::swap(born_, previous.born_);
+  return *this;
+}
+
+ObserverHandle::operator bool() const noexcept {
+  return record_ != nullptr && detail::ObserverRef{record_, born_}.alive();
+}
+
+void ObserverHandle::disable() noexcept {
+  if (record_ != nullptr) Registry::set_observer_enabled({record_, born_}, false);
+}
+
+void ObserverHandle::enable() noexcept {
+  if (record_ != nullptr) Registry::set_observer_enabled({record_, born_}, true);
+}
+
+bool ObserverHandle::drain_for(double seconds) noexcept {
+  return record_ == nullptr || Registry::drain({record_, born_}, seconds);
+}
+
+bool ObserverHandle::remove() noexcept {
+  return record_ == nullptr || Registry::remove({record_, born_});
+}
+
+void ObserverHandle::set_site_rate(std::uint32_t site_id, double rate) {
+  if (record_ != nullptr) Registry::set_site_rate({record_, born_}, site_id, rate);
+}
+
+void Call::set_site_rate(std::uint32_t site_id, double rate) const {
+  detail::Record* running = nullptr;
+  if (detail::ThreadState* thread = detail::thread_words.state) {
+    for (const detail::Hazard& hazard : thread->hazards) {
+      if (detail::Record* record = hazard.load(std::memory_order_relaxed)) running = record;
+    }
+  }
+  if (running == nullptr || running == detail::busy_mark()) {
+    throw std::invalid_argument("recfn: Call::set_site_rate works only inside the callback");
+  }
+  detail::set_site_rate(*running, site_id, rate);
+}
+
+ObserverHandle add_global_observer(Observer observer) {
+  return add_or_throw(observer, Registry::Reach::global);
+}
+
+ObserverHandle add_global_observer(Observer observer, std::error_code& error) noexcept {
+  return Registry::add(observer, Registry::Reach::global, error);
+}
+
+ObserverHandle add_thread_observer(Observer observer) {
+  return add_or_throw(observer, Registry::Reach::thread);
+}
+
+ObserverHandle add_thread_observer(Observer observer, std::error_code& error) noexcept {
+  return Registry::add(observer, Registry::Reach::thread, error);
+}
+
+void set_enabled(bool enabled) noexcept { Registry::set_enabled(enabled); }
+
+bool is_active() noexcept { return detail::global_word.epoch.load(std::memory_order_relaxed) != 0; }
+
+void seed_sampling(std::uint64_t seed) noexcept {
+  const std::uint64_t state = detail::draw(seed);
+  detail::thread_words.random = state != 0 ? state : 1;
+  detail::void_ticket(detail::thread_words);
+}
+
+RECFN_NAMESPACE_END

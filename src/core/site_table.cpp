@@ -1,0 +1,131 @@
+#include "core/site_table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <functional>
+#include <new>
+
+#include "platform/memory.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace detail {
+namespace {
+
+struct SiteNode {
+  SiteInfo info;
+  std::uint32_t id = 0;
+  const SiteNode* next = nullptr;
+};
+
+struct alignas(SiteNode) ArenaBlock {
+  std::size_t capacity;
+  std::atomic<std::size_t> used;
+};
+
+constexpr std::size_t bucket_count = 4096;
+constexpr std::size_t block_bytes = std::size_t{64} << 10;
+
+std::atomic<const SiteNode*> buckets[bucket_count];
+std::atomic<const SiteNode*> nodes_by_id[limits::sites];
+std::atomic<std::uint32_t> last_site_id{0};
+std::atomic<ArenaBlock*> arena{nullptr};
+
+char* allocate_for_good(std::size_t bytes) noexcept {
+  bytes = (bytes + alignof(SiteNode) - 1) / alignof(SiteNode) * alignof(SiteNode);
+  if (ArenaBlock* block = arena.load()) {
+    const std::size_t offset = block->used.fetch_add(bytes);
+    if (offset + bytes <= block->capacity) return reinterpret_cast<char*>(block) + offset;
+  }
+  const std::size_t used = sizeof(ArenaBlock) + bytes;
+  const std::size_t capacity = std::max(used, block_bytes);
+  void* pages = platform::allocate_pages(capacity);
+  if (pages == nullptr) return nullptr;
+  // Of threads that get here together the last one wins; the others' spare pages stay untouched.
+  arena.store(new (pages) ArenaBlock{capacity, {used}});
+  return static_cast<char*>(pages) + sizeof(ArenaBlock);
+}
+
+SiteNode* copy_site(const SiteInfo& info) noexcept {
+  const auto texts = [](SiteInfo& of) {
+    return std::array<std::string_view*, 4>{&of.name, &of.category, &of.location.file,
+                                            &of.location.function};
+  };
+  SiteInfo copy = info;
+  std::size_t bytes = sizeof(SiteNode);
+  for (const std::string_view* text : texts(copy)) bytes += text->size() + 1;
+  char* room = allocate_for_good(bytes);
+  if (room == nullptr) return nullptr;
+
+  char* cursor = room + sizeof(SiteNode);
+  for (std::string_view* text : texts(copy)) {
+    *text = {cursor, text->copy(cursor, text->size())};
+    cursor += text->size() + 1;
+  }
+  return new (room) SiteNode{copy};
+}
+
+bool same_site(const SiteInfo& a, const SiteInfo& b) noexcept {
+  return a.location.line == b.location.line && a.kind == b.kind &&
+         a.dynamic_name == b.dynamic_name && a.name == b.name && a.category == b.category &&
+         a.location.function == b.location.function && a.location.file == b.location.file;
+}
+
+std::uint32_t find_in_chain(const SiteNode* node, const SiteInfo& info) noexcept {
+  while (node != nullptr && !same_site(node->info, info)) node = node->next;
+  return node != nullptr ? node->id : 0;
+}
+
+std::uint32_t intern(const SiteInfo& info) noexcept {
+  const std::hash<std::string_view> hash;
+  auto& bucket = buckets[(hash(info.name) + 3 * hash(info.category) + 5 * hash(info.location.file) +
+                          info.location.line) %
+                         bucket_count];
+  const SiteNode* head = bucket.load();
+  if (const std::uint32_t id = find_in_chain(head, info)) return id;
+
+  SiteNode* node = site_id_bound() < limits::sites ? copy_site(info) : nullptr;
+  if (node == nullptr) return 0;
+  node->id = last_site_id.fetch_add(1) + 1;
+  if (node->id >= limits::sites) return 0;
+  nodes_by_id[node->id].store(node);
+
+  node->next = head;
+  while (!bucket.compare_exchange_weak(node->next, node)) {
+    // If another thread was first with this very site, our id simply stays unused.
+    if (const std::uint32_t id = find_in_chain(node->next, info)) return id;
+  }
+  return node->id;
+}
+
+}  // namespace
+
+std::uint32_t enrol_site(const Site& site, const char* function) noexcept {
+  const std::uint32_t id = intern({site.naming == Naming::function ? function : site.name,
+                                   site.category,
+                                   {site.file, function, site.line},
+                                   site.kind,
+                                   site.naming == Naming::dynamic});
+  // Pairs with the guards' loads, so that they see the node.
+  if (id != 0) site.id.store(id, std::memory_order_release);
+  return id;
+}
+
+std::uint32_t site_id_bound() noexcept {
+  return std::min<std::uint32_t>(last_site_id.load() + 1, limits::sites);
+}
+
+const SiteInfo* find_site(std::uint32_t id) noexcept {
+  const SiteNode* node = id < limits::sites ? nodes_by_id[id].load() : nullptr;
+  return node != nullptr ? &node->info : nullptr;
+}
+
+}  // namespace detail
+
+const SiteInfo& site_info(std::uint32_t site_id) noexcept {
+  static constexpr SiteInfo unknown{"", "", {"", "", 0}};
+  const SiteInfo* info = detail::find_site(site_id);
+  return info != nullptr ? *info : unknown;
+}
+
+RECFN_NAMESPACE_END

@@ -1,0 +1,64 @@
+// The little that the core does with strings. None of it allocates.
+#pragma once
+
+#include <recfn/detail/config.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+RECFN_NAMESPACE_BEGIN
+namespace detail {
+
+/// Cuts to at most `limit` bytes, and not inside a UTF-8 character.
+inline std::string_view cut_text(std::string_view text, std::size_t limit) noexcept {
+  if (text.size() <= limit) return text;
+  for (std::size_t back = 0; back < 4 && back <= limit; ++back) {
+    if ((static_cast<unsigned char>(text[limit - back]) & 0xC0) != 0x80) {
+      return {text.data(), limit - back};
+    }
+  }
+  return {text.data(), limit};
+}
+
+/// `*` is any run of bytes, `?` any one byte, and a backslash makes the next byte literal.
+inline bool matches(std::string_view pattern, std::string_view text) noexcept {
+  std::size_t in_pattern = 0;
+  std::size_t in_text = 0;
+  // Only the latest star ever needs another try, so this takes pattern x text steps at worst.
+  std::size_t after_star = 0;
+  std::size_t star_reach = 0;
+  while (in_text < text.size()) {
+    if (in_pattern < pattern.size()) {
+      const char byte = pattern[in_pattern];
+      if (byte == '*') {
+        after_star = ++in_pattern;
+        star_reach = in_text;
+        continue;
+      }
+      const bool escaped = byte == '\\' && in_pattern + 1 < pattern.size();
+      if (byte == '?' || pattern[escaped ? in_pattern + 1 : in_pattern] == text[in_text]) {
+        in_pattern += escaped ? 2 : 1;
+        ++in_text;
+        continue;
+      }
+    }
+    if (after_star == 0) return false;
+    in_pattern = after_star;
+    in_text = ++star_reach;
+  }
+  return pattern.find_first_not_of('*', in_pattern) == std::string_view::npos;
+}
+
+/// No pattern means no filter.
+inline bool passes_filter(const std::vector<std::string>& patterns,
+                          std::string_view text) noexcept {
+  return patterns.empty() ||
+         std::any_of(patterns.begin(), patterns.end(),
+                     [&](const std::string& each) { return matches(each, text); });
+}
+
+}  // namespace detail
+RECFN_NAMESPACE_END
