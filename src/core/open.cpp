@@ -14,6 +14,10 @@ RECFN_NAMESPACE_BEGIN
 namespace detail {
 namespace {
 
+// The quick path leaves a winning draw for us to make again. If we have no use for it, it must not
+// fall to the next call.
+void discard_draw(ThreadWords& words) noexcept { words.random = step_random(words.random); }
+
 // Decides on one call for each seat. A frame is taken only once something is to go in it.
 class Chooser {
  public:
@@ -54,7 +58,7 @@ class Chooser {
 
  private:
   RECFN_DETAIL_INLINE void consider(const Seat& seat) noexcept {
-    if ((seat.flags & (1U << static_cast<int>(site_.kind))) == 0) return;
+    if ((seat.flags & (1U << static_cast<int>(site_.kind))) == 0) return discard_draw(words_);
     double weight = seat.next_skip.weight();
     if (RECFN_DETAIL_UNLIKELY((seat.flags & (samples_roots | has_site_table)) != 0)) {
       if (!seat.keeps_tree(tree_)) return;
@@ -163,6 +167,7 @@ RECFN_DETAIL_INLINE ThreadState* admit(ThreadWords& words, std::uint64_t epoch) 
     // A scope inside a callback used up the countdown. Left at zero, it would make the next call
     // outside a sample.
     if (thread->view.countdown > 0) void_ticket(words);
+    if (words.by_site_epoch != 0) discard_draw(words);
     return nullptr;
   }
   return thread;
