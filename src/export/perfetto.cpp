@@ -85,10 +85,11 @@ class PerfettoWriter {
     out_ << pb_.bytes();
   }
 
-  void add_clock(unsigned id, std::int64_t time) {
+  /// Every snapshot is of time 0: in joined files, one that went backwards would be an error.
+  void add_clock(unsigned id) {
     pb_.message(proto::ClockSnapshot::clocks, [&] {
       pb_.integer(proto::Clock::clock_id, id);
-      pb_.integer(proto::Clock::timestamp, static_cast<std::uint64_t>(time));
+      pb_.integer(proto::Clock::timestamp, 0);
       if (id == proto::Clock::first_private) pb_.integer(proto::Clock::is_incremental, 1);
     });
   }
@@ -96,7 +97,7 @@ class PerfettoWriter {
   void write_primary_clock() {
     packet([&] {
       pb_.message(TracePacket::clock_snapshot, [&] {
-        add_clock(proto::Clock::monotonic, origin_);
+        add_clock(proto::Clock::monotonic);
         pb_.integer(proto::ClockSnapshot::primary_trace_clock, proto::Clock::monotonic);
       });
     });
@@ -226,8 +227,8 @@ class PerfettoWriter {
     });
     packet([&] {
       pb_.message(TracePacket::clock_snapshot, [&] {
-        add_clock(proto::Clock::monotonic, origin_);
-        add_clock(proto::Clock::first_private, origin_);
+        add_clock(proto::Clock::monotonic);
+        add_clock(proto::Clock::first_private);
       });
     });
   }
@@ -238,7 +239,7 @@ class PerfettoWriter {
     if (scopes.empty()) return;
     start_thread_sequence(thread);
 
-    std::int64_t now = 0;
+    std::int64_t now = -origin_;
     const auto step_to = [&](std::int64_t time) { return time - std::exchange(now, time); };
     std::vector<std::int64_t> ends;
     const auto end_innermost = [&] {
