@@ -1,23 +1,99 @@
-# Finds a dependency on the system. Each function is called only by the parts that need it.
+# Each recfn_need_* function makes a dependency's usual target visible in the calling directory. It
+# takes the one that a parent project has, else the system's, else fetches a pinned version.
 
-function(recfn_need_fmt)
-  find_package(fmt 9 REQUIRED)
+# Sets <name>_SOURCE_DIR. Further arguments go to FetchContent_Declare.
+function(recfn_fetch name repository tag commit)
+  include(FetchContent)
+  FetchContent_GetProperties(${name})
+  if(NOT ${name}_POPULATED)
+    message(STATUS "recfn: fetching ${repository} ${tag}, which is not installed")
+    # A shallow clone can only ask for a tag. The checkout then fails if the tag has been moved.
+    FetchContent_Declare(${name}
+      GIT_REPOSITORY https://github.com/${repository}.git
+      GIT_TAG ${tag}
+      GIT_SHALLOW ON
+      GIT_CONFIG advice.detachedHead=false
+      UPDATE_DISCONNECTED ON
+      PATCH_COMMAND git checkout --quiet ${commit}
+      ${ARGN})
+    FetchContent_MakeAvailable(${name})
+  endif()
+  set(${name}_SOURCE_DIR ${${name}_SOURCE_DIR} PARENT_SCOPE)
 endfunction()
 
-function(recfn_need_zlib)
-  find_package(ZLIB REQUIRED)
+# The library's own dependencies are fetched as bare sources: their build files would put options,
+# targets and install rules into a parent project.
+set(recfn_sources_only SOURCE_SUBDIR no-such-folder)
+
+function(recfn_need_fmt)
+  if(NOT TARGET fmt::fmt-header-only)
+    find_package(fmt 9 QUIET)
+  endif()
+  if(NOT TARGET fmt::fmt-header-only)
+    recfn_fetch(recfn_fmt fmtlib/fmt 10.2.1 e69e5f977d458f2650bb346dadf2ad30c5320281
+      ${recfn_sources_only})
+    add_library(fmt::fmt-header-only INTERFACE IMPORTED)
+    target_include_directories(fmt::fmt-header-only INTERFACE ${recfn_fmt_SOURCE_DIR}/include)
+    target_compile_definitions(fmt::fmt-header-only INTERFACE FMT_HEADER_ONLY=1)
+  endif()
 endfunction()
 
 function(recfn_need_json)
-  find_package(nlohmann_json 3.9 REQUIRED)
+  if(NOT TARGET nlohmann_json::nlohmann_json)
+    find_package(nlohmann_json 3.9 QUIET)
+  endif()
+  if(NOT TARGET nlohmann_json::nlohmann_json)
+    recfn_fetch(recfn_json nlohmann/json v3.11.3 9cca280a4d0ccf0c08f47a99aa71d1b0e52f8d03
+      ${recfn_sources_only})
+    add_library(nlohmann_json::nlohmann_json INTERFACE IMPORTED)
+    target_include_directories(nlohmann_json::nlohmann_json INTERFACE
+      ${recfn_json_SOURCE_DIR}/include)
+  endif()
+endfunction()
+
+# A fetched zlib becomes part of whatever links it, so that an installed recfn needs none.
+function(recfn_need_zlib)
+  if(NOT TARGET ZLIB::ZLIB)
+    find_package(ZLIB QUIET)
+  endif()
+  if(NOT TARGET ZLIB::ZLIB)
+    recfn_fetch(recfn_zlib madler/zlib v1.3.1 51b7f2abdade71cd9bb0e7a373ef2610ec6f9daf
+      ${recfn_sources_only})
+    if(NOT TARGET recfn_zlib)
+      add_subdirectory(${PROJECT_SOURCE_DIR}/cmake/zlib ${PROJECT_BINARY_DIR}/zlib)
+    endif()
+    add_library(ZLIB::ZLIB INTERFACE IMPORTED)
+    target_link_libraries(ZLIB::ZLIB INTERFACE recfn_zlib)
+    target_sources(ZLIB::ZLIB INTERFACE $<TARGET_OBJECTS:recfn_zlib>)
+  endif()
 endfunction()
 
 function(recfn_need_gtest)
-  find_package(GTest 1.11 REQUIRED)
+  if(NOT TARGET GTest::gtest_main)
+    find_package(GTest 1.11 CONFIG QUIET)
+  endif()
+  if(NOT TARGET GTest::gtest_main)
+    set(BUILD_SHARED_LIBS OFF)
+    set(BUILD_GMOCK OFF)
+    set(INSTALL_GTEST OFF)
+    set(CMAKE_UNITY_BUILD OFF)
+    recfn_fetch(googletest google/googletest v1.15.2 b514bdc898e2951020cbdca1304b75f5950d1f59)
+  endif()
 endfunction()
 
 function(recfn_need_benchmark)
-  find_package(benchmark 1.7 REQUIRED)
+  if(NOT TARGET benchmark::benchmark)
+    find_package(benchmark 1.7 QUIET)
+  endif()
+  if(NOT TARGET benchmark::benchmark)
+    set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)  # Lets these variables override its options.
+    set(BUILD_SHARED_LIBS OFF)
+    set(BENCHMARK_ENABLE_TESTING OFF)
+    set(BENCHMARK_ENABLE_INSTALL OFF)
+    set(BENCHMARK_ENABLE_WERROR OFF)
+    set(CMAKE_UNITY_BUILD OFF)
+    recfn_fetch(benchmark google/benchmark v1.9.1 c58e6d0710581e3a08d65c349664128a8d9a2461)
+  endif()
 endfunction()
 
 # Defines recfn_dnnl where oneDNN is installed. Debian's own package config demands OpenCL.

@@ -14,4 +14,6 @@ target_sources(recfn PRIVATE
   annotations.cpp atomic_file.cpp chrome_json.cpp csv.cpp folded.cpp gzip.cpp html.cpp listing.cpp
   perfetto.cpp prometheus.cpp save.cpp summary_json.cpp table.cpp text.cpp timeline.cpp)
 target_include_directories(recfn PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_link_libraries(recfn PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only> ZLIB::ZLIB)
+target_link_libraries(recfn PRIVATE
+  $<BUILD_INTERFACE:fmt::fmt-header-only>
+  $<BUILD_INTERFACE:ZLIB::ZLIB>)
