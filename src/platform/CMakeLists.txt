@@ -5,4 +5,5 @@ target_sources(recfn PRIVATE
   process.cpp
   system_file.cpp
   thread.cpp
+  ticker.cpp
 )

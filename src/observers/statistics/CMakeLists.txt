@@ -1,0 +1,11 @@
+target_sources(recfn PRIVATE
+  aggregator.cpp
+  budget.cpp
+  gatherer.cpp
+  governor.cpp
+  merger.cpp
+  name_table.cpp
+  shard.cpp
+  statistics.cpp
+  store.cpp
+)

@@ -1,0 +1,88 @@
+// Adds up the threads' shards into a Summary, less what was there at the last reset.
+#pragma once
+
+#include <recfn/summary.hpp>
+
+#include <cstdint>
+#include <map>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "observers/statistics/budget.hpp"
+#include "observers/statistics/governor.hpp"
+#include "observers/statistics/store.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace stats {
+
+/// How to read one store.
+struct Reading {
+  double nanoseconds_per_tick = 1;
+  Costs costs{};
+  const Governor* governor = nullptr;
+  bool parents_hidden = false;
+  bool reset = false;
+};
+
+/// For one store, and one caller at a time.
+class Merger {
+ public:
+  /// Fills all but the summary's duration.
+  Summary read(const Store& store, const Reading& reading);
+
+ private:
+  struct Sums {
+    double calls = 0;
+    double sum = 0;
+    double self = 0;
+    double samples = 0;
+    double weighted_samples = 0;
+    double nested_sum = 0;
+    double calls_outside_tree = 0;
+
+    void add(const Sums& other, double sign = 1) noexcept;
+    static Sums of(const Tally& tally) noexcept;
+  };
+
+  /// By bucket, ascending.
+  using Counts = std::vector<Histogram::Bucket>;
+
+  struct Totals {
+    Sums sums;
+    Counts counts;
+  };
+
+  struct MergedRow {
+    Sums sums;
+    std::vector<const Row*> parts;
+    std::uint64_t min = Row::no_min;
+    std::uint64_t max = 0;
+    double rate = 1;
+    bool thinned = false;
+  };
+  using MergedRows = std::unordered_map<const Name*, MergedRow>;
+
+  struct Path {
+    std::uint32_t parent = CallNode::none;
+    const Name* name = nullptr;
+    Sums now{};
+    Sums at_reset{};
+  };
+
+  void add_shard(const Shard& shard, const Reading& reading, MergedRows& rows);
+  std::uint32_t path_of(std::uint32_t parent, const Name* name);
+  void report_row(const Name& name, const MergedRow& merged, const Reading& reading,
+                  Summary& summary);
+  void report_tree(const Reading& reading, Summary& summary);
+
+  std::unordered_map<const Name*, Totals> rows_at_reset_;
+  std::vector<Path> paths_;  // Parents come first.
+  std::map<std::pair<std::uint32_t, const Name*>, std::uint32_t> path_numbers_;
+  /// For each shard, the path of each node by its number.
+  std::unordered_map<const Shard*, std::vector<std::uint32_t>> paths_of_nodes_;
+  std::uint64_t dropped_at_reset_ = 0;
+};
+
+}  // namespace stats
+RECFN_NAMESPACE_END

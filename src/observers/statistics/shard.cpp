@@ -1,0 +1,254 @@
+// The calls that the fast path leaves over: new paths, dynamic names, weights, a full tree, and
+// guards that end out of order.
+#include "observers/statistics/shard.hpp"
+
+#include <algorithm>
+
+#include "observers/statistics/store.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace stats {
+namespace {
+
+// Unique in the high half. The low half scatters the cache's slots, and has room for a site's id.
+std::uint64_t salt_for(std::uint32_t number) noexcept {
+  return (std::uint64_t{number} + 1) << 32 | (number * 0x9E3779B9U) >> 12;
+}
+
+void add_to_tally(Tally& tally, double weight, std::uint64_t time, std::uint64_t self) noexcept {
+  tally.calls.add(weight);
+  tally.sum.add(weight * static_cast<double>(time));
+  tally.self.add(weight * static_cast<double>(self));
+  tally.samples.add(1);
+  if (weight != 1) tally.weighted_samples.add(1);
+}
+
+}  // namespace
+
+Shard::Shard(Store& store, std::uint32_t thread_index) noexcept
+    : thread_index_(thread_index), store_(store) {
+  root_.salt = salt_for(0);
+}
+
+Node* Shard::enter(const Call& call) noexcept {
+  const auto depth = static_cast<std::int32_t>(call.depth());
+  if (depth <= innermost_->depth) give_up_lost_scopes(call);
+
+  Row* row = row_of(call);
+  if (row == nullptr) return nullptr;
+  Node& parent = *innermost_;
+  Node* node = child_of(parent, *row);
+  if (node != nullptr) {
+    node->nested = node->recursive && (orphans_ == 0 || is_open(*row));
+    node->unusual = node->nested != node->recursive || call.weight() != 1;
+    if (!call.has_dynamic_name()) {
+      const std::uint64_t key = parent.salt + call.site_id();
+      cached_keys_[key % cache_size] = key;
+      cached_nodes_[key % cache_size] = node;
+    }
+  } else {
+    node = stand_in_for(*row);
+    if (node == nullptr) return nullptr;
+    node->outer = &parent;
+    node->nested = is_open(*row);
+    node->unusual = true;
+  }
+  node->depth = depth;
+  node->slot = call.slot();
+  innermost_ = node;
+  return node;
+}
+
+void Shard::leave(Node& node, const Call& call, std::uint64_t time) noexcept {
+  if (!unlink(node, node.begin + time)) return;
+  if (!node.orphan) node.outer->child_time += time;
+
+  Row& row = *node.row;
+  const double weight = call.weight();
+  const std::uint64_t self = time - std::min(time, node.child_time);
+  if (count_in_row(row, call, time, self)) {
+    if (node.nested) row.nested_sum.add(weight * static_cast<double>(time));
+    if (node.number != 0) {
+      add_to_tally(node.tally, weight, time, self);
+    } else {
+      row.calls_outside_tree.add(weight);
+    }
+  }
+  recycle(node);
+}
+
+void Shard::count_flat(const Call& call, std::uint64_t time) noexcept {
+  Row* row = row_of(call);
+  if (row == nullptr) return drop();
+  if (count_in_row(*row, call, time, time) && call.kind() == Kind::scope) {
+    row->calls_outside_tree.add(call.weight());
+  }
+}
+
+// The call is shallower than it should be. Either an outer scope ended early, which moves the inner
+// ones up, or the ends of some never came here, as when a guard was carried off to another thread.
+void Shard::give_up_lost_scopes(const Call& call) noexcept {
+  const auto give_up = [this](Node& lost) {
+    unlink(lost, 0);
+    recycle(lost);
+    dropped_.add(1);
+  };
+  std::uint32_t open = 0;
+  for (Node *node = innermost_, *outer = nullptr; node != &root_; node = outer) {
+    outer = node->outer;
+    if (node->slot == call.slot()) {
+      give_up(*node);
+    } else {
+      ++open;
+    }
+  }
+  for (; open > call.depth(); --open) give_up(*innermost_);
+
+  auto depth = static_cast<std::int32_t>(call.depth());
+  for (Node* node = innermost_; node != &root_; node = node->outer) {
+    depth = node->depth = std::max(std::min(node->depth, depth - 1), 0);
+  }
+}
+
+SiteUse* Shard::add_site(std::uint32_t site) noexcept {
+  auto* use = store_.arena().make<SiteUse>(Need::essential);
+  if (use != nullptr) sites_.insert(site, *use, store_.arena());
+  return use;
+}
+
+Row* Shard::row_of(const Call& call) noexcept {
+  NameTable& names = store_.names();
+  if (call.has_dynamic_name()) {
+    Row* row = row_of(names.name_of(call), Need::optional);
+    return row != nullptr ? row : row_of(names.overflow_for(call), Need::essential);
+  }
+  SiteUse* use = use_of(call.site_id());
+  if (use == nullptr) return nullptr;
+  Row* row = use->row.load(std::memory_order_relaxed);
+  if (row == nullptr) {
+    row = row_of(names.name_of(call), Need::essential);
+    // Pairs with the acquire in Merger::add_shard.
+    use->row.store(row, std::memory_order_release);
+  }
+  return row;
+}
+
+Row* Shard::row_of(const Name& name, Need need) noexcept {
+  const auto key = reinterpret_cast<std::uintptr_t>(&name);
+  Row* row = rows_.find(key);
+  if (row != nullptr) return row;
+  row = store_.arena().make<Row>(need);
+  if (row == nullptr) return nullptr;
+  row->name = &name;
+  rows_.insert(key, *row, store_.arena());
+  return row;
+}
+
+Node* Shard::child_of(Node& parent, Row& row) noexcept {
+  if (parent.salt == 0) return nullptr;
+  const std::uint64_t key = std::uint64_t{parent.number} << 32 | store_.arena().number_of(&row);
+  Node* node = nodes_.find(key);
+  if (node != nullptr || nodes_.size() >= store_.max_paths()) return node;
+  node = store_.arena().make<Node>(Need::optional);
+  if (node == nullptr) return nullptr;
+
+  node->number = static_cast<std::uint32_t>(nodes_.size() + 1);
+  node->salt = salt_for(node->number);
+  node->shard = this;
+  node->row = &row;
+  node->parent = node->outer = &parent;
+  for (const Node* above = &parent; above != &root_ && !node->recursive; above = above->parent) {
+    node->recursive = above->row == &row;
+  }
+  node->nested = node->recursive;
+  nodes_.insert(key, *node, store_.arena());
+  return node;
+}
+
+Node* Shard::stand_in_for(Row& row) noexcept {
+  Node* node = spare_stand_ins_;
+  if (node != nullptr) {
+    spare_stand_ins_ = node->outer;
+  } else {
+    node = store_.arena().make<Node>(Need::essential);
+    if (node == nullptr) return nullptr;
+    node->shard = this;
+  }
+  node->row = &row;
+  return node;
+}
+
+// The fast path keeps no count of open calls. They are counted here when the question comes up,
+// each at most once, so that deep stacks cost no more than shallow ones.
+bool Shard::is_open(const Row& row) noexcept {
+  for (Node* node = innermost_; node != &root_ && !node->counted; node = node->outer) {
+    node->counted = node->unusual = true;
+    ++node->row->open;
+  }
+  return row.open != 0;
+}
+
+// Takes a node out of the chain of open scopes; false if it had been given up as lost.
+bool Shard::unlink(Node& node, std::uint64_t now) noexcept {
+  if (innermost_ == &node) {
+    innermost_ = node.outer;
+    return true;
+  }
+  Node* inner = innermost_;
+  while (inner != &root_ && inner->outer != &node) inner = inner->outer;
+  if (inner == &root_) return false;
+
+  inner->outer = node.outer;
+  if (!inner->orphan) {
+    node.child_time += now - std::min(now, inner->begin);
+    inner->orphan = inner->unusual = true;
+    ++orphans_;
+  }
+  return true;
+}
+
+// Leaves a closed node as the fast path expects to find it.
+void Shard::recycle(Node& node) noexcept {
+  if (node.counted) --node.row->open;
+  if (node.orphan) --orphans_;
+  node.unusual = node.counted = node.orphan = false;
+  node.nested = node.recursive;
+  node.child_time = 0;
+  if (node.number != 0) {
+    node.outer = node.parent;
+  } else {
+    node.outer = spare_stand_ins_;
+    spare_stand_ins_ = &node;
+  }
+}
+
+bool Shard::count_in_row(Row& row, const Call& call, std::uint64_t time,
+                         std::uint64_t self) noexcept {
+  const std::uint32_t bucket = Histogram::bucket_of(time);
+  std::atomic<Octave*>& slot = row.octaves[bucket / Octave::size];
+  Octave* octave = slot.load(std::memory_order_relaxed);
+  if (octave == nullptr) {
+    const bool optional = call.has_dynamic_name() && !row.name->overflow;
+    octave = store_.arena().make<Octave>(optional ? Need::optional : Need::essential);
+    if (octave == nullptr) {
+      drop();
+      return false;
+    }
+    slot.store(octave, std::memory_order_release);
+  }
+  constexpr auto relaxed = std::memory_order_relaxed;
+  if (time < row.min.load(relaxed)) row.min.store(time, relaxed);
+  if (time > row.max.load(relaxed)) row.max.store(time, relaxed);
+  row.site.set(call.site_id());
+  octave->counts[bucket % Octave::size].add(call.weight());
+  add_to_tally(row.tally, call.weight(), time, self);
+  return true;
+}
+
+void Shard::drop() noexcept {
+  dropped_.add(1);
+  store_.report_full();
+}
+
+}  // namespace stats
+RECFN_NAMESPACE_END

@@ -1,0 +1,207 @@
+// One thread's figures. Only that thread writes them, with plain stores, and they only ever grow,
+// so a reader needs no lock and a reset is a subtraction.
+//
+// A path can be open only once on a thread, so a node of the call tree also serves as the stack
+// frame of its open call. The commonest call adds to its node and to one histogram bucket, and the
+// reader folds nodes into rows. All times are in ticks of the clock.
+#pragma once
+
+#include <recfn/call.hpp>
+#include <recfn/histogram.hpp>
+
+#include <atomic>
+#include <cstdint>
+
+#include "observers/statistics/name_table.hpp"
+#include "observers/statistics/storage.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace stats {
+
+class Shard;
+class Store;
+
+/// The calls that did not take the fast path, weighted.
+struct Tally {
+  Cell<double> calls;
+  Cell<double> sum;
+  Cell<double> self;
+  Cell<std::uint64_t> samples;
+  /// The samples whose weight was not 1.
+  Cell<std::uint64_t> weighted_samples;
+};
+
+/// The buckets of one power of two.
+struct Octave {
+  static constexpr std::uint32_t size = 128;
+  Cell<double> counts[size];
+};
+
+struct Row {
+  static constexpr std::uint64_t no_min = ~std::uint64_t{0};
+
+  /// A reset writes these two as well, so the reader checks them against the histogram.
+  std::atomic<std::uint64_t> min{no_min};
+  std::atomic<std::uint64_t> max{0};
+  /// Made as they are needed. The writer's release pairs with the reader's acquire.
+  std::atomic<Octave*> octaves[Histogram::bucket_count / Octave::size] = {};
+  Tally tally;
+  /// The part of `tally.sum` that lay inside another call of this row.
+  Cell<double> nested_sum;
+  Cell<double> calls_outside_tree;
+  /// The last site whose call did not take the fast path, as the first one never does.
+  Cell<std::uint32_t> site;
+  /// How many open nodes are `counted` here.
+  std::uint32_t open = 0;
+  const Name* name = nullptr;
+  TableLinks<Row> links;
+};
+
+struct Node {
+  /// Plus a site's id, this is the child's key in the shard's cache; 0 outside the tree.
+  std::uint64_t salt = 0;
+  Shard* shard = nullptr;
+  Row* row = nullptr;
+
+  // The open call.
+  /// The next open scope outwards: `parent`, unless that has ended early.
+  Node* outer = nullptr;
+  std::uint64_t begin = 0;
+  std::uint64_t child_time = 0;
+  std::int32_t depth = -1;
+  std::uint32_t slot = 0;
+  /// Set if the call's end needs more than the fast path does.
+  bool unusual = false;
+  bool counted = false;
+  bool orphan = false;
+  /// Another call of the row was open when it began.
+  bool nested = false;
+
+  // The calls that took the fast path.
+  Cell<std::uint64_t> calls;
+  Cell<std::uint64_t> sum;
+  Cell<std::uint64_t> self;
+  Tally tally;
+
+  Node* parent = nullptr;
+  /// Counts from 1 in the order of making. The root has 0, as do stand-ins outside the tree.
+  std::uint32_t number = 0;
+  /// An ancestor has the same row.
+  bool recursive = false;
+  TableLinks<Node> links;
+};
+
+/// What a thread knows of one site.
+struct SiteUse {
+  /// Null if the name is dynamic, or until it is first needed.
+  std::atomic<Row*> row{nullptr};
+  /// Under a budget: the calls that the samples stand for, and how many the governor has seen.
+  Cell<double> calls;
+  double calls_seen = 0;
+  /// Under a budget: when the brake last looked, and how many more samples it lets pass.
+  std::uint64_t checked_at = 0;
+  std::uint32_t until_check = 0;
+  TableLinks<SiteUse> links;
+};
+
+class Shard {
+ public:
+  Shard(Store& store, std::uint32_t thread_index) noexcept;
+  Shard(const Shard&) = delete;
+  Shard& operator=(const Shard&) = delete;
+
+  /// Opens a plain call whose path is in the cache, else returns false.
+  RECFN_DETAIL_INLINE bool try_enter(const Call& call, Node*& entered) noexcept {
+    const std::uint64_t key = innermost_->salt + call.site_id();
+    const std::size_t place = key % cache_size;
+    const auto depth = static_cast<std::int32_t>(call.depth());
+    if (RECFN_DETAIL_UNLIKELY(cached_keys_[place] != key)) return false;
+    if (RECFN_DETAIL_UNLIKELY(depth <= innermost_->depth)) return false;
+    if (RECFN_DETAIL_UNLIKELY(orphans_ != 0)) return false;
+    entered = cached_nodes_[place];
+    entered->depth = depth;
+    entered->slot = call.slot();
+    innermost_ = entered;
+    return true;
+  }
+
+  /// Closes and counts a call that ends in order and sets no record, else returns false.
+  RECFN_DETAIL_INLINE static bool try_leave(Node& node, std::uint64_t now) noexcept {
+    Shard& shard = *node.shard;
+    if (RECFN_DETAIL_UNLIKELY(shard.innermost_ != &node)) return false;
+    if (RECFN_DETAIL_UNLIKELY(node.unusual)) return false;
+    const std::uint64_t time = now - node.begin;
+    const std::uint64_t child_time = node.child_time;
+    Row& row = *node.row;
+    if (RECFN_DETAIL_UNLIKELY(time < child_time)) return false;
+    if (RECFN_DETAIL_UNLIKELY(time < row.min.load(std::memory_order_relaxed))) return false;
+    if (RECFN_DETAIL_UNLIKELY(time > row.max.load(std::memory_order_relaxed))) return false;
+    const std::uint32_t bucket = Histogram::bucket_of(time);
+    Octave* octave = row.octaves[bucket / Octave::size].load(std::memory_order_relaxed);
+    if (RECFN_DETAIL_UNLIKELY(octave == nullptr)) return false;
+
+    Node* outer = node.outer;
+    shard.innermost_ = outer;
+    outer->child_time += time;
+    node.child_time = 0;
+    octave->counts[bucket % Octave::size].add(1);
+    node.calls.add(1);
+    node.sum.add(time);
+    node.self.add(time - child_time);
+    return true;
+  }
+
+  /// Opens any synchronous call. Null without memory.
+  Node* enter(const Call& call) noexcept;
+  /// Closes and counts any call that was opened.
+  void leave(Node& node, const Call& call, std::uint64_t time) noexcept;
+  /// Counts a call that has no place in the tree.
+  void count_flat(const Call& call, std::uint64_t time) noexcept;
+
+  /// Null without memory.
+  SiteUse* use_of(std::uint32_t site) noexcept {
+    SiteUse* use = sites_.find(site);
+    return RECFN_DETAIL_LIKELY(use != nullptr) ? use : add_site(site);
+  }
+
+  // For readers, on any thread.
+  std::uint32_t thread_index() const noexcept { return thread_index_; }
+  const Table<Row>& rows() const noexcept { return rows_; }
+  const Table<Node>& nodes() const noexcept { return nodes_; }
+  const Table<SiteUse>& sites() const noexcept { return sites_; }
+  std::uint64_t dropped() const noexcept { return dropped_.get(); }
+
+ private:
+  friend class Store;
+  static constexpr std::size_t cache_size = 512;
+
+  void give_up_lost_scopes(const Call& call) noexcept;
+  SiteUse* add_site(std::uint32_t site) noexcept;
+  Row* row_of(const Call& call) noexcept;
+  Row* row_of(const Name& name, Need need) noexcept;
+  Node* child_of(Node& parent, Row& row) noexcept;
+  Node* stand_in_for(Row& row) noexcept;
+  bool is_open(const Row& row) noexcept;
+  bool unlink(Node& node, std::uint64_t now) noexcept;
+  void recycle(Node& node) noexcept;
+  bool count_in_row(Row& row, const Call& call, std::uint64_t time, std::uint64_t self) noexcept;
+  void drop() noexcept;
+
+  Node* innermost_ = &root_;
+  /// Open scopes whose parents have ended.
+  std::uint32_t orphans_ = 0;
+  std::uint32_t thread_index_;
+  Store& store_;
+  Shard* older_ = nullptr;
+  Node* spare_stand_ins_ = nullptr;
+  Cell<std::uint64_t> dropped_;
+  Node root_;
+  Table<Row> rows_;
+  Table<Node> nodes_;
+  Table<SiteUse> sites_;
+  std::uint64_t cached_keys_[cache_size] = {};
+  Node* cached_nodes_[cache_size] = {};
+};
+
+}  // namespace stats
+RECFN_NAMESPACE_END
