@@ -1,1 +1,12 @@
+recfn_need_fmt()
+
+target_sources(recfn PRIVATE
+  metrics_writer.cpp
+  mishaps.cpp
+  path_pattern.cpp
+  quantities.cpp
+  settings.cpp
+)
+target_link_libraries(recfn PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only>)
+
 recfn_add_parts(dumps)

@@ -1,0 +1,48 @@
+#include "runtime/path_pattern.hpp"
+
+#include <filesystem>
+
+#include "runtime/quantities.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace runtime {
+
+std::string expand_pid(std::string_view pattern, std::uint32_t pid) {
+  std::string text;
+  for (std::size_t i = 0; i < pattern.size(); ++i) {
+    const std::string_view pair = pattern.substr(i, 2);
+    if (pair == "%p") {
+      text += std::to_string(pid);
+    } else {
+      text += pattern[i];
+    }
+    if (pair == "%p" || pair == "%%") ++i;
+  }
+  return text;
+}
+
+bool has_pid(std::string_view pattern) { return expand_pid(pattern, 1) != expand_pid(pattern, 2); }
+
+std::string anchored(std::string_view pattern) {
+  std::error_code error;
+  const std::string folder = std::filesystem::current_path(error).native();
+  if (error || pattern.empty() || pattern.front() == '/') return std::string(pattern);
+  std::string text;
+  for (const char byte : folder) text.append(byte == '%' ? 2 : 1, byte);
+  if (folder != "/") text += '/';
+  return text.append(pattern);
+}
+
+std::string with_pid(std::string_view pattern) {
+  std::string text(pattern);
+  if (has_pid(pattern)) return text;
+  const std::filesystem::path path(pattern);
+  std::size_t extension = path.extension().native().size();
+  if (normalised(path.extension().native()) == ".gz") {
+    extension += path.stem().extension().native().size();
+  }
+  return text.insert(text.size() - extension, ".%p");
+}
+
+}  // namespace runtime
+RECFN_NAMESPACE_END

@@ -1,0 +1,310 @@
+// One table holds the options, and gives both the parser and the help.
+#include "runtime/settings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <iterator>
+
+#include "export/text.hpp"
+#include "runtime/quantities.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace runtime {
+namespace {
+
+using Text = std::string_view;
+
+// Splits at each separator that no backslash precedes. Other backslashes stay, for name patterns.
+std::vector<std::string> split_at(char separator, Text text) {
+  std::vector<std::string> parts(1);
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == separator) {
+      parts.emplace_back();
+      continue;
+    }
+    if (text[i] == '\\' && i + 1 < text.size()) {
+      if (text[++i] != separator) parts.back() += '\\';
+    }
+    parts.back() += text[i];
+  }
+  return parts;
+}
+
+template <class Target, class Parsed>
+bool assign_if(Target& target, const std::optional<Parsed>& parsed) {
+  if (parsed) target = *parsed;
+  return parsed.has_value();
+}
+
+bool set_switch(bool& target, Text value) {
+  return assign_if(target, value.empty() ? true : parse_switch(value));
+}
+
+bool set_summary(Settings& settings, Text value) {
+  if (set_switch(settings.print_summary, value)) return true;
+  if (!summary_format_of(value)) return false;
+  settings.summary_files.emplace_back(value);
+  return true;
+}
+
+bool add_output_file(Settings& settings, Text value) {
+  const bool trace = trace_format_of(value).has_value();
+  if (!trace && !summary_format_of(value)) return false;
+  (trace ? settings.trace_files : settings.summary_files).emplace_back(value);
+  return true;
+}
+
+bool set_flight(Settings& settings, Text value) {
+  if (set_switch(settings.flight, value)) return true;
+  if (!trace_format_of(value)) return false;
+  settings.recorder.dump_path = value;
+  return settings.flight = true;
+}
+
+bool set_sort(Settings& settings, Text value) {
+  constexpr std::pair<Text, SortBy> columns[] = {{"name", SortBy::name},   {"calls", SortBy::calls},
+                                                 {"total", SortBy::total}, {"self", SortBy::self},
+                                                 {"mean", SortBy::mean},   {"min", SortBy::min},
+                                                 {"p50", SortBy::p50},     {"p90", SortBy::p90},
+                                                 {"p99", SortBy::p99},     {"max", SortBy::max}};
+  for (const auto& [name, column] : columns) {
+    if (name != normalised(value)) continue;
+    settings.table.sort_by = column;
+    return true;
+  }
+  return false;
+}
+
+bool set_group(Settings& settings, Text value) {
+  if (normalised(value) == "thread") return settings.grouping.group_by_thread = true;
+  if (normalised(value) != "inputs") return false;
+  return settings.grouping.group_by_inputs = settings.record_inputs = true;
+}
+
+bool add_patterns(std::vector<std::string>& patterns, Text value) {
+  const std::size_t before = patterns.size();
+  for (const std::string& pattern : split_at('|', value)) {
+    if (!trimmed(pattern).empty()) patterns.emplace_back(trimmed(pattern));
+  }
+  return patterns.size() > before;
+}
+
+bool is_metric_word(Text word) {
+  const auto fits = [](char byte) {
+    return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || byte == '_' ||
+           (byte >= '0' && byte <= '9');
+  };
+  return !word.empty() && word.front() > '9' && std::all_of(word.begin(), word.end(), fits);
+}
+
+bool add_label(Settings& settings, Text value) {
+  const std::size_t colon = value.find(':');
+  const Text name = trimmed(value.substr(0, colon));
+  if (colon == Text::npos || !is_metric_word(name)) return false;
+  settings.metrics.prometheus.labels.emplace_back(name, trimmed(value.substr(colon + 1)));
+  return true;
+}
+
+bool add_slow_scope(Settings& settings, Text value) {
+  const std::size_t colon = value.rfind(':');
+  const Text pattern = colon == Text::npos ? "*" : trimmed(value.substr(0, colon));
+  const auto limit = parse_time(value.substr(colon + 1));
+  if (pattern.empty() || !limit || limit->count() == 0) return false;
+  settings.recorder.slow_scopes.push_back({std::string(pattern), *limit});
+  return true;
+}
+
+bool set_interval(Settings& settings, Text value) {
+  const auto interval = parse_time(value);
+  return interval >= std::chrono::milliseconds(1) && assign_if(settings.metrics.interval, interval);
+}
+
+bool set_memory(Settings& settings, Text value) {
+  const auto bytes = parse_bytes(value);
+  return bytes >= std::size_t{64} << 10 && assign_if(settings.memory_limit, bytes);
+}
+
+bool set_ring(Settings& settings, Text value) {
+  const auto bytes = parse_bytes(value);
+  return bytes >= std::size_t{16} << 10 && assign_if(settings.recorder.memory_per_thread, bytes);
+}
+
+// What must run for an option to have any effect.
+struct Prerequisite {
+  Text wording;
+  bool (*holds)(const Settings&);
+};
+
+constexpr Prerequisite nothing_else{"", [](const Settings&) { return true; }};
+constexpr Prerequisite any_output{"summary, out, metrics or flight", [](const Settings& s) {
+                                    return s.needs_profiler() || s.needs_statistics() || s.flight;
+                                  }};
+constexpr Prerequisite a_summary{"summary", [](const Settings& s) { return s.wants_summary(); }};
+constexpr Prerequisite live_figures{"metrics, or a summary that is not grouped",
+                                    [](const Settings& s) { return s.needs_statistics(); }};
+constexpr Prerequisite a_timeline{"out or flight",
+                                  [](const Settings& s) { return s.needs_profiler() || s.flight; }};
+constexpr Prerequisite some_metrics{"metrics",
+                                    [](const Settings& s) { return !s.metrics_file.empty(); }};
+constexpr Prerequisite a_recorder{"flight", [](const Settings& s) { return s.flight; }};
+
+struct Option {
+  Text usage;  // Begins with its name.
+  Text help;
+  Text expects;
+  Prerequisite needs;
+  bool (*apply)(Settings&, Text value);
+
+  Text name() const { return usage.substr(0, usage.find_first_of("[=")); }
+};
+
+constexpr Text expects_switch = "no value, or on or off";
+constexpr Text expects_share = "a share from 0 to 1, such as 0.01 or 1%";
+constexpr Text expects_patterns = "patterns such as parse*|load";
+
+// clang-format off
+constexpr Option all_options[] = {
+  {"summary[=FILE]", "At exit, print a table on stderr, or write .txt .csv .json .prom .html",
+   "no value, or a file ending in .txt, .csv, .json, .prom or .html", nothing_else, set_summary},
+  {"out=FILE", "At exit, write a trace: .json .json.gz .pftrace .folded .html",
+   "a file ending in .json, .json.gz, .pftrace, .folded, .html, .txt, .csv or .prom", nothing_else,
+   add_output_file},
+  {"metrics=FILE", "Keep a file of Prometheus text up to date", "a file", nothing_else,
+   [](Settings& s, Text v) { return !v.empty() && !s.metrics_file.assign(v).empty(); }},
+  {"flight[=FILE]", "Run a flight recorder; with no trigger given, as crash,signal",
+   "no value, or a file ending in .json, .json.gz, .pftrace, .folded or .html", nothing_else,
+   set_flight},
+  {"help", "Print this text", expects_switch, nothing_else,
+   [](Settings& s, Text v) { return set_switch(s.help, v); }},
+
+  {"names=A|B", "Take only these scopes; * and ? are wildcards", expects_patterns, any_output,
+   [](Settings& s, Text v) { return add_patterns(s.names, v); }},
+  {"categories=A|B", "Take only these categories", expects_patterns, any_output,
+   [](Settings& s, Text v) { return add_patterns(s.categories, v); }},
+  {"sampling=SHARE", "Take this share of calls", expects_share, any_output,
+   [](Settings& s, Text v) { return assign_if(s.sampling, parse_share(v)); }},
+  {"roots=SHARE", "Take this share of outermost scopes, each with all under it", expects_share,
+   any_output, [](Settings& s, Text v) { return assign_if(s.sampling_roots, parse_share(v)); }},
+  {"budget=SHARE", "Let summary and metrics cost about this share of a thread's time",
+   expects_share, live_figures,
+   [](Settings& s, Text v) { return assign_if(s.overhead_budget, parse_share(v)); }},
+  {"memory=SIZE", "The most memory for each observer (256M)", "a size of 64K or more, such as 512M",
+   any_output, set_memory},
+  {"max_dynamic_names=N", "The most dynamic names with rows of their own (1000)", "a whole number",
+   live_figures, [](Settings& s, Text v) { return assign_if(s.max_dynamic_names, parse_count(v)); }},
+  {"inputs", "Record inputs in traces", expects_switch, a_timeline,
+   [](Settings& s, Text v) { return set_switch(s.record_inputs, v); }},
+  {"outputs", "Record outputs in traces", expects_switch, a_timeline,
+   [](Settings& s, Text v) { return set_switch(s.record_outputs, v); }},
+
+  {"sort=COLUMN", "Sort the table by name calls total self mean min p50 p90 p99 or max",
+   "name, calls, total, self, mean, min, p50, p90, p99 or max", a_summary, set_sort},
+  {"reverse", "Turn the table's order round", expects_switch, a_summary,
+   [](Settings& s, Text v) { return set_switch(s.table.reverse, v); }},
+  {"limit=N", "Show at most this many rows", "a whole number", a_summary,
+   [](Settings& s, Text v) { return assign_if(s.table.limit, parse_count(v)); }},
+  {"tree", "Show the call tree", expects_switch, a_summary,
+   [](Settings& s, Text v) { return set_switch(s.table.tree, v); }},
+  {"group=thread|inputs", "Give each thread, or each list of inputs, its own rows",
+   "thread or inputs", a_summary, set_group},
+
+  {"interval=TIME", "The time between writes of metrics (15s)",
+   "a time of 1ms or more, such as 15s", some_metrics, set_interval},
+  {"label=NAME:VALUE", "Put a label on all metrics", "a name and a value, such as service:shop",
+   some_metrics, add_label},
+  {"prefix=WORD", "Start the metrics' names with this (recfn)", "letters, digits and underscores",
+   some_metrics, [](Settings& s, Text v) {
+     return is_metric_word(v) && !s.metrics.prometheus.prefix.assign(v).empty(); }},
+
+  {"slow=[NAME:]TIME", "Dump when such a scope runs for longer",
+   "a pattern and a time, such as request:250ms", nothing_else, add_slow_scope},
+  {"signal[=NAME]", "Dump on this signal (USR2)", "a signal such as USR1, USR2, HUP or a number",
+   nothing_else, [](Settings& s, Text v) {
+     return assign_if(s.recorder.dump_signal, v.empty() ? SIGUSR2 : parse_signal(v)); }},
+  {"crash", "Dump on a crash", expects_switch, nothing_else,
+   [](Settings& s, Text v) { return set_switch(s.recorder.dump_on_crash, v); }},
+  {"ring=SIZE", "The flight recorder's memory for each thread (256K)",
+   "a size of 16K or more, such as 1M", a_recorder, set_ring},
+  {"max_dumps=N", "The most dumps to write (10)", "a whole number", a_recorder,
+   [](Settings& s, Text v) { return assign_if(s.recorder.max_dumps, parse_count(v)); }},
+  {"dump_interval=TIME", "The least time between dumps (10s)", "a time such as 30s", a_recorder,
+   [](Settings& s, Text v) { return assign_if(s.recorder.min_dump_interval, parse_time(v)); }},
+};
+// clang-format on
+
+const Option* find_option(Text name) {
+  const std::string wanted = normalised(name);
+  for (const Option& option : all_options) {
+    if (normalised(option.name()) == wanted) return &option;
+  }
+  return nullptr;
+}
+
+std::string quoted_briefly(Text text) {
+  constexpr std::size_t most = 200;
+  return "'" + formats::printable(text.substr(0, most)) + (text.size() > most ? "...'" : "'");
+}
+
+// A trigger implies a flight recorder, and a recorder without one would never write anything.
+void settle_flight(Settings& settings) {
+  FlightRecorderOptions& recorder = settings.recorder;
+  if (!recorder.slow_scopes.empty() || recorder.dump_signal != 0 || recorder.dump_on_crash) {
+    settings.flight = true;
+  } else if (settings.flight) {
+    recorder.dump_signal = SIGUSR2;
+    recorder.dump_on_crash = true;
+  }
+}
+
+}  // namespace
+
+Settings parse_settings(std::string_view text) {
+  Settings settings;
+  if (parse_switch(text) == false) return settings;
+
+  std::vector<const Option*> given;
+  for (const std::string& part : split_at(',', text)) {
+    const Text item = trimmed(part);
+    if (item.empty()) continue;
+    const std::size_t equals = item.find('=');
+    const Text name = trimmed(item.substr(0, equals));
+    const Text value = equals == Text::npos ? Text{} : trimmed(item.substr(equals + 1));
+    const Option* option = find_option(name);
+    if (option == nullptr) {
+      settings.mistakes.push_back(fmt::format("unknown option {} in RECFN; RECFN=help lists them",
+                                              quoted_briefly(name.empty() ? item : name)));
+    } else if (!option->apply(settings, value)) {
+      settings.mistakes.push_back(fmt::format("ignoring {} in RECFN: {} takes {}",
+                                              quoted_briefly(item), option->name(),
+                                              option->expects));
+    } else if (std::find(given.begin(), given.end(), option) == given.end()) {
+      given.push_back(option);
+    }
+  }
+  settle_flight(settings);
+
+  // After a mistake, an option that has lost its purpose is no second one.
+  if (!settings.mistakes.empty()) return settings;
+  for (const Option* option : given) {
+    if (option->needs.holds(settings)) continue;
+    settings.mistakes.push_back(fmt::format("'{}' in RECFN has no effect without {}",
+                                            option->name(), option->needs.wording));
+  }
+  return settings;
+}
+
+std::string help_text() {
+  std::string text =
+      "RECFN takes options separated by commas, as in RECFN=summary,sort=self,out=run-%p.html\n\n";
+  for (const Option& option : all_options) {
+    fmt::format_to(std::back_inserter(text), "  {:<20} {}\n", option.usage, option.help);
+  }
+  return text +
+         "\nA SHARE is 0.01 or 1%, a SIZE 64M, a TIME 250ms. In a FILE, %p is the process id, and\n"
+         "for flight %n is the dump's number. Write \\, for a comma in a value.\n";
+}
+
+}  // namespace runtime
+RECFN_NAMESPACE_END

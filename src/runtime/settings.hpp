@@ -1,0 +1,66 @@
+// What the RECFN variable asks for. Parsing is a pure function of the text: it reads no file, clock
+// or locale, and starts nothing.
+#pragma once
+
+#include <recfn/export.hpp>
+#include <recfn/flight_recorder.hpp>
+#include <recfn/metrics_writer.hpp>
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+RECFN_NAMESPACE_BEGIN
+namespace runtime {
+
+struct Settings {
+  bool help = false;
+
+  // What to produce. Paths are patterns, in which `%p` is the process id.
+  bool print_summary = false;
+  std::vector<std::string> summary_files{};
+  std::vector<std::string> trace_files{};
+  std::string metrics_file{};
+  bool flight = false;
+
+  // For every observer.
+  std::vector<std::string> categories{};
+  std::vector<std::string> names{};
+  double sampling = 1;
+  double sampling_roots = 1;
+  std::optional<std::size_t> memory_limit{};
+  bool record_inputs = false;
+  bool record_outputs = false;
+
+  double overhead_budget = 0;
+  std::optional<std::size_t> max_dynamic_names{};
+  TableOptions table{};
+  SummaryOptions grouping{};
+  MetricsWriterOptions metrics{};
+  /// Only the fields that the other observers lack are set.
+  FlightRecorderOptions recorder{};
+
+  /// A line for each option that was left out, which names it. The others hold.
+  std::vector<std::string> mistakes{};
+
+  bool wants_summary() const noexcept { return print_summary || !summary_files.empty(); }
+  /// A profiler that runs anyway gives the summary too, which spares a second observer.
+  bool summarizes_trace() const noexcept {
+    return wants_summary() && (grouping.group_by_thread || grouping.group_by_inputs ||
+                               (!trace_files.empty() && overhead_budget == 0));
+  }
+  bool needs_profiler() const noexcept { return !trace_files.empty() || summarizes_trace(); }
+  bool needs_statistics() const noexcept {
+    return !metrics_file.empty() || (wants_summary() && !summarizes_trace());
+  }
+};
+
+/// Accepts any bytes, and throws only std::bad_alloc.
+Settings parse_settings(std::string_view text);
+
+/// What `RECFN=help` prints.
+std::string help_text();
+
+}  // namespace runtime
+RECFN_NAMESPACE_END
