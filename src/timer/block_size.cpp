@@ -34,7 +34,7 @@ BlockSize size_for_duration(Runner& runner, Seconds target, Seconds time_limit) 
   int confirmed = 0;
   for (std::int64_t calls = 1;;) {
     Seconds time = runner.run(calls);
-    if (time > longest) return {calls, time};
+    if (calls == 1 && time > longest) return {calls, time};
     // An interruption only ever adds time.
     time = std::min(time, runner.run(calls));
     if (runner.clock_is_blind()) return {calls, time, false};
@@ -43,7 +43,7 @@ BlockSize size_for_duration(Runner& runner, Seconds target, Seconds time_limit) 
     if (below_one_tick && time > shortest_block) lengthen(100 * time);
     below_one_tick = time <= shortest_block;
 
-    if (time >= 0.8 * target) {
+    if (time >= 0.8 * target || time > longest) {
       // A statement that is still warming up falls short of the target on a later try.
       if (++confirmed == confirmations || time > longest / 10) return {calls, time};
       continue;

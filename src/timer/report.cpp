@@ -133,8 +133,10 @@ std::string verdict_clause(const PairedResult& result) {
 // Speaks up only if the means tell another story, and not because of an interruption or two.
 std::string mean_clause(const PairedResult& result) {
   const double mean = result.mean_ratio;
-  const double gap = std::max(result.ratio.low - mean, mean - result.ratio.high);
-  if (!(gap > 0.01 * mean && gap > 2 * result.mean_ratio_error)) return "";
+  // As a share of the larger side, the gap that one interruption makes is about one standard error,
+  // however long it lasts and whichever side it hits.
+  const double gap = 1 - std::min(mean / result.ratio.low, result.ratio.high / mean);
+  if (!(gap > 0.01 && gap > 3 * result.mean_ratio_error / mean)) return "";
   return fmt::format(", but {} {} on average", change(mean, is_large(mean)),
                      mean > 1 ? "slower" : "faster");
 }

@@ -119,7 +119,7 @@ Measurement Timer::measure(const MeasureOptions& options) const {
                       options.min_run_time, options.max_run_time,
                       [&rule](double time) { return rule.add(time); }};
     plan.limit_real_time = !config_->clock;
-    plan.keep_sizing_block = plan.size.time > options.max_run_time / 100;
+    plan.keep_sizing_block = plan.size.calls == 1 && plan.size.time > options.max_run_time / 100;
     return plan;
   });
 }

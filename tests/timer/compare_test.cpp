@@ -72,9 +72,10 @@ TEST(Compare, DrawsRowsByThreadCountAndColumnsByDescription) {
 TEST(Compare, GivesEachLabelItsOwnTableAndUnit) {
   const std::string text =
       to_table(Compare({around(2e-9, {"a"}), around(3, {"b"}), around(4e-9, {"a"})}));
-  EXPECT_EQ(text,
-            "[----- a -----]\n1 threads: ----\n        |  3.00\n\nTimes are in nanoseconds (ns).\n\n"
-            "[----- b -----]\n1 threads: ----\n        |  3.00\n\nTimes are in seconds (s).\n");
+  EXPECT_EQ(
+      text,
+      "[----- a -----]\n1 threads: ----\n        |  3.00\n\nTimes are in nanoseconds (ns).\n\n"
+      "[----- b -----]\n1 threads: ----\n        |  3.00\n\nTimes are in seconds (s).\n");
 }
 
 TEST(Compare, StartsOnAFreshLineAfterAMeasurement) {

@@ -301,12 +301,29 @@ TEST(Paired, TheSentenceShowsASlowdownThatOnlyTheMeanSees) {
   int blocks = 0;
   const Timer stalls = clock.timer_of_blocks(
       [&](double calls) { return calls * (++blocks % 20 == 0 ? 5000 : 1000); });
-  PairedOptions options;
-  options.seed = 1;
+  PairedOptions options = seeded();
+  options.min_run_time = 50ms;
   const PairedResult result = compare_paired(clock.timer(1000), stalls, options);
   EXPECT_NEAR(result.mean_ratio, 1.2, 0.02);
   EXPECT_TRUE(contains(to_string(result), "B is the same as A (95%: 0.0% to 0.0%), but "));
   EXPECT_TRUE(contains(to_string(result), "% slower on average"));
+}
+
+TEST(Paired, OneInterruptionOfEitherSideStaysOutOfTheSentence) {
+  for (const double pause_ns : {1e6, 1e8, 5e9}) {
+    FakeClock clock;
+    int blocks = 0;
+    const Timer steady = clock.timer(1000);
+    const Timer interrupted = clock.timer_of_blocks(
+        [&](double calls) { return calls * 1000 + (++blocks == 30 ? pause_ns : 0); });
+    for (const bool swap : {false, true}) {
+      blocks = 0;
+      const PairedResult result =
+          compare_paired(swap ? steady : interrupted, swap ? interrupted : steady, seeded());
+      EXPECT_GT(std::max(result.mean_ratio, 1 / result.mean_ratio), 2);
+      EXPECT_EQ(to_string(result), "B is the same as A (95%: 0.0% to 0.0%)");
+    }
+  }
 }
 
 TEST(Paired, RefusesNonsenseByName) {
