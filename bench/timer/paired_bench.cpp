@@ -1,11 +1,13 @@
 // Can a 2% slowdown of a microsecond loop be found on this machine, how quickly, and with how many
 // false alarms? compare_paired and Google Benchmark get the same pair.
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <map>
-#include <string>
+#include <random>
+#include <thread>
 #include <vector>
 
 #include <fmt/format.h>
@@ -40,6 +42,35 @@ recfn::Timer spinner(int steps) {
   return recfn::Timer([steps] { spin(steps); });
 }
 
+// Threads that work and rest at random, as other jobs on a shared machine do.
+class Load {
+ public:
+  explicit Load(int threads) {
+    for (int i = 0; i < threads; ++i) threads_.emplace_back([this, i] { work(i + 1); });
+  }
+  ~Load() {
+    done_ = true;
+    for (std::thread& thread : threads_) thread.join();
+  }
+
+ private:
+  void work(int seed) const {
+    std::mt19937 random(seed);
+    const auto a_while = [&] { return std::chrono::microseconds(random() % 20'000); };
+    std::vector<char> memory(std::size_t{4} << 20);
+    while (!done_) {
+      for (const auto end = Clock::now() + a_while(); Clock::now() < end;) {
+        std::fill(memory.begin(), memory.end(), 1);
+        recfn::do_not_optimize(memory);
+      }
+      std::this_thread::sleep_for(a_while());
+    }
+  }
+
+  std::atomic<bool> done_{false};
+  std::vector<std::thread> threads_;
+};
+
 struct Tally {
   std::map<Verdict, int> verdicts;
   std::vector<Seconds> times;
@@ -71,10 +102,14 @@ class TimeCollector : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context&) override { return true; }
   void ReportRuns(const std::vector<Run>& runs) override {
-    for (const Run& run : runs) times.push_back(run.GetAdjustedRealTime());
+    for (const Run& run : runs) {
+      real.push_back(run.GetAdjustedRealTime());
+      cpu.push_back(run.GetAdjustedCPUTime());
+    }
   }
 
-  std::vector<double> times;
+  std::vector<double> real;
+  std::vector<double> cpu;
 };
 
 void run_google_benchmark(int steps, int slower_steps, int runs, double min_time) {
@@ -84,22 +119,21 @@ void run_google_benchmark(int steps, int slower_steps, int runs, double min_time
       for ([[maybe_unused]] auto iteration : state) spin(count);
     })->MinTime(min_time);
   }
-  int ordered = 0;
-  int close = 0;
+  int ordered_by_real = 0;
+  int ordered_by_cpu = 0;
   std::vector<Seconds> times;
   for (int run = 0; run < runs; ++run) {
     TimeCollector collector;
     const Clock::time_point start = Clock::now();
     benchmark::RunSpecifiedBenchmarks(&collector);
     times.emplace_back(Clock::now() - start);
-    const double ratio = collector.times.at(1) / collector.times.at(0);
-    ordered += ratio > 1 ? 1 : 0;
-    close += std::abs(ratio - static_cast<double>(slower_steps) / steps) < 0.01 ? 1 : 0;
+    ordered_by_real += collector.real.at(1) > collector.real.at(0) ? 1 : 0;
+    ordered_by_cpu += collector.cpu.at(1) > collector.cpu.at(0) ? 1 : 0;
   }
   fmt::print(
-      "  min_time {} s: in the right order in {} of {}, within a point of the truth in {}; median "
+      "  min_time {} s, {} runs: in the right order in {} by real time and {} by CPU time; median "
       "{:.1f} ms\n",
-      min_time, ordered, runs, close, milliseconds(times, 0.5));
+      min_time, runs, ordered_by_real, ordered_by_cpu, milliseconds(times, 0.5));
 }
 #endif
 
@@ -111,10 +145,12 @@ int main(int argc, char** argv) {
   int runs = 100;
   int peer_runs = 10;
   double peer_min_time = 0.5;
+  int load_threads = 0;
   bench::Flags("Counts right and wrong verdicts on two loops that differ by 2%.")
       .add("runs", runs, "Comparisons of each kind")
       .add("peer-runs", peer_runs, "Runs of Google Benchmark at --peer-min-time")
       .add("peer-min-time", peer_min_time, "Seconds for each loop; 0.5 is its default", 0.001)
+      .add("load", load_threads, "Threads that compete for the machine in bursts", 0)
       .parse(argc, argv);
 
   const Seconds step_time = spinner(1000).measure({0.05}).median() / 1000;
@@ -123,6 +159,7 @@ int main(int argc, char** argv) {
   fmt::print("A loop of {} steps ({:.2f} us) against one of {}\n\n", steps,
              1e6 * step_time.count() * steps, steps + fiftieth);
 
+  const Load load(load_threads);
   Tally slowed;
   Tally identical;
   for (int run = 0; run < runs; ++run) {
