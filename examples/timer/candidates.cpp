@@ -2,13 +2,12 @@
 #include <algorithm>
 #include <cstring>
 #include <iostream>
-#include <string>
 #include <vector>
 
 #include <recfn/timer.hpp>
 
 int main() {
-  const std::string text(4000, 'x');
+  const std::vector<char> text(4000, 'x');
   bool checked = false;
   const auto find_newline = [&] {
     if (checked) recfn::do_not_optimize(std::count(text.begin(), text.end(), '\0'));

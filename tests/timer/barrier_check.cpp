@@ -22,13 +22,12 @@ void check(bool passed, const char* what) {
 }
 
 template <class T>
-void check_kept(T value, const char* what) {
+void check_kept(const T& value, const char* what) {
   T variable = value;
-  const T constant = value;
   do_not_optimize(variable);
-  do_not_optimize(constant);
+  do_not_optimize(value);
   do_not_optimize(T(value));
-  check(variable == value && constant == value, what);
+  check(variable == value, what);
 }
 
 struct Pinned {
