@@ -1,0 +1,37 @@
+#include "subjects.hpp"
+
+#include <recfn/record_function.hpp>
+
+#include <string>
+
+namespace bench {
+namespace {
+
+int rows = 16;
+std::string operator_name = "aten::linear";
+
+}  // namespace
+
+BENCH_SUBJECT void bare() { empty_body(); }
+
+BENCH_SUBJECT void guarded() {
+  RECFN_SCOPE("subject");
+  empty_body();
+}
+
+BENCH_SUBJECT void guarded_with_inputs() {
+  RECFN_SCOPE("subject", "rows", rows, "operator", operator_name);
+  empty_body();
+}
+
+BENCH_SUBJECT void guarded_dynamic() {
+  RECFN_DYNAMIC_SCOPE(operator_name);
+  empty_body();
+}
+
+BENCH_SUBJECT void guarded_async() {
+  const recfn::AsyncRecordFunction scope = RECFN_BEGIN_ASYNC("subject");
+  empty_body();
+}
+
+}  // namespace bench
