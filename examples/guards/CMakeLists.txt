@@ -1,0 +1,8 @@
+recfn_add_example(hello_guards SOURCES hello_guards.cpp LIBRARIES recfn::recfn
+  PRINTS "count_primes took [0-9]+ us")
+recfn_add_example(guard_forms SOURCES guard_forms.cpp LIBRARIES recfn::recfn
+  PRINTS "db/query table=users.*read bytes=5.*default/queue length value=3")
+recfn_add_example(thread_pool SOURCES thread_pool.cpp LIBRARIES recfn::recfn
+  PRINTS "4 of 4 tasks are children of the request")
+recfn_add_example(slow_queries SOURCES slow_queries.cpp LIBRARIES recfn::recfn
+  PRINTS "about [0-9]+ of 100000 queries")
