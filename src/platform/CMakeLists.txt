@@ -3,6 +3,7 @@ target_sources(recfn PRIVATE
   fence.cpp
   memory.cpp
   process.cpp
+  resident_memory.cpp
   system_file.cpp
   thread.cpp
   ticker.cpp

@@ -1,0 +1,314 @@
+#include "observers/lane.hpp"
+
+#include <recfn/thread.hpp>
+
+#include <algorithm>
+#include <cstring>
+
+#include "observers/lane_copy.hpp"
+#include "platform/thread.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace recording {
+namespace {
+
+constexpr std::size_t even(std::size_t words) noexcept { return words + words % 2; }
+
+constexpr std::size_t thread_record_words =
+    even(header_words + words_for(limits::thread_name_bytes));
+
+// What a start callback knows of an event, measured before there is a place to write it.
+class EventStart {
+ public:
+  EventStart(EventType type, const Call& call, Arguments inputs) noexcept : inputs_(inputs) {
+    if (call.has_dynamic_name()) name_ = call.name().substr(0, limits::dynamic_name_bytes);
+    WordWriter counter;
+    const ArgumentsWritten written = write_arguments(inputs, counter);
+    harmed = written.harmed;
+    words = header_words + words_for(name_.size()) + counter.size();
+    header.head = rich_head(type, even(words));
+    header.site = call.site_id();
+    header.weight = static_cast<float>(call.weight());
+    header.name_size = static_cast<std::uint8_t>(name_.size());
+    header.input_count = written.count;
+  }
+
+  void write(Word* place) const noexcept {
+    WordWriter out(place);
+    out.bytes(&header, sizeof header);
+    out.bytes(name_.data(), name_.size());
+    write_arguments(inputs_, out);
+  }
+
+  EventHeader header;
+  std::size_t words = 0;
+  std::size_t harmed = 0;
+
+ private:
+  std::string_view name_;
+  Arguments inputs_;
+};
+
+void name_after_calling_thread(ThreadIdentity& identity) noexcept {
+  char os_name[platform::os_thread_name_bytes];
+  platform::read_own_thread_name(os_name);
+  const std::string_view name = thread_name();
+  identity.named = name != os_name;
+  identity.name_size =
+      static_cast<std::uint8_t>(name.copy(identity.name_bytes, limits::thread_name_bytes));
+}
+
+}  // namespace
+
+Lane::Lane(MemoryBudget& budget, const Settings& settings) noexcept
+    : long_ticks_(std::min(settings.long_ticks, compact_duration_limit)),
+      log_(budget, settings.ring_bytes),
+      compact_weight_(settings.compact_weight),
+      notes_(budget) {}
+
+bool Lane::prepare(std::uint32_t depth) noexcept {
+  if (depth >= table_depth) return false;
+  if (depth < depth_bound_) return true;
+  std::fill(table_ + depth_bound_, table_ + depth + 1, OpenScope{0, 0});
+  // Pairs with the load in copy_open_scopes.
+  __atomic_store_n(&depth_bound_, depth + 1, __ATOMIC_RELEASE);
+  return true;
+}
+
+std::uint32_t Lane::open_depth() const noexcept {
+  std::uint32_t depth = depth_bound_;
+  while (depth != 0 && table_[depth - 1].tag == 0) --depth;
+  return depth;
+}
+
+Word* Lane::reserve(std::size_t words) noexcept {
+  if (log_.full()) return nullptr;
+  Word* place = log_.reserve(words);
+  if (place == nullptr) keep_depth_ = open_depth();
+  return place;
+}
+
+// Without the scopes that were open when the log filled up, the kept ones would lose their parents.
+Word* Lane::reserve_scope(std::size_t words, std::uint32_t depth) noexcept {
+  if (Word* place = reserve(words)) return place;
+  if (depth >= keep_depth_) return nullptr;
+  keep_depth_ = depth;
+  return log_.reserve_overdraft(words, thread_record_words);
+}
+
+// `start` is the name and the inputs.
+void Lane::write_ended(EventHeader header, const Word* start, std::size_t start_words,
+                       Arguments outputs) noexcept {
+  WordWriter counter;
+  const ArgumentsWritten written = write_arguments(outputs, counter);
+  const std::size_t words = even(header_words + start_words + counter.size());
+  const EventType type = header.type();
+  Word* place = type == EventType::scope ? reserve_scope(words, header.depth) : reserve(words);
+  if (place == nullptr) return lost_scopes_.add(1);
+  header.head = rich_head(type, words);
+  header.output_count = written.count;
+  WordWriter out(place);
+  out.bytes(&header, sizeof header);
+  out.bytes(start, start_words * sizeof(Word));
+  write_arguments(outputs, out);
+  log_.publish(words);
+  lost_arguments_.add(written.harmed);
+}
+
+void Lane::close_compact(OpenScope& open, const Call& call, Arguments outputs,
+                         std::uint64_t now) noexcept {
+  const std::uint64_t duration = now - open.begin;
+  const auto depth = static_cast<std::uint32_t>(&open - table_);
+  if (!outputs.empty() || duration >= compact_duration_limit) {
+    EventHeader header{rich_head(EventType::scope, 0), open.begin, now};
+    header.site = call.site_id();
+    header.weight = compact_weight_;
+    header.depth = static_cast<std::uint16_t>(depth);
+    write_ended(header, nullptr, 0, outputs);
+  } else if (Word* place = reserve_scope(2, depth)) {
+    store_word(place[0], duration << 32 | compact_tag(call.site_id(), depth));
+    store_word(place[1], open.begin);
+    log_.publish(2);
+  } else {
+    lost_scopes_.add(1);
+  }
+  store_word(open.tag, 0);
+}
+
+Note* Lane::write_note(const Call& call, Arguments inputs) noexcept {
+  const bool async = call.kind() == Kind::async;
+  EventStart start(async ? EventType::async : EventType::scope, call, inputs);
+  Note* note = notes_.take(even(start.words));
+  if (note == nullptr) {
+    lost_scopes_.add(1);
+    return nullptr;
+  }
+  start.header.unfinished = true;
+  if (async) {
+    start.header.id = std::uint64_t{serial_} << serial_shift | ++async_count_;
+  } else {
+    start.header.depth = static_cast<std::uint16_t>(call.depth());
+    if (prepare(call.depth())) store_word(table_[call.depth()].tag, rich_bit);
+  }
+  start.write(note->words());
+  note->used_words = static_cast<std::uint32_t>(start.words);
+  if (start.harmed != 0) lost_arguments_.add(start.harmed);
+  return note;
+}
+
+void Lane::open_note(Note& note, std::uint64_t now) noexcept {
+  store_word(note.words()[offsetof(EventHeader, begin) / sizeof(Word)], now);
+  note.open();
+}
+
+void Lane::close_note(Note& note, Arguments outputs, std::uint64_t now) noexcept {
+  EventHeader header = Event(note.words(), compact_weight_);
+  header.end = now;
+  header.unfinished = false;
+  write_ended(header, note.words() + header_words, note.used_words - header_words, outputs);
+  if (header.type() == EventType::scope && header.depth < depth_bound_) {
+    store_word(table_[header.depth].tag, 0);
+  }
+  notes_.give_back(&note);
+}
+
+void Lane::write_point(const Call& call, Arguments inputs, std::uint64_t now) noexcept {
+  const bool counter = call.kind() == Kind::counter;
+  EventStart start(counter ? EventType::counter : EventType::instant, call,
+                   counter ? Arguments() : inputs);
+  start.header.begin = start.header.end = now;
+  if (counter && !call.inputs().empty()) {
+    start.header.id = __builtin_bit_cast(std::uint64_t, call.inputs()[0].value.as_double());
+  }
+  Word* place = reserve(even(start.words));
+  if (place == nullptr) return lost_events_.add(1);
+  start.write(place);
+  log_.publish(even(start.words));
+  lost_arguments_.add(start.harmed);
+}
+
+// A mark has the depth that a scope opened here would have, which ties it to the scopes around it
+// even on a clock that stands still.
+void Lane::write_context_mark(EventType type, std::uint64_t context_id,
+                              std::uint64_t now) noexcept {
+  EventHeader header{rich_head(type, header_words), now, now, context_id};
+  header.depth = static_cast<std::uint16_t>(open_depth());
+  if (type == EventType::context_captured && header.depth == 0) return;
+  Word* place = reserve(header_words);
+  if (place == nullptr) return lost_events_.add(type == EventType::context_entered ? 1 : 0);
+  WordWriter(place).bytes(&header, sizeof header);
+  log_.publish(header_words);
+}
+
+void Lane::greet(std::uint32_t thread_id, std::atomic<std::uint32_t>& serials) noexcept {
+  greeted_id_ = thread_id;
+  if (identity().id == thread_id) return;
+  ThreadIdentity arrival;
+  arrival.serial = serials.fetch_add(1, std::memory_order_relaxed) + 1;
+  arrival.id = thread_id;
+  name_after_calling_thread(arrival);
+
+  store_word(version_, version_ + 1);
+  if (serial_ != 0) end_thread();
+  set_identity(arrival);
+  store_word(version_, version_ + 1);
+}
+
+void Lane::end_thread() noexcept {
+  // Guards that the thread leaked, or left behind on a fibre.
+  PageBuffer left_open;
+  copy_open_scopes(left_open);
+  for (std::size_t at = 0; at < left_open.size(); at += record_words(left_open.data()[at])) {
+    const Word* record = left_open.data() + at;
+    write_ended(Event(record, compact_weight_), record + header_words,
+                record_words(*record) - header_words, {});
+  }
+  for (std::uint32_t depth = 0; depth < depth_bound_; ++depth) store_word(table_[depth].tag, 0);
+  notes_.close_all(EventType::scope);
+
+  const ThreadIdentity thread = identity();
+  EventHeader header{rich_head(EventType::thread_ended, thread_record_words)};
+  header.id = std::uint64_t{thread.serial} << serial_shift | thread.id;
+  header.name_size = thread.name_size;
+  Word* place = reserve(thread_record_words);
+  if (place == nullptr && log_.published() != thread_began_at_) {
+    place = log_.reserve_overdraft(thread_record_words, 0);
+  }
+  if (place != nullptr) {
+    WordWriter out(place);
+    out.bytes(&header, sizeof header);
+    out.bytes(thread.name_bytes, thread.name_size);
+    log_.publish(thread_record_words);
+  }
+  thread_began_at_ = log_.published();
+  keep_depth_ = 0;
+}
+
+void Lane::describe_thread(bool exited) noexcept {
+  ThreadIdentity thread = identity();
+  thread.exited = exited;
+  name_after_calling_thread(thread);
+  store_word(version_, version_ + 1);
+  set_identity(thread);
+  store_word(version_, version_ + 1);
+}
+
+void Lane::restart(std::uint32_t thread_id) noexcept {
+  log_.clear();
+  if (thread_id == 0) return;
+  ThreadIdentity thread = identity();
+  thread.id = thread_id;
+  set_identity(thread);
+  greeted_id_ = 0;
+  keep_depth_ = 0;
+  thread_began_at_ = 0;
+  notes_.close_all(EventType::async);
+  lost_scopes_.clear();
+  lost_events_.clear();
+  lost_arguments_.clear();
+}
+
+void Lane::set_identity(const ThreadIdentity& identity) noexcept {
+  serial_ = identity.serial;
+  WordWriter(identity_).bytes(&identity, sizeof identity);
+}
+
+ThreadIdentity Lane::identity() const noexcept {
+  Word words[sizeof identity_ / sizeof(Word)];
+  std::transform(std::begin(identity_), std::end(identity_), words,
+                 [](const Word& word) { return load_word(word); });
+  return __builtin_bit_cast(ThreadIdentity, words);
+}
+
+bool Lane::copy_open_scopes(PageBuffer& out) const noexcept {
+  for (std::uint32_t depth = __atomic_load_n(&depth_bound_, __ATOMIC_ACQUIRE); depth-- != 0;) {
+    const OpenScope& open = table_[depth];
+    // If the tag lies between two like readings of `begin`, and `begin` between two of the tag,
+    // they are of one scope. If not, that scope has ended, and the log has it.
+    const Word tag = load_word(open.tag);
+    const Word begin = load_word(open.begin);
+    if (tag == 0 || tag == rich_bit) continue;
+    if (load_word(open.tag) != tag || load_word(open.begin) != begin) continue;
+    const Word compact[] = {tag, begin};
+    EventHeader header = Event(compact, compact_weight_);
+    header.head = rich_head(EventType::scope, header_words);
+    header.unfinished = true;
+    Word* place = out.extend(header_words);
+    if (place == nullptr) return false;
+    std::memcpy(place, &header, sizeof header);
+  }
+  return notes_.copy_open(EventType::scope, out);
+}
+
+bool Lane::copy_state(Word version, LaneCopy& out) const noexcept {
+  out.thread = identity();
+  out.compact_weight = compact_weight_;
+  out.open.truncate(0);
+  out.whole = copy_open_scopes(out.open);
+  out.lost = {lost_scopes_.get(), lost_events_.get(), lost_arguments_.get()};
+  out.log.end = log_.published();
+  return version % 2 == 0 && load_word(version_) == version;
+}
+
+}  // namespace recording
+RECFN_NAMESPACE_END

@@ -1,0 +1,61 @@
+// A lane as it was at one moment, read while its thread went on. Async-signal-safe.
+//
+// A scope moves from the table to the log as it ends, and the reader cannot see both at once. So it
+// notes the log's position and the time, then copies the table, then takes the log up to where that
+// has got. Of the records added meanwhile, it keeps those of scopes that were open at the time.
+#pragma once
+
+#include <recfn/detail/config.hpp>
+#include <recfn/trace.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "observers/event_format.hpp"
+#include "observers/event_log.hpp"
+#include "observers/lane.hpp"
+#include "observers/page_buffer.hpp"
+#include "platform/clock.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace recording {
+
+struct LaneCopy {
+  /// Whether to wait for a lane that is changing hands. Its thread may be the one that crashed.
+  enum class Patience : bool { none, some };
+
+  const Lane* lane = nullptr;
+  /// The thread of the events after the last thread_ended record.
+  ThreadIdentity thread{};
+  Trace::Losses lost{};
+  float compact_weight = 1;
+  /// False if something is missing for want of memory.
+  bool whole = true;
+  /// The moment, and the log's position then.
+  std::uint64_t cut = 0;
+  std::uint64_t settled = 0;
+  LogView log{};
+  PageBuffer open{};
+
+  void read(const Lane& from, const platform::Clock& clock, Patience patience) noexcept;
+
+  /// Visits the events in the order they ended, and then the scopes that were still open.
+  template <class Visit>
+  void for_each_event(Visit visit) {
+    log.for_each_record([&](const Word* record, std::uint64_t after) {
+      Event event(record, compact_weight);
+      if (RECFN_DETAIL_UNLIKELY(after >= settled) && !reconcile(event, after > settled)) return;
+      if (event.type() != EventType::padding) visit(event);
+    });
+    for (std::size_t at = 0; at < open.size(); at += record_words(open.data()[at])) {
+      Event event(open.data() + at, compact_weight);
+      if (event.type() == EventType::scope && ticks_between(event.begin, cut) >= 0) visit(event);
+    }
+  }
+
+ private:
+  bool reconcile(Event& event, bool late) noexcept;
+};
+
+}  // namespace recording
+RECFN_NAMESPACE_END

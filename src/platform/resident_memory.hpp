@@ -1,0 +1,17 @@
+// Memory that is about to be filled from end to end. One fault for each page would cost more than
+// the filling, above all in a virtual machine.
+#pragma once
+
+#include <recfn/detail/config.hpp>
+
+#include <cstddef>
+
+RECFN_NAMESPACE_BEGIN
+namespace platform {
+
+/// As allocate_pages, but backed in one step, by huge pages where the size and the OS allow.
+/// Freed by free_pages.
+void* allocate_resident_pages(std::size_t bytes) noexcept;
+
+}  // namespace platform
+RECFN_NAMESPACE_END
