@@ -42,6 +42,10 @@ constexpr std::uint32_t compact_tag(std::uint32_t site, std::uint32_t depth) noe
   return site | depth << site_bits;
 }
 
+constexpr std::uint32_t depth_of(Word tag) noexcept {
+  return static_cast<std::uint32_t>((tag & (rich_bit - 1)) >> site_bits);
+}
+
 enum class EventType : std::uint8_t {
   padding,  ///< Has only its first word.
   scope,
@@ -70,12 +74,13 @@ struct EventHeader {
   std::uint64_t id = 0;
   std::uint32_t site = 0;
   float weight = 1;
+  /// Call::depth() at the start.
   std::uint16_t depth = 0;
   std::uint8_t name_size = 0;
   std::uint8_t input_count = 0;
   std::uint8_t output_count = 0;
   bool unfinished = false;
-  std::uint16_t unused = 0;
+  std::uint16_t slot = 0;
 
   EventType type() const noexcept { return static_cast<EventType>(head & 0xFF); }
 };
@@ -196,7 +201,7 @@ struct Event : EventHeader {
       begin = words[1];
       end = begin + (words[0] >> 32);
       site = tag & ((1U << site_bits) - 1);
-      depth = static_cast<std::uint16_t>(tag >> site_bits);
+      depth = static_cast<std::uint16_t>(depth_of(tag));
       weight = compact_weight;
     } else if (head = words[0]; type() != EventType::padding) {
       std::memcpy(static_cast<void*>(static_cast<EventHeader*>(this)), words, sizeof(EventHeader));

@@ -66,18 +66,24 @@ Lane::Lane(MemoryBudget& budget, const Settings& settings) noexcept
       compact_weight_(settings.compact_weight),
       notes_(budget) {}
 
-bool Lane::prepare(std::uint32_t depth) noexcept {
-  if (depth >= table_depth) return false;
-  if (depth < depth_bound_) return true;
-  std::fill(table_ + depth_bound_, table_ + depth + 1, OpenScope{0, 0});
+bool Lane::prepare(const Call& call) noexcept {
+  if (ready_for(call)) return true;
+  const std::uint32_t reach = call.slot() | call.depth();
+  if (reach >= table_size) return false;
+  std::uint32_t used = 8;
+  while (used <= reach) used *= 2;
+  std::fill(table_ + table_used_, table_ + used, OpenScope{0, 0});
   // Pairs with the load in copy_open_scopes.
-  __atomic_store_n(&depth_bound_, depth + 1, __ATOMIC_RELEASE);
+  __atomic_store_n(&table_used_, used, __ATOMIC_RELEASE);
   return true;
 }
 
+// One more than the depth of the innermost open scope.
 std::uint32_t Lane::open_depth() const noexcept {
-  std::uint32_t depth = depth_bound_;
-  while (depth != 0 && table_[depth - 1].tag == 0) --depth;
+  std::uint32_t depth = 0;
+  for (std::uint32_t slot = 0; slot < table_used_; ++slot) {
+    if (table_[slot].tag != 0) depth = std::max(depth, depth_of(table_[slot].tag) + 1);
+  }
   return depth;
 }
 
@@ -115,18 +121,16 @@ void Lane::write_ended(EventHeader header, const Word* start, std::size_t start_
   lost_arguments_.add(written.harmed);
 }
 
-void Lane::close_compact(OpenScope& open, const Call& call, Arguments outputs,
-                         std::uint64_t now) noexcept {
+void Lane::close_compact(OpenScope& open, Arguments outputs, std::uint64_t now) noexcept {
   const std::uint64_t duration = now - open.begin;
-  const auto depth = static_cast<std::uint32_t>(&open - table_);
+
   if (!outputs.empty() || duration >= compact_duration_limit) {
-    EventHeader header{rich_head(EventType::scope, 0), open.begin, now};
-    header.site = call.site_id();
-    header.weight = compact_weight_;
-    header.depth = static_cast<std::uint16_t>(depth);
+    const Word compact[] = {open.tag, open.begin};
+    EventHeader header = Event(compact, compact_weight_);
+    header.end = now;
     write_ended(header, nullptr, 0, outputs);
-  } else if (Word* place = reserve_scope(2, depth)) {
-    store_word(place[0], duration << 32 | compact_tag(call.site_id(), depth));
+  } else if (Word* place = reserve_scope(2, depth_of(open.tag))) {
+    store_word(place[0], duration << 32 | open.tag);
     store_word(place[1], open.begin);
     log_.publish(2);
   } else {
@@ -148,7 +152,10 @@ Note* Lane::write_note(const Call& call, Arguments inputs) noexcept {
     start.header.id = std::uint64_t{serial_} << serial_shift | ++async_count_;
   } else {
     start.header.depth = static_cast<std::uint16_t>(call.depth());
-    if (prepare(call.depth())) store_word(table_[call.depth()].tag, rich_bit);
+    start.header.slot = static_cast<std::uint16_t>(call.slot());
+    if (prepare(call)) {
+      store_word(table_[call.slot()].tag, rich_bit | compact_tag(call.site_id(), call.depth()));
+    }
   }
   start.write(note->words());
   note->used_words = static_cast<std::uint32_t>(start.words);
@@ -166,8 +173,8 @@ void Lane::close_note(Note& note, Arguments outputs, std::uint64_t now) noexcept
   header.end = now;
   header.unfinished = false;
   write_ended(header, note.words() + header_words, note.used_words - header_words, outputs);
-  if (header.type() == EventType::scope && header.depth < depth_bound_) {
-    store_word(table_[header.depth].tag, 0);
+  if (header.type() == EventType::scope && header.slot < table_used_) {
+    store_word(table_[header.slot].tag, 0);
   }
   notes_.give_back(&note);
 }
@@ -223,7 +230,7 @@ void Lane::end_thread() noexcept {
     write_ended(Event(record, compact_weight_), record + header_words,
                 record_words(*record) - header_words, {});
   }
-  for (std::uint32_t depth = 0; depth < depth_bound_; ++depth) store_word(table_[depth].tag, 0);
+  for (std::uint32_t slot = 0; slot < table_used_; ++slot) store_word(table_[slot].tag, 0);
   notes_.close_all(EventType::scope);
 
   const ThreadIdentity thread = identity();
@@ -281,13 +288,13 @@ ThreadIdentity Lane::identity() const noexcept {
 }
 
 bool Lane::copy_open_scopes(PageBuffer& out) const noexcept {
-  for (std::uint32_t depth = __atomic_load_n(&depth_bound_, __ATOMIC_ACQUIRE); depth-- != 0;) {
-    const OpenScope& open = table_[depth];
+  for (std::uint32_t slot = __atomic_load_n(&table_used_, __ATOMIC_ACQUIRE); slot-- != 0;) {
+    const OpenScope& open = table_[slot];
     // If the tag lies between two like readings of `begin`, and `begin` between two of the tag,
     // they are of one scope. If not, that scope has ended, and the log has it.
     const Word tag = load_word(open.tag);
     const Word begin = load_word(open.begin);
-    if (tag == 0 || tag == rich_bit) continue;
+    if (tag == 0 || (tag & rich_bit) != 0) continue;
     if (load_word(open.tag) != tag || load_word(open.begin) != begin) continue;
     const Word compact[] = {tag, begin};
     EventHeader header = Event(compact, compact_weight_);

@@ -39,9 +39,9 @@ static_assert(sizeof(ThreadIdentity) % sizeof(Word) == 0 &&
 /// The ids of an async scope and of a thread_ended record hold the thread's serial above this.
 inline constexpr int serial_shift = 32;
 
-/// An entry of the table of open scopes.
+/// An entry of the table of open scopes, which Call::slot() indexes.
 struct OpenScope {
-  /// 0 if there is none at this depth, rich_bit if it has a note, else its compact_tag.
+  /// 0 if the slot is free, else a compact_tag; with rich_bit if the scope has a note.
   Word tag;
   Word begin;
 };
@@ -61,7 +61,7 @@ class LossCounter {
 class Lane {
  public:
   /// Deeper scopes take notes.
-  static constexpr std::uint32_t table_depth = 1024;
+  static constexpr std::uint32_t table_size = 1024;
 
   struct Settings {
     std::size_t ring_bytes = 0;
@@ -75,18 +75,17 @@ class Lane {
   RECFN_DETAIL_INLINE bool greeted(std::uint32_t thread_id) const noexcept {
     return thread_id == greeted_id_;
   }
-  RECFN_DETAIL_INLINE bool ready_for(std::uint32_t depth) const noexcept {
-    return depth < depth_bound_;
+  RECFN_DETAIL_INLINE bool ready_for(const Call& call) const noexcept {
+    return (call.slot() | call.depth()) < table_used_;
   }
-  /// Makes ready_for(depth) true, unless it is beyond the table.
-  bool prepare(std::uint32_t depth) noexcept;
+  /// Makes ready_for(call) true, unless it is beyond the table.
+  bool prepare(const Call& call) noexcept;
 
-  /// Needs ready_for(depth).
-  RECFN_DETAIL_INLINE OpenScope* open_compact(std::uint32_t site, std::uint32_t depth,
-                                              std::uint64_t now) noexcept {
-    OpenScope& open = table_[depth];
+  /// Needs ready_for(call).
+  RECFN_DETAIL_INLINE OpenScope* open_compact(const Call& call, std::uint64_t now) noexcept {
+    OpenScope& open = table_[call.slot()];
     store_word(open.begin, now);
-    store_word(open.tag, compact_tag(site, depth));
+    store_word(open.tag, compact_tag(call.site_id(), call.depth()));
     return &open;
   }
 
@@ -100,8 +99,7 @@ class Lane {
     return true;
   }
 
-  void close_compact(OpenScope& open, const Call& call, Arguments outputs,
-                     std::uint64_t now) noexcept;
+  void close_compact(OpenScope& open, Arguments outputs, std::uint64_t now) noexcept;
 
   /// Copies a scope's or an async scope's start; null, and counted, without memory.
   Note* write_note(const Call& call, Arguments inputs) noexcept;
@@ -146,7 +144,7 @@ class Lane {
 
   // What the fast path touches comes first.
   std::uint32_t greeted_id_ = 0;
-  std::uint32_t depth_bound_ = 0;  // Entries from here on are not yet initialised.
+  std::uint32_t table_used_ = 0;  // 0 or a power of two. Later entries are not yet initialised.
   std::uint64_t long_ticks_;
   EventLog log_;
 
@@ -165,7 +163,7 @@ class Lane {
   Word identity_[sizeof(ThreadIdentity) / sizeof(Word)] = {};
   std::uint32_t serial_ = 0;
 
-  alignas(16) OpenScope table_[table_depth];
+  alignas(16) OpenScope table_[table_size];
 };
 
 }  // namespace recording

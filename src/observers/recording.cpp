@@ -36,12 +36,10 @@ Observer Recording::make_observer(const std::shared_ptr<Recording>& recording) {
       [lanes = recording->lanes_, recording](const Call& call) noexcept -> Started {
         Lane* lane = lanes[call.thread_index()];
         if (RECFN_DETAIL_UNLIKELY(lane == nullptr || !call.is_plain() ||
-                                  !lane->greeted(call.thread_id()) ||
-                                  !lane->ready_for(call.depth()))) {
+                                  !lane->greeted(call.thread_id()) || !lane->ready_for(call))) {
           return recording->start_slowly(call);
         }
-        return {lane, lane->open_compact(call.site_id(), call.depth(),
-                                         recording->clock_.ticks<IsCounter>())};
+        return {lane, lane->open_compact(call, recording->clock_.ticks<IsCounter>())};
       },
       [self = recording.get()](const Call& call, const Started& started) noexcept {
         const std::uint64_t now = self->clock_.ticks<IsCounter>();
@@ -86,9 +84,8 @@ Recording::Started Recording::start_slowly(const Call& call) noexcept {
     return {};
   }
   if (call.kind() == Kind::scope && !call.has_dynamic_name() && inputs.empty() &&
-      static_cast<float>(call.weight()) == lane_settings_.compact_weight &&
-      lane->prepare(call.depth())) {
-    return {lane, lane->open_compact(call.site_id(), call.depth(), clock_.ticks())};
+      static_cast<float>(call.weight()) == lane_settings_.compact_weight && lane->prepare(call)) {
+    return {lane, lane->open_compact(call, clock_.ticks())};
   }
   Note* note = lane->write_note(call, inputs);
   if (note != nullptr) lane->open_note(*note, clock_.ticks());
@@ -102,7 +99,7 @@ void Recording::end_slowly(const Call& call, Started started, std::uint64_t now)
   if (started.lane != nullptr) {
     auto& open = *static_cast<OpenScope*>(started.open);
     begin = open.begin;
-    started.lane->close_compact(open, call, outputs, now);
+    started.lane->close_compact(open, outputs, now);
   } else {
     auto& note = *static_cast<Note*>(started.open);
     begin = Event(note.words(), 1).begin;

@@ -1,5 +1,5 @@
 // Turns a thread's scopes from the order in which they ended into a tree in the order they began.
-// Depths and that order decide, so a coarse or frozen clock still gives the right tree.
+// Where times tie, depths and that order decide, so a coarse clock still gives the right tree.
 #pragma once
 
 #include <recfn/detail/config.hpp>
@@ -58,8 +58,8 @@ void link_parents(std::vector<Trace::Scope>& scopes, OnMark on_mark) {
   for (Trace::Scope scope : scopes) {
     const Ancestor self{count, scope.depth, scope.parent};
     const auto encloses = [&](const Ancestor& other) {
-      return other.call_depth < self.call_depth &&
-             (other.rank > self.rank || scopes[other.index].end() > scope.begin);
+      return scopes[other.index].end() > scope.begin ||
+             (other.call_depth < self.call_depth && other.rank > self.rank);
     };
     while (!ancestors.empty() && !encloses(ancestors.back())) ancestors.pop_back();
     scope.parent = ancestors.empty() ? Trace::none : ancestors.back().index;
