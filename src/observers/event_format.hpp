@@ -191,20 +191,24 @@ inline Argument read_argument(const Word*& next) noexcept {
   return {key, IntList(reinterpret_cast<const std::int64_t*>(value), size)};
 }
 
+/// `weight` is that of all compact scopes of the recording.
+inline EventHeader expand_compact(Word first, Word begin, float weight) noexcept {
+  EventHeader header{rich_head(EventType::scope, header_words), begin, begin + (first >> 32)};
+  header.site = static_cast<std::uint32_t>(first) & ((1U << site_bits) - 1);
+  header.depth = static_cast<std::uint16_t>(depth_of(first));
+  header.weight = weight;
+  return header;
+}
+
 /// A record of either form, as readers see it.
 struct Event : EventHeader {
-  /// `compact_weight` is the weight of all compact scopes of the recording.
-  Event(const Word* words, float compact_weight) noexcept : record(words) {
-    if ((words[0] & rich_bit) == 0) {
-      const auto tag = static_cast<std::uint32_t>(words[0]);
-      head = static_cast<Word>(EventType::scope);
-      begin = words[1];
-      end = begin + (words[0] >> 32);
-      site = tag & ((1U << site_bits) - 1);
-      depth = static_cast<std::uint16_t>(depth_of(tag));
-      weight = compact_weight;
-    } else if (head = words[0]; type() != EventType::padding) {
-      std::memcpy(static_cast<void*>(static_cast<EventHeader*>(this)), words, sizeof(EventHeader));
+  explicit Event(const Word* words, float compact_weight = 1) noexcept : record(words) {
+    EventHeader& header = *this;
+    head = words[0];
+    if ((head & rich_bit) == 0) {
+      header = expand_compact(words[0], words[1], compact_weight);
+    } else if (type() != EventType::padding) {
+      std::memcpy(static_cast<void*>(&header), words, sizeof header);
     }
   }
 

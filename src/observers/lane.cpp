@@ -125,8 +125,7 @@ void Lane::close_compact(OpenScope& open, Arguments outputs, std::uint64_t now) 
   const std::uint64_t duration = now - open.begin;
 
   if (!outputs.empty() || duration >= compact_duration_limit) {
-    const Word compact[] = {open.tag, open.begin};
-    EventHeader header = Event(compact, compact_weight_);
+    EventHeader header = expand_compact(open.tag, open.begin, compact_weight_);
     header.end = now;
     write_ended(header, nullptr, 0, outputs);
   } else if (Word* place = reserve_scope(2, depth_of(open.tag))) {
@@ -169,7 +168,7 @@ void Lane::open_note(Note& note, std::uint64_t now) noexcept {
 }
 
 void Lane::close_note(Note& note, Arguments outputs, std::uint64_t now) noexcept {
-  EventHeader header = Event(note.words(), compact_weight_);
+  EventHeader header = Event(note.words());
   header.end = now;
   header.unfinished = false;
   write_ended(header, note.words() + header_words, note.used_words - header_words, outputs);
@@ -227,8 +226,7 @@ void Lane::end_thread() noexcept {
   copy_open_scopes(left_open);
   for (std::size_t at = 0; at < left_open.size(); at += record_words(left_open.data()[at])) {
     const Word* record = left_open.data() + at;
-    write_ended(Event(record, compact_weight_), record + header_words,
-                record_words(*record) - header_words, {});
+    write_ended(Event(record), record + header_words, record_words(*record) - header_words, {});
   }
   for (std::uint32_t slot = 0; slot < table_used_; ++slot) store_word(table_[slot].tag, 0);
   notes_.close_all(EventType::scope);
@@ -296,9 +294,7 @@ bool Lane::copy_open_scopes(PageBuffer& out) const noexcept {
     const Word begin = load_word(open.begin);
     if (tag == 0 || (tag & rich_bit) != 0) continue;
     if (load_word(open.tag) != tag || load_word(open.begin) != begin) continue;
-    const Word compact[] = {tag, begin};
-    EventHeader header = Event(compact, compact_weight_);
-    header.head = rich_head(EventType::scope, header_words);
+    EventHeader header = expand_compact(tag, begin, compact_weight_);
     header.unfinished = true;
     Word* place = out.extend(header_words);
     if (place == nullptr) return false;

@@ -102,7 +102,7 @@ void Recording::end_slowly(const Call& call, Started started, std::uint64_t now)
     started.lane->close_compact(open, outputs, now);
   } else {
     auto& note = *static_cast<Note*>(started.open);
-    begin = Event(note.words(), 1).begin;
+    begin = Event(note.words()).begin;
     Lane* lane = lane_for(call.thread_index(), call.thread_id());
     if (lane == nullptr) {
       lost_scopes_.fetch_add(1, std::memory_order_relaxed);

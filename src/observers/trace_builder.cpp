@@ -95,12 +95,12 @@ class TraceBuilder {
   void add_open_async_scopes(const PageBuffer& records) {
     std::unordered_map<std::uint64_t, const Word*> open;
     for (std::size_t at = 0; at < records.size(); at += record_words(records.data()[at])) {
-      open.emplace(Event(records.data() + at, 1).id, records.data() + at);
+      open.emplace(Event(records.data() + at).id, records.data() + at);
     }
     for (const std::uint64_t id : async_ids_) open.erase(id);
     open_until_ = trace_.duration;
     for (std::size_t at = 0; at < records.size(); at += record_words(records.data()[at])) {
-      const Event event(records.data() + at, 1);
+      const Event event(records.data() + at);
       if (open.count(event.id) != 0) add_other(event);
     }
   }
@@ -318,7 +318,7 @@ Trace build_trace(const Recording& recording, LaneCopy* held) {
   Survey survey;
   for (LaneCopy* copy : copies) survey.add(*copy, now.ticks);
   for (std::size_t at = 0; at < open_async.size(); at += record_words(open_async.data()[at])) {
-    const std::int64_t age = ticks_between(Event(open_async.data() + at, 1).begin, now.ticks);
+    const std::int64_t age = ticks_between(Event(open_async.data() + at).begin, now.ticks);
     survey.greatest_age = std::max(survey.greatest_age, age);
   }
   const platform::ClockPoint origin = settings.ring_bytes == 0
