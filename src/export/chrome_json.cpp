@@ -1,4 +1,6 @@
 // Chrome's trace event format, in the subset that Perfetto, catapult and speedscope agree on.
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstring>
 
@@ -14,22 +16,48 @@ namespace {
 
 constexpr std::size_t longest_microseconds = 24;
 
+/// "000001002...999", and a spare byte so that any group can be copied as four.
+constexpr auto digit_groups = [] {
+  std::array<char, 3001> groups{};
+  for (std::size_t i = 0; i < 1000; ++i) {
+    groups[3 * i] = static_cast<char>('0' + i / 100);
+    groups[3 * i + 1] = static_cast<char>('0' + i / 10 % 10);
+    groups[3 * i + 2] = static_cast<char>('0' + i % 10);
+  }
+  return groups;
+}();
+
+/// Writes the last `digits` of a number below 1000, and may spoil the bytes after them.
+char* put_group(char* at, std::uint64_t number, std::size_t digits = 3) {
+  std::memcpy(at, &digit_groups[3 * number + 3 - digits], 4);
+  return at + digits;
+}
+
 /// Writes nanoseconds as microseconds, `N.ddd`, with no floating point to round them.
-char* put_microseconds(char* at, std::int64_t nanoseconds) {
-  const auto whole = static_cast<std::uint64_t>(nanoseconds) / 1000;
-  const auto rest = static_cast<std::uint32_t>(static_cast<std::uint64_t>(nanoseconds) % 1000);
-  at = whole >> 32 == 0 ? std::to_chars(at, at + 10, static_cast<std::uint32_t>(whole)).ptr
-                        : std::to_chars(at, at + 20, whole).ptr;
-  at[0] = '.';
-  at[1] = static_cast<char>('0' + rest / 100);
-  at[2] = static_cast<char>('0' + rest / 10 % 10);
-  at[3] = static_cast<char>('0' + rest % 10);
-  return at + 4;
+char* put_microseconds(char* at, std::int64_t time) {
+  const auto nanoseconds = static_cast<std::uint64_t>(time);
+  const std::uint64_t micros = nanoseconds / 1000;
+  if (micros < 1000) {
+    at = put_group(at, micros, 1 + std::size_t{micros >= 10} + std::size_t{micros >= 100});
+  } else {
+    at = put_group(std::to_chars(at, at + 16, micros / 1000).ptr, micros % 1000);
+  }
+  *at = '.';
+  return put_group(at + 1, nanoseconds % 1000);
 }
 
 char* put_text(char* at, std::string_view text) {
   std::memcpy(at, text.data(), text.size());
   return at + text.size();
+}
+
+/// In this format an arrow attaches by its time, and catapult would pick an instant of that time.
+std::int64_t clear_of_arrows(std::int64_t time, const ThreadLayout& thread) {
+  const auto time_of = [&](const ArrowEnd& end) { return thread.slice(end.scope).begin; };
+  auto end = std::partition_point(thread.arrow_ends.begin(), thread.arrow_ends.end(),
+                                  [&](const ArrowEnd& other) { return time_of(other) < time; });
+  for (; end != thread.arrow_ends.end() && time_of(*end) <= time; ++end) time = time_of(*end) + 1;
+  return time;
 }
 
 struct JsonValuePrinter {
@@ -85,7 +113,6 @@ class ChromeWriter {
       write_arrows(timeline_.threads[thread]);
     }
     write_async_scopes();
-    // After the arrows, which would otherwise attach to an instant of the same time.
     write_instants();
     write_counters();
     write_tail();
@@ -140,7 +167,7 @@ class ChromeWriter {
     for (std::size_t position = 0; position < scopes.size(); ++position) {
       const std::uint32_t index = layout.scope_at(position);
       const Trace::Scope& scope = scopes[index];
-      const Slice slice = layout.slices[index];
+      const Slice slice = layout.slice(index);
       const std::string& site = fields_of(scope.site);
       constexpr std::string_view duration_key = ",\"dur\":";
 
@@ -149,13 +176,13 @@ class ChromeWriter {
       at = put_microseconds(put_text(at, start), slice.begin);
       at = put_microseconds(put_text(at, duration_key), slice.end - slice.begin);
       at = put_text(at, site);
-      if (RECFN_DETAIL_LIKELY(Annotations::is_plain(scope, layout.stretched[index]))) {
+      if (RECFN_DETAIL_LIKELY(Annotations::is_plain(scope, slice.stretched))) {
         *at++ = '}';
         out_.commit(at);
       } else {
         out_.commit(at);
         line_.clear();
-        end_event(annotations_.of(scope, layout.stretched[index]));
+        end_event(annotations_.of(scope, slice.stretched));
       }
     }
   }
@@ -163,7 +190,7 @@ class ChromeWriter {
   void write_arrows(const ThreadLayout& layout) {
     for (const ArrowEnd& end : layout.arrow_ends) {
       start_event(end.arrives ? 'f' : 's', layout.tid);
-      append_time(layout.slices[end.scope].begin);
+      append_time(layout.slice(end.scope).begin);
       line_ += ",\"name\":\"task\",\"cat\":\"flow\"";
       append_id(end.flow);
       if (end.arrives) line_ += ",\"bp\":\"e\"";
@@ -192,8 +219,9 @@ class ChromeWriter {
 
   void write_instants() {
     for (const Trace::Instant& instant : trace_.instants) {
-      start_event('i', tid_of(instant.thread));
-      append_time(model::checked_time(instant.time));
+      const ThreadLayout& thread = timeline_.threads[model::thread_slot(trace_, instant.thread)];
+      start_event('i', thread.tid);
+      append_time(clear_of_arrows(model::checked_time(instant.time), thread));
       line_ += fields_of(instant.site);
       line_ += ",\"s\":\"t\"";
       end_event(annotations_.of(instant));

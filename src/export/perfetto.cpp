@@ -250,11 +250,11 @@ class PerfettoWriter {
     for (std::size_t position = 0; position < scopes.size(); ++position) {
       const std::uint32_t index = layout.scope_at(position);
       const Trace::Scope& scope = scopes[index];
-      const Slice slice = layout.slices[index];
+      const Slice slice = layout.slice(index);
       while (!ends.empty() && ends.back() < slice.begin) end_innermost();
       write_named_event(step_to(slice.begin), TrackEvent::slice_begin, scope.site, [&] {
-        if (!Annotations::is_plain(scope, layout.stretched[index])) {
-          add_annotations(annotations_.of(scope, layout.stretched[index]));
+        if (!Annotations::is_plain(scope, slice.stretched)) {
+          add_annotations(annotations_.of(scope, slice.stretched));
         }
         for (; arrow != layout.arrow_ends.end() && arrow->scope == index; ++arrow) {
           pb_.fixed64(arrow->arrives ? TrackEvent::terminating_flow_ids : TrackEvent::flow_ids,

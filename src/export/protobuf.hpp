@@ -4,10 +4,11 @@
 
 #include <recfn/detail/config.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <string>
 #include <string_view>
+#include <vector>
 
 RECFN_NAMESPACE_BEGIN
 namespace formats {
@@ -15,14 +16,14 @@ namespace formats {
 class Protobuf {
  public:
   /// For every integer type, bool and enum. A negative number goes in as its two's complement.
-  void integer(unsigned field, std::uint64_t value) {
-    varint(field << 3);
-    varint(value);
+  RECFN_DETAIL_INLINE void integer(unsigned field, std::uint64_t value) {
+    keep(put_varint(put_varint(room(2 * longest_varint), field << 3), value));
   }
 
   void fixed64(unsigned field, std::uint64_t value) {
-    varint(field << 3 | 1);
-    for (int shift = 0; shift < 64; shift += 8) bytes_ += static_cast<char>(value >> shift);
+    char* at = put_varint(room(2 * longest_varint), field << 3 | 1);
+    for (int shift = 0; shift < 64; shift += 8) *at++ = static_cast<char>(value >> shift);
+    keep(at);
   }
 
   void real(unsigned field, double value) {
@@ -32,39 +33,56 @@ class Protobuf {
   }
 
   void text(unsigned field, std::string_view value) {
-    varint(field << 3 | 2);
-    varint(value.size());
-    bytes_ += value;
+    message(field, [&] { keep(std::copy(value.begin(), value.end(), room(value.size()))); });
   }
 
   /// A nested message, whose fields `fill` writes to this same object.
   template <class Fill>
   void message(unsigned field, const Fill& fill) {
-    varint(field << 3 | 2);
     // Most messages are short enough for their length to fit the one byte kept for it.
-    bytes_ += '\0';
-    const std::size_t start = bytes_.size();
+    keep(put_varint(room(longest_varint + 1), field << 3 | 2) + 1);
+    const std::size_t start = size_;
     fill();
-    const std::size_t size = bytes_.size() - start;
-    if (size < 128) {
-      bytes_[start - 1] = static_cast<char>(size);
+    if (RECFN_DETAIL_LIKELY(size_ - start < 128)) {
+      buffer_[start - 1] = static_cast<char>(size_ - start);
     } else {
-      Protobuf length;
-      length.varint(size);
-      bytes_.replace(start - 1, 1, length.bytes_);
+      insert_length(start);
     }
   }
 
-  std::string_view bytes() const { return bytes_; }
-  void clear() { bytes_.clear(); }
+  std::string_view bytes() const { return {buffer_.data(), size_}; }
+  void clear() { size_ = 0; }
 
  private:
-  void varint(std::uint64_t value) {
-    for (; value >= 128; value >>= 7) bytes_ += static_cast<char>(value | 128);
-    bytes_ += static_cast<char>(value);
+  static constexpr std::size_t longest_varint = 10;
+
+  static char* put_varint(char* at, std::uint64_t value) {
+    for (; value >= 128; value >>= 7) *at++ = static_cast<char>(value | 128);
+    *at = static_cast<char>(value);
+    return at + 1;
   }
 
-  std::string bytes_;
+  char* room(std::size_t size) {
+    if (RECFN_DETAIL_UNLIKELY(buffer_.size() - size_ < size)) grow(size);
+    return buffer_.data() + size_;
+  }
+
+  void keep(const char* end) { size_ = static_cast<std::size_t>(end - buffer_.data()); }
+
+  RECFN_DETAIL_NOINLINE void grow(std::size_t size) { buffer_.resize(2 * (size_ + size)); }
+
+  RECFN_DETAIL_NOINLINE void insert_length(std::size_t start) {
+    const std::size_t length = size_ - start;
+    char digits[longest_varint];
+    const auto count = static_cast<std::size_t>(put_varint(digits, length) - digits);
+    room(count);
+    std::memmove(&buffer_[start + count - 1], &buffer_[start], length);
+    std::memcpy(&buffer_[start - 1], digits, count);
+    size_ += count - 1;
+  }
+
+  std::vector<char> buffer_;
+  std::size_t size_ = 0;
 };
 
 }  // namespace formats

@@ -21,8 +21,9 @@ class Nester {
  public:
   Nester(const std::vector<Trace::Scope>& scopes, ThreadLayout& layout)
       : scopes_(scopes), layout_(layout) {
-    layout.slices.resize(scopes.size());
-    layout.stretched.resize(scopes.size());
+    layout.scopes = scopes.data();
+    layout.size = scopes.size();
+    layout.shifts.resize(scopes.size() / ThreadLayout::page_size + 1);
     const auto earlier = [](const Trace::Scope& a, const Trace::Scope& b) {
       return checked_time(a.begin) < checked_time(b.begin);
     };
@@ -39,7 +40,12 @@ class Nester {
     return position_ < scopes_.size() ? layout_.scope_at(position_) : Trace::none;
   }
 
-  /// Places it, later than the time `after`.
+  bool has_placed(std::uint32_t scope) const {
+    const auto rank = [&](std::uint32_t i) { return std::pair(checked_time(scopes_[i].begin), i); };
+    return next() == Trace::none || rank(scope) < rank(next());
+  }
+
+  /// Places the next scope, later than the time `after`.
   void place_next(std::int64_t after) {
     const std::uint32_t index = layout_.scope_at(position_++);
     const Trace::Scope& scope = scopes_[index];
@@ -49,9 +55,10 @@ class Nester {
       close_innermost();
     }
     last_edge_ = std::max(begin, std::max(last_edge_, after) + 1);
-    layout_.slices[index].begin = last_edge_;
-    const std::int64_t end = begin + checked_time(scope.duration);
-    open_.push_back({index, end, end});
+    if (last_edge_ != begin) shift_of(index).begin = last_edge_ - begin;
+    Open& opened = open_.emplace_back();
+    opened.scope = index;
+    opened.reach = opened.end = begin + checked_time(scope.duration);
     if (position_ == scopes_.size()) {
       while (!open_.empty()) close_innermost();
     }
@@ -66,12 +73,20 @@ class Nester {
   };
 
   void close_innermost() {
-    const Open closing = open_.back();
+    const auto [scope, end, reach] = open_.back();
     open_.pop_back();
-    last_edge_ = std::max(closing.end, last_edge_ + 1);
-    layout_.slices[closing.scope].end = last_edge_;
-    if (closing.reach > closing.end) layout_.stretched[closing.scope] = true;
-    if (!open_.empty()) open_.back().reach = std::max(open_.back().reach, closing.reach);
+    last_edge_ = std::max(end, last_edge_ + 1);
+    if (last_edge_ != end) {
+      shift_of(scope).end = last_edge_ - end;
+      shift_of(scope).stretched = reach > end;
+    }
+    if (!open_.empty()) open_.back().reach = std::max(open_.back().reach, reach);
+  }
+
+  RECFN_DETAIL_NOINLINE Slice& shift_of(std::uint32_t scope) {
+    auto& page = layout_.shifts[scope / ThreadLayout::page_size];
+    if (page == nullptr) page = std::make_unique<std::array<Slice, ThreadLayout::page_size>>();
+    return (*page)[scope % ThreadLayout::page_size];
   }
 
   const std::vector<Trace::Scope>& scopes_;
@@ -102,7 +117,7 @@ class Placer {
     for (ThreadLayout& layout : layouts_) {
       std::stable_sort(layout.arrow_ends.begin(), layout.arrow_ends.end(),
                        [&](const ArrowEnd& a, const ArrowEnd& b) {
-                         return layout.slices[a.scope].begin < layout.slices[b.scope].begin;
+                         return layout.slice(a.scope).begin < layout.slice(b.scope).begin;
                        });
     }
   }
@@ -160,8 +175,8 @@ class Placer {
         const std::uint32_t index = progress.arriving.back();
         const Trace::Flow& flow = trace_.flows[index];
         if (flow.to_scope != next) break;
-        const std::int64_t source = layouts_[flow.from_thread].slices[flow.from_scope].begin;
-        if (source >= 0) {
+        if (progress_[flow.from_thread].nester.has_placed(flow.from_scope)) {
+          const std::int64_t source = layouts_[flow.from_thread].slice(flow.from_scope).begin;
           progress.after = std::max(progress.after, source);
           layouts_[flow.from_thread].arrow_ends.push_back({flow.from_scope, index, false});
           layouts_[flow.to_thread].arrow_ends.push_back({flow.to_scope, index, true});

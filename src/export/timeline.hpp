@@ -4,15 +4,21 @@
 
 #include <recfn/trace.hpp>
 
+#include <array>
+#include <memory>
 #include <string>
 #include <vector>
+
+#include "model/checked.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace formats {
 
 struct Slice {
-  std::int64_t begin = -1;
-  std::int64_t end = -1;
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  /// Lengthened to hold a child that outlasted it.
+  bool stretched = false;
 };
 
 /// Where an arrow touches a slice.
@@ -24,13 +30,17 @@ struct ArrowEnd {
 };
 
 struct ThreadLayout {
+  static constexpr std::size_t page_size = 64;
+
   /// In [1, 2^31), and no other thread's.
   std::uint32_t tid = 0;
   std::string name;
-  /// By the scopes' indices.
-  std::vector<Slice> slices;
-  /// Which slices were lengthened to hold a child that outlasted them.
-  std::vector<bool> stretched;
+  /// The Trace's own, which must outlive this.
+  const Trace::Scope* scopes = nullptr;
+  std::size_t size = 0;
+  /// How far each slice's edges lie after its scope's, in pages by the scopes' indices. On a fine
+  /// clock next to nothing moves, so most pages are never made.
+  std::vector<std::unique_ptr<std::array<Slice, page_size>>> shifts;
   /// In the order of their slices' begins.
   std::vector<ArrowEnd> arrow_ends;
   /// The scopes' indices by begin, or empty if they came in that order.
@@ -38,6 +48,15 @@ struct ThreadLayout {
 
   std::uint32_t scope_at(std::size_t position) const {
     return order.empty() ? static_cast<std::uint32_t>(position) : order[position];
+  }
+
+  Slice slice(std::uint32_t scope) const {
+    const std::int64_t begin = model::checked_time(scopes[scope].begin);
+    const std::int64_t end = begin + model::checked_time(scopes[scope].duration);
+    const auto& page = shifts[scope / page_size];
+    if (RECFN_DETAIL_LIKELY(page == nullptr)) return {begin, end, false};
+    const Slice& shift = (*page)[scope % page_size];
+    return {begin + shift.begin, end + shift.end, shift.stretched};
   }
 };
 

@@ -128,7 +128,8 @@ class Summarizer {
       node.calls += weight;
       node.total += static_cast<double>(duration) * weight;
       node.estimated |= weight != 1;
-      open_.push_back({index, row, node_index, begin, end, duration, weight});
+      // Built in place: a copy would read the fields back before their stores have finished.
+      open_.emplace_back() = {index, row, node_index, begin, end, duration, weight};
     }
     while (!open_.empty()) close_innermost();
   }

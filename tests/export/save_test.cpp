@@ -214,6 +214,15 @@ TEST_F(Save, JsonKeepsValuesThatJavaScriptWouldSpoilAsStrings) {
     "nan": "NaN", "low": "-Infinity", "twice": true, "twice#2": 0.1, "twice#2#2": []})"));
 }
 
+TEST_F(Save, JsonMovesAnInstantOffTheTimeOfAnArrow) {
+  Trace trace;
+  add_scope(trace, "submit", 1000, 2000);
+  add_scope(trace, "task", 3000, 4000);
+  trace.flows.push_back({0, 0, 0, 1});
+  trace.instants.push_back({nanoseconds(3000), 0, 0});
+  EXPECT_EQ(json::parse(saved(trace, "t.json"))["traceEvents"].back()["ts"], 3.001);
+}
+
 TEST_F(Save, ANameLongerThanTheBufferIsWrittenWhole) {
   Trace trace;
   add_scope(trace, std::string(600'000, 'n'), 0, 1);

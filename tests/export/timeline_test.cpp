@@ -17,11 +17,11 @@ using recfn::formats::Timeline;
 
 /// Fails unless slices nest and no two edges share a time. Returns each scope's depth.
 std::vector<std::size_t> drawn_depths(const ThreadLayout& layout) {
-  std::vector<std::size_t> depths(layout.slices.size());
+  std::vector<std::size_t> depths(layout.size);
   std::vector<Slice> open;
   std::set<std::int64_t> edges;
   for (std::size_t position = 0; position < depths.size(); ++position) {
-    const Slice slice = layout.slices[layout.scope_at(position)];
+    const Slice slice = layout.slice(layout.scope_at(position));
     while (!open.empty() && open.back().end < slice.begin) open.pop_back();
     EXPECT_TRUE(0 <= slice.begin && slice.begin < slice.end);
     EXPECT_TRUE(open.empty() || (open.back().begin < slice.begin && slice.end < open.back().end));
@@ -38,7 +38,7 @@ std::size_t drawn_arrows(const Timeline& timeline) {
   std::map<std::uint32_t, std::int64_t> times[2];
   for (const ThreadLayout& layout : timeline.threads) {
     for (const auto& end : layout.arrow_ends) {
-      times[end.arrives ? 1 : 0][end.flow] = layout.slices[end.scope].begin;
+      times[end.arrives ? 1 : 0][end.flow] = layout.slice(end.scope).begin;
     }
   }
   EXPECT_EQ(times[0].size(), times[1].size());
@@ -49,29 +49,32 @@ std::size_t drawn_arrows(const Timeline& timeline) {
 TEST(Timeline, LeavesTimesAloneWhenNothingTies) {
   const Trace trace = small_run();
   const Timeline timeline(trace);
-  for (std::size_t i = 0; i < trace.size(); ++i) {
-    EXPECT_EQ(timeline.threads[0].slices[i].begin, trace.threads[0].scopes[i].begin.count());
-    EXPECT_EQ(timeline.threads[0].slices[i].end, trace.threads[0].scopes[i].end().count());
-    EXPECT_FALSE(timeline.threads[0].stretched[i]);
+  for (std::uint32_t i = 0; i < trace.size(); ++i) {
+    EXPECT_EQ(timeline.threads[0].slice(i).begin, trace.threads[0].scopes[i].begin.count());
+    EXPECT_EQ(timeline.threads[0].slice(i).end, trace.threads[0].scopes[i].end().count());
+    EXPECT_FALSE(timeline.threads[0].slice(i).stretched);
   }
 }
 
 TEST(Timeline, StretchesAncestorsAroundAChildThatOutlastsThem) {
   Trace trace;
   add_scope(trace, "c", 20, 500, add_scope(trace, "b", 10, 50, add_scope(trace, "a", 0, 100)));
-  const ThreadLayout layout = Timeline(trace).threads[0];
-  EXPECT_EQ(layout.slices[2].end, 500);
-  EXPECT_EQ(layout.slices[0].end, 502);
-  EXPECT_EQ(layout.stretched, (std::vector<bool>{true, true, false}));
+  const Timeline timeline(trace);
+  const ThreadLayout& layout = timeline.threads[0];
+  EXPECT_EQ(layout.slice(2).end, 500);
+  EXPECT_EQ(layout.slice(0).end, 502);
+  EXPECT_TRUE(layout.slice(0).stretched && layout.slice(1).stretched);
+  EXPECT_FALSE(layout.slice(2).stretched);
 }
 
 TEST(Timeline, NestsByTimeWhatCameUnorderedAndWithoutParents) {
   Trace trace;
   add_scope(trace, "inner", 10, 20);
   add_scope(trace, "outer", 0, 30);
-  const ThreadLayout layout = Timeline(trace).threads[0];
+  const Timeline timeline(trace);
+  const ThreadLayout& layout = timeline.threads[0];
   EXPECT_EQ(drawn_depths(layout), (std::vector<std::size_t>{1, 0}));
-  EXPECT_EQ(layout.slices[0].begin, 10);
+  EXPECT_EQ(layout.slice(0).begin, 10);
 }
 
 TEST(Timeline, KeepsEveryDepthOfARandomRun) {
@@ -102,7 +105,8 @@ TEST(Timeline, KeepsAChainOfArrowsOnAStalledClock) {
 TEST(Timeline, MakesEvenNonsenseNestOnDistinctThreads) {
   for (unsigned seed = 0; seed < 300; ++seed) {
     SCOPED_TRACE(seed);
-    const Timeline timeline(nonsense(seed));
+    const Trace trace = nonsense(seed);
+    const Timeline timeline(trace);
     std::set<std::uint32_t> tids;
     for (const ThreadLayout& layout : timeline.threads) {
       drawn_depths(layout);

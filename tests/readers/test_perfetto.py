@@ -86,7 +86,8 @@ class PerfettoTest(SavingTest):
                 self.assertEqual(arguments[argument_set], expected)
         return ids
 
-    def check(self, trace, path, slack):
+    def check(self, trace, path, tick):
+        slack = tick // 5  # Breaking ties moves a time, by far less than one tick of the clock.
         slices, argument_rows, flows, counters, threads = perfetto_engine.query(
             path, SLICES, ARGUMENTS, FLOWS, COUNTERS, THREADS
         )
@@ -94,6 +95,7 @@ class PerfettoTest(SavingTest):
         for row in slices:
             row[3] -= origin
         arguments = by_argument_set(argument_rows)
+        instants = [row for row in slices if row[1] == "instant"]
 
         ids = self.check_threads(trace, slices, arguments, slack)
         self.assertCountEqual(flows, [[ids[flow[:2]], ids[flow[2:]]] for flow in trace.flows])
@@ -105,7 +107,7 @@ class PerfettoTest(SavingTest):
             ],
         )
         self.assertCountEqual(
-            [(row[3], row[-1], arguments[row[6]]) for row in slices if row[1] == "instant"],
+            [(row[3] // tick * tick, row[-1], arguments[row[6]]) for row in instants],
             [
                 (time, trace.threads[thread].id, flat_arguments(trace, index))
                 for time, _, thread, index in trace.instants
@@ -122,13 +124,13 @@ class PerfettoTest(SavingTest):
         trace = random_trace(seed=1, tick=1, scopes_per_thread=1000)
         for path in self.save(trace, *FORMATS):
             with self.subTest(path.name):
-                self.check(trace, path, slack=0)
+                self.check(trace, path, tick=1)
 
     def test_random_trees_on_a_coarse_clock_keep_every_depth_and_arrow(self):
         trace = random_trace(seed=2, tick=1000, scopes_per_thread=1000)
         for path in self.save(trace, "t.json", "t.pftrace"):
             with self.subTest(path.name):
-                self.check(trace, path, slack=200)
+                self.check(trace, path, tick=1000)
 
     def test_any_bytes_come_back_as_repaired_text(self):
         trace = awkward_trace()

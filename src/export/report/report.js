@@ -195,6 +195,19 @@ function bars(row, size) {
   return box;
 }
 
+// Round times along the axis: the roundest first, then whichever still have room.
+function ticks(axis, pixels) {
+  const chosen = [];
+  const hasRoom = (ns) => chosen.every((t) => Math.abs(axis.place(t) - axis.place(ns)) * pixels > 70);
+  for (const digits of [10, 50, 20, 30, 70, 15, 40, 60, 80, 90, 12, 25]) {
+    for (let ns = digits / 10; ns < axis.timeAt(1); ns *= 10) {
+      if (Number.isInteger(ns) && ns >= axis.timeAt(0) && hasRoom(ns)) chosen.push(ns);
+    }
+    if (chosen.length >= 5 && [10, 20].includes(digits)) break;
+  }
+  return chosen;
+}
+
 function drawLatency() {
   const row = state.chosen;
   byId("latency").hidden = !row;
@@ -211,8 +224,7 @@ function drawLatency() {
   };
   chart.setAttribute("aria-label", `Histogram: ${facts.join(", ")}`);
   chart.replaceChildren(bars(row, 80));
-  const steps = chart.clientWidth > 600 ? 8 : 3;
-  for (let i = 0; i <= steps; i++) label("tick", time(axis.timeAt(i / steps)), i / steps);
+  for (const ns of ticks(axis, chart.clientWidth)) label("tick", time(ns), axis.place(ns));
   const [median, tail] = [axis.place(row.p50_ns), axis.place(row.p99_ns)];
   label("mark", "p50", median);
   if ((tail - median) * chart.clientWidth > 32) label("mark", "p99", tail);
