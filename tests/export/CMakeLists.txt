@@ -2,6 +2,6 @@ recfn_need_json()
 
 # The layout is private to the library, so its source is compiled into the test.
 recfn_add_gtest(export_test
-  SOURCES save_test.cpp summary_text_test.cpp timeline_test.cpp
+  SOURCES manual_test.cpp save_test.cpp summary_text_test.cpp timeline_test.cpp
           ${PROJECT_SOURCE_DIR}/src/export/timeline.cpp
   LIBRARIES recfn::recfn nlohmann_json::nlohmann_json)
