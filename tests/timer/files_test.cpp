@@ -12,6 +12,9 @@
 
 #include "timer/support.hpp"
 
+// glibc's newlocale leaks its copy of LOCPATH.
+extern "C" const char* __lsan_default_suppressions() { return "leak:argz_add_sep"; }
+
 namespace timer_test {
 namespace {
 
