@@ -2,6 +2,7 @@
 // operator, with one empty observer and with none: first one after the other, then in pairs.
 #include <omp.h>
 
+#include <algorithm>
 #include <iostream>
 #include <string>
 #include <vector>
@@ -25,8 +26,8 @@ struct Settings {
   int lstm_batch = 64;
   int lstm_width = 512;
   double sampling = 1e-4;
-  double min_run_time = 3;
-  double paired_time = 18;
+  double min_run_time = 2.5;
+  double paired_time = 12;
 };
 
 struct Results {
@@ -88,7 +89,9 @@ void measure(const std::string& name, int threads, const Settings& settings, Res
   }
 
   recfn::PairedOptions options;
-  options.max_run_time = Seconds{settings.paired_time};
+  // An interval takes 32 passes, however slow they are.
+  options.max_run_time =
+      std::max(Seconds{settings.paired_time}, 40 * results.measurements.back().median());
   results.pairs.push_back(compare_paired(without, with, options));
 }
 
@@ -108,7 +111,7 @@ int main(int argc, char** argv) {
       .add("sampling", settings.sampling, "The observer's rate, 1 at most")
       .add("min-run-time", settings.min_run_time, "Seconds for each report")
       .add("paired-time", settings.paired_time,
-           "The most seconds for each paired comparison, whose interval takes 30 passes", 0.001)
+           "The most seconds for each paired comparison, unless 40 passes take longer", 0.001)
       .add("save", save_path, "A .json, .csv, .md, .svg or .txt file for the table")
       .parse(argc, argv);
   if (settings.sampling > 1) {
