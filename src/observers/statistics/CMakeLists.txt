@@ -1,6 +1,7 @@
 target_sources(recfn PRIVATE
   aggregator.cpp
   budget.cpp
+  costs.cpp
   gatherer.cpp
   governor.cpp
   merger.cpp

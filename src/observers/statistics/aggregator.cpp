@@ -6,6 +6,7 @@
 #include <string>
 
 #include "model/input_text.hpp"
+#include "observers/statistics/costs.hpp"
 #include "observers/statistics/gatherer.hpp"
 #include "observers/statistics/merger.hpp"
 #include "platform/process.hpp"
@@ -35,7 +36,8 @@ const StatisticsOptions& checked_statistics_options(const StatisticsOptions& opt
 }  // namespace
 
 Aggregator::Aggregator(const StatisticsOptions& options)
-    : gatherer_(std::make_shared<stats::Gatherer>(checked_statistics_options(options))),
+    : gatherer_(std::make_shared<stats::Gatherer>(
+          options, stats::costs_of(checked_statistics_options(options)))),
       last_reset_(gatherer_->origin().time) {
   Observer observer = stats::Gatherer::make_observer(gatherer_);
   observer.categories(options.categories).names(options.names);

@@ -21,6 +21,8 @@ struct Costs {
   /// Where few are, so that the CPU predicts neither the branches nor the data.
   Seconds sampled{};
   Seconds skipped{};
+  /// The part of `sampled` that falls between the two readings of the clock, if it is known.
+  Seconds inside_sample{};
 };
 
 struct SiteLoad {

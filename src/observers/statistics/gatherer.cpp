@@ -11,32 +11,13 @@ namespace {
 
 constexpr std::size_t shard_table_bytes = limits::threads * sizeof(void*);
 
-Seconds time_two_reads(const platform::Clock& clock) noexcept {
-  constexpr int pairs = 64;
-  auto best = std::chrono::nanoseconds::max();
-  for (int attempt = 0; attempt < 4; ++attempt) {
-    const std::chrono::nanoseconds before = platform::monotonic_time();
-    for (int read = 0; read < 2 * pairs; ++read) clock.ticks();
-    best = std::min(best, platform::monotonic_time() - before);
-  }
-  return Seconds(best) / pairs;
-}
-
-// Timing real guards would show them to the program's other observers. So only the clock is timed,
-// which varies most between machines; bench/statistics shows how well the rest fits.
-Costs estimate_costs(const StatisticsOptions& options) noexcept {
-  using Nanoseconds = std::chrono::duration<double, std::nano>;
-  const Seconds reads = options.clock == nullptr ? time_two_reads(platform::Clock()) : Seconds(0);
-  const bool inline_skips = options.overhead_budget == 0 && options.sampling_roots == 1;
-  return {reads + Nanoseconds(12), reads + Nanoseconds(60), Nanoseconds(inline_skips ? 0.5 : 2.5)};
-}
-
 }  // namespace
 
-Gatherer::Gatherer(const StatisticsOptions& options)
+Gatherer::Gatherer(const StatisticsOptions& options, const Costs& costs)
     : clock_(options.clock),
       limits_{options.memory_limit, options.max_dynamic_names, options.max_paths},
-      costs_(estimate_costs(options)),
+      costs_(costs),
+      ticks_inside_sample_(costs.inside_sample.count() * 1e9 / clock_.period()),
       hides_parents_(options.sampling < 1),
       origin_(clock_.point()),
       shards_(static_cast<Shard**>(platform::allocate_pages(shard_table_bytes))),
@@ -52,39 +33,47 @@ void Gatherer::FreeShardTable::operator()(Shard** table) const noexcept {
   platform::free_pages(table, shard_table_bytes);
 }
 
-Observer Gatherer::make_observer(const std::shared_ptr<Gatherer>& gatherer) {
-  if (!gatherer->governor_ && !gatherer->hides_parents_) {
-    return gatherer->clock_.is_counter() ? make_fast_observer<true>(gatherer)
-                                         : make_fast_observer<false>(gatherer);
+template <bool IsCounter>
+struct Gatherer::FastStart {
+  RECFN_DETAIL_INLINE OpenCall operator()(const Call& call) const noexcept {
+    Shard* shard = shards[call.thread_index()];
+    Node* node = nullptr;
+    if (RECFN_DETAIL_UNLIKELY(shard == nullptr || !call.is_plain() ||
+                              !shard->try_enter(call, node))) {
+      return gatherer->start(call);
+    }
+    node->begin = gatherer->clock_.template ticks<IsCounter>();
+    return OpenCall(node);
   }
-  return {[gatherer](const Call& call) { return gatherer->start(call); },
-          [self = gatherer.get()](const Call& call, const OpenCall& open) {
-            const std::uint64_t now = self->clock_.ticks();
-            if (open.node != nullptr && Shard::try_leave(*open.node, now)) return;
-            self->end(call, open, now);
-          },
-          ErrnoUntouched{}};
-}
+
+  Shard** shards;
+  std::shared_ptr<Gatherer> gatherer;
+};
 
 template <bool IsCounter>
-Observer Gatherer::make_fast_observer(const std::shared_ptr<Gatherer>& gatherer) {
-  return {[shards = gatherer->shards_.get(), gatherer](const Call& call) -> OpenCall {
-            Shard* shard = shards[call.thread_index()];
-            Node* node = nullptr;
-            if (RECFN_DETAIL_UNLIKELY(shard == nullptr || !call.is_plain() ||
-                                      !shard->try_enter(call, node))) {
-              return gatherer->start(call);
-            }
-            node->begin = gatherer->clock_.template ticks<IsCounter>();
-            return {node, 0};
-          },
-          [self = gatherer.get()](const Call& call, const OpenCall& open) {
-            const std::uint64_t now = self->clock_.template ticks<IsCounter>();
-            if (RECFN_DETAIL_UNLIKELY(open.node == nullptr || !Shard::try_leave(*open.node, now))) {
-              self->end(call, open, now);
-            }
-          },
-          ErrnoUntouched{}};
+struct Gatherer::FastEnd {
+  RECFN_DETAIL_INLINE void operator()(const Call& call, OpenCall open) const noexcept {
+    const std::uint64_t now = gatherer->clock_.template ticks<IsCounter>();
+    if (RECFN_DETAIL_UNLIKELY(!open.in_tree() || !Shard::try_leave(open.node(), now))) {
+      gatherer->end(call, open, now);
+    }
+  }
+
+  Gatherer* gatherer;
+};
+
+Observer Gatherer::make_observer(const std::shared_ptr<Gatherer>& gatherer) {
+  const auto with_clock = [&](auto is_counter) -> Observer {
+    constexpr bool counter = decltype(is_counter)::value;
+    const FastEnd<counter> end{gatherer.get()};
+    if (gatherer->governor_ || gatherer->hides_parents_) {
+      return {[gatherer](const Call& call) { return gatherer->start(call); }, end,
+              ErrnoUntouched{}};
+    }
+    return {FastStart<counter>{gatherer->shards_.get(), gatherer}, end, ErrnoUntouched{}};
+  };
+  return gatherer->clock_.is_counter() ? with_clock(std::true_type{})
+                                       : with_clock(std::false_type{});
 }
 
 RECFN_DETAIL_NOINLINE Gatherer::OpenCall Gatherer::start(const Call& call) noexcept {
@@ -97,18 +86,26 @@ RECFN_DETAIL_NOINLINE Gatherer::OpenCall Gatherer::start(const Call& call) noexc
     }
   }
   const std::uint64_t now = clock_.ticks();
-  if (node != nullptr) node->begin = now;
-  return {node, now};
+  if (node == nullptr) return OpenCall(now);
+  node->begin = now;
+  return OpenCall(node);
 }
 
-RECFN_DETAIL_NOINLINE void Gatherer::end(const Call& call, const OpenCall& open,
+RECFN_DETAIL_NOINLINE void Gatherer::end(const Call& call, OpenCall open,
                                          std::uint64_t now) noexcept {
-  if (open.node != nullptr) {
-    return open.node->shard->leave(*open.node, call, time_between(open.node->begin, now));
+  if (open.in_tree()) {
+    Node& node = open.node();
+    return node.shard->leave(node, call, time_between(node.begin, now));
   }
-  if (forked_ && open.begin < origin_.ticks) return;
-  if (Shard* shard = shard_of(call)) return shard->count_flat(call, time_between(open.begin, now));
-  store_->drop();
+  if (forked_ && open.begin(now) < origin_.ticks) return;
+  Shard* shard = shard_of(call);
+  if (shard == nullptr) return store_->drop();
+
+  // Measuring lengthened this call, but not the skipped ones that it also stands for.
+  const double skipped_share = 1 - 1 / call.weight();
+  const auto excess = static_cast<std::uint64_t>(ticks_inside_sample_ * skipped_share);
+  const std::uint64_t time = time_between(open.begin(now), now);
+  shard->count_flat(call, time - std::min(time, excess));
 }
 
 Shard* Gatherer::shard_of(const Call& call) noexcept {

@@ -20,7 +20,7 @@ namespace stats {
 class Gatherer {
  public:
   /// Throws std::bad_alloc.
-  explicit Gatherer(const StatisticsOptions& options);
+  Gatherer(const StatisticsOptions& options, const Costs& costs);
   Gatherer(const Gatherer&) = delete;
   Gatherer& operator=(const Gatherer&) = delete;
 
@@ -38,10 +38,27 @@ class Gatherer {
   bool hides_parents() const noexcept { return hides_parents_; }
 
  private:
-  struct OpenCall {
-    Node* node;           // Null if the call has no place in the tree.
-    std::uint64_t begin;  // Only then is this used.
+  /// A call's node or, if it has no place in the tree, its time of beginning: one word, because
+  /// every instruction shows here.
+  class OpenCall {
+   public:
+    explicit OpenCall(Node* node) noexcept : word_(reinterpret_cast<std::uintptr_t>(node)) {}
+    explicit OpenCall(std::uint64_t begin) noexcept : word_(begin | flat) {}
+
+    bool in_tree() const noexcept { return (word_ & flat) == 0; }
+    Node& node() const noexcept { return *reinterpret_cast<Node*>(word_); }
+    /// Takes the lost top bit from a later time.
+    std::uint64_t begin(std::uint64_t now) const noexcept { return (word_ & ~flat) | (now & flat); }
+
+   private:
+    static constexpr std::uint64_t flat = std::uint64_t{1} << 63;
+    std::uint64_t word_;
   };
+
+  template <bool IsCounter>
+  struct FastStart;
+  template <bool IsCounter>
+  struct FastEnd;
 
   struct FreeShardTable {
     void operator()(Shard** table) const noexcept;
@@ -50,17 +67,15 @@ class Gatherer {
     void operator()(Store* store) const noexcept { Store::destroy(store); }
   };
 
-  template <bool IsCounter>
-  static Observer make_fast_observer(const std::shared_ptr<Gatherer>& gatherer);
-
   OpenCall start(const Call& call) noexcept;
-  void end(const Call& call, const OpenCall& open, std::uint64_t now) noexcept;
+  void end(const Call& call, OpenCall open, std::uint64_t now) noexcept;
   Shard* shard_of(const Call& call) noexcept;
   std::uint64_t time_between(std::uint64_t begin, std::uint64_t now) const noexcept;
 
   const platform::Clock clock_;
   const StoreLimits limits_;
   const Costs costs_;
+  const double ticks_inside_sample_;
   const bool hides_parents_;
   bool has_store_ = true;
   bool forked_ = false;

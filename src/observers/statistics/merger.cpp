@@ -20,16 +20,18 @@ std::chrono::nanoseconds ticks_to_time(double ticks, const Reading& reading) noe
 
 Buckets add_up_buckets(const std::vector<const Row*>& rows) {
   Buckets buckets;
-  for (std::uint32_t first = 0; first < Histogram::bucket_count; first += Octave::size) {
-    std::vector<double> counts;
+  for (std::uint32_t shift = 0; shift < Octave::count; ++shift) {
+    std::vector<double> sums;
     for (const Row* row : rows) {
-      const Octave* octave = row->octaves[first / Octave::size].load(std::memory_order_acquire);
-      if (octave == nullptr) continue;
-      counts.resize(Octave::size);
-      for (std::uint32_t i = 0; i < Octave::size; ++i) counts[i] += octave->counts[i].get();
+      const Cell<double>* counts = row->octaves[shift].load(std::memory_order_acquire);
+      if (counts == nullptr) continue;
+      sums.resize(Octave::end_place);
+      for (std::uint32_t place = Octave::first_place(shift); place < Octave::end_place; ++place) {
+        sums[place] += counts[place].get();
+      }
     }
-    for (std::uint32_t i = 0; i < counts.size(); ++i) {
-      if (counts[i] > 0) buckets.push_back({first + i, counts[i]});
+    for (std::uint32_t place = 0; place < sums.size(); ++place) {
+      if (sums[place] > 0) buckets.push_back({Octave::bucket_at(shift, place), sums[place]});
     }
   }
   return buckets;

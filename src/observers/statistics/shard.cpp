@@ -224,23 +224,26 @@ void Shard::recycle(Node& node) noexcept {
 
 bool Shard::count_in_row(Row& row, const Call& call, std::uint64_t time,
                          std::uint64_t self) noexcept {
-  const std::uint32_t bucket = Histogram::bucket_of(time);
-  std::atomic<Octave*>& slot = row.octaves[bucket / Octave::size];
-  Octave* octave = slot.load(std::memory_order_relaxed);
-  if (octave == nullptr) {
+  const std::uint32_t shift = Octave::shift_of(time);
+  Cell<double>* counts = row.octaves[shift].load(std::memory_order_relaxed);
+  if (counts == nullptr) {
     const bool optional = call.has_dynamic_name() && !row.name->overflow;
-    octave = store_.arena().make<Octave>(optional ? Need::optional : Need::essential);
-    if (octave == nullptr) {
+    const std::uint32_t first = Octave::first_place(shift);
+    void* memory = store_.arena().allocate((Octave::end_place - first) * sizeof *counts,
+                                           optional ? Need::optional : Need::essential);
+    if (memory == nullptr) {
       drop();
       return false;
     }
-    slot.store(octave, std::memory_order_release);
+    // This stays inside the arena, where the shard itself comes earlier.
+    counts = static_cast<Cell<double>*>(memory) - first;
+    row.octaves[shift].store(counts, std::memory_order_release);
   }
   constexpr auto relaxed = std::memory_order_relaxed;
   if (time < row.min.load(relaxed)) row.min.store(time, relaxed);
   if (time > row.max.load(relaxed)) row.max.store(time, relaxed);
   row.site.set(call.site_id());
-  octave->counts[bucket % Octave::size].add(call.weight());
+  counts[time >> shift].add(call.weight());
   add_to_tally(row.tally, call.weight(), time, self);
   return true;
 }

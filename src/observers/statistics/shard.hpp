@@ -31,10 +31,21 @@ struct Tally {
   Cell<std::uint64_t> weighted_samples;
 };
 
-/// The buckets of one power of two.
+/// The buckets of a Histogram that are 2^shift wide. A time's place among them is `time >> shift`.
+/// For all but shift 0 that is at least 128, and the places below do not exist.
 struct Octave {
-  static constexpr std::uint32_t size = 128;
-  Cell<double> counts[size];
+  static constexpr std::uint32_t count = Histogram::bucket_count / 128 - 1;
+  static constexpr std::uint32_t end_place = 256;
+
+  static constexpr std::uint32_t shift_of(std::uint64_t time) noexcept {
+    return static_cast<std::uint32_t>(63 ^ __builtin_clzll(time | 128)) - 7;
+  }
+  static constexpr std::uint32_t first_place(std::uint32_t shift) noexcept {
+    return shift == 0 ? 0 : 128;
+  }
+  static constexpr std::uint32_t bucket_at(std::uint32_t shift, std::uint32_t place) noexcept {
+    return Histogram::bucket_of(std::uint64_t{place} << shift);
+  }
 };
 
 struct Row {
@@ -43,8 +54,8 @@ struct Row {
   /// A reset writes these two as well, so the reader checks them against the histogram.
   std::atomic<std::uint64_t> min{no_min};
   std::atomic<std::uint64_t> max{0};
-  /// Made as they are needed. The writer's release pairs with the reader's acquire.
-  std::atomic<Octave*> octaves[Histogram::bucket_count / Octave::size] = {};
+  /// Each octave's place 0, by shift; made as needed. A release pairs with the reader's acquire.
+  std::atomic<Cell<double>*> octaves[Octave::count] = {};
   Tally tally;
   /// The part of `tally.sum` that lay inside another call of this row.
   Cell<double> nested_sum;
@@ -127,27 +138,24 @@ class Shard {
 
   /// Closes and counts a call that ends in order and sets no record, else returns false.
   RECFN_DETAIL_INLINE static bool try_leave(Node& node, std::uint64_t now) noexcept {
-    Shard& shard = *node.shard;
-    if (RECFN_DETAIL_UNLIKELY(shard.innermost_ != &node)) return false;
+    if (RECFN_DETAIL_UNLIKELY(node.shard->innermost_ != &node)) return false;
     if (RECFN_DETAIL_UNLIKELY(node.unusual)) return false;
     const std::uint64_t time = now - node.begin;
-    const std::uint64_t child_time = node.child_time;
-    Row& row = *node.row;
-    if (RECFN_DETAIL_UNLIKELY(time < child_time)) return false;
+    const Row& row = *node.row;
+    if (RECFN_DETAIL_UNLIKELY(time < node.child_time)) return false;
     if (RECFN_DETAIL_UNLIKELY(time < row.min.load(std::memory_order_relaxed))) return false;
     if (RECFN_DETAIL_UNLIKELY(time > row.max.load(std::memory_order_relaxed))) return false;
-    const std::uint32_t bucket = Histogram::bucket_of(time);
-    Octave* octave = row.octaves[bucket / Octave::size].load(std::memory_order_relaxed);
-    if (RECFN_DETAIL_UNLIKELY(octave == nullptr)) return false;
+    const std::uint64_t shift = Octave::shift_of(time);
+    Cell<double>* counts = row.octaves[shift].load(std::memory_order_relaxed);
+    if (RECFN_DETAIL_UNLIKELY(counts == nullptr)) return false;
 
-    Node* outer = node.outer;
-    shard.innermost_ = outer;
-    outer->child_time += time;
-    node.child_time = 0;
-    octave->counts[bucket % Octave::size].add(1);
+    counts[time >> shift].add(1);
     node.calls.add(1);
     node.sum.add(time);
-    node.self.add(time - child_time);
+    node.self.add(time - node.child_time);
+    node.child_time = 0;
+    node.outer->child_time += time;
+    node.shard->innermost_ = node.outer;
     return true;
   }
 

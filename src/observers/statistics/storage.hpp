@@ -8,6 +8,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <type_traits>
+
+#include "platform/fence.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace stats {
@@ -18,7 +21,20 @@ class Cell {
  public:
   RECFN_DETAIL_INLINE T get() const noexcept { return value_.load(std::memory_order_relaxed); }
   RECFN_DETAIL_INLINE void set(T value) noexcept { value_.store(value, std::memory_order_relaxed); }
-  RECFN_DETAIL_INLINE void add(T amount) noexcept { set(get() + amount); }
+
+  RECFN_DETAIL_INLINE void add(T amount) noexcept {
+#if defined(__x86_64__) && !defined(RECFN_UNDER_TSAN)
+    // The same load and store, in the instructions that compilers use only for plain variables.
+    if constexpr (std::is_same_v<T, std::uint64_t>) {
+      asm("addq %1, %0" : "+m"(value_) : "er"(amount));
+    } else {
+      static_assert(std::is_same_v<T, double>);
+      asm("addsd %0, %1\n\tmovsd %1, %0" : "+m"(value_), "+x"(amount));
+    }
+#else
+    set(get() + amount);
+#endif
+  }
 
  private:
   std::atomic<T> value_{0};
