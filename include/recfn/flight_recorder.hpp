@@ -39,7 +39,7 @@ struct Dump {
 struct DumpCounts {
   std::uint64_t written = 0;
   std::uint64_t failed = 0;
-  /// Turned away by `min_dump_interval` or `max_dumps`, or because a dump was already waiting.
+  /// Turned away by `min_dump_interval` or `max_dumps`, or because 16 were waiting.
   std::uint64_t suppressed = 0;
 };
 

@@ -8,6 +8,7 @@
 
 #include <recfn/detail/config.hpp>
 #include <recfn/limits.hpp>
+#include <recfn/site.hpp>
 #include <recfn/value.hpp>
 
 #include <algorithm>
@@ -216,6 +217,10 @@ struct Event : EventHeader {
   std::string_view dynamic_name() const noexcept {
     if (name_size == 0) return {};
     return {reinterpret_cast<const char*>(record + header_words), name_size};
+  }
+
+  std::string_view name() const noexcept {
+    return name_size != 0 ? dynamic_name() : site_info(site).name;
   }
 
   /// For read_argument, if there are any: the inputs, and then the outputs.

@@ -224,10 +224,9 @@ void Lane::end_thread() noexcept {
   // Guards that the thread leaked, or left behind on a fibre.
   PageBuffer left_open;
   copy_open_scopes(left_open);
-  for (std::size_t at = 0; at < left_open.size(); at += record_words(left_open.data()[at])) {
-    const Word* record = left_open.data() + at;
-    write_ended(Event(record), record + header_words, record_words(*record) - header_words, {});
-  }
+  for_each_record(left_open, [&](const Event& scope) {
+    write_ended(scope, scope.record + header_words, record_words(scope.head) - header_words, {});
+  });
   for (std::uint32_t slot = 0; slot < table_used_; ++slot) store_word(table_[slot].tag, 0);
   notes_.close_all(EventType::scope);
 

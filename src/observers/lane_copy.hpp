@@ -16,9 +16,17 @@
 #include "observers/lane.hpp"
 #include "observers/page_buffer.hpp"
 #include "platform/clock.hpp"
+#include "platform/system_file.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace recording {
+
+/// A thread may have named itself through the OS since it was first seen.
+inline std::string_view present_name(const ThreadIdentity& thread, char (&buffer)[16]) noexcept {
+  if (thread.named || thread.exited) return thread.name();
+  const std::string_view name = platform::read_thread_name(thread.id, buffer);
+  return name.empty() ? thread.name() : name;
+}
 
 struct LaneCopy {
   /// Whether to wait for a lane that is changing hands. Its thread may be the one that crashed.
@@ -47,10 +55,9 @@ struct LaneCopy {
       if (RECFN_DETAIL_UNLIKELY(after >= settled) && !reconcile(event, after > settled)) return;
       if (event.type() != EventType::padding) visit(event);
     });
-    for (std::size_t at = 0; at < open.size(); at += record_words(open.data()[at])) {
-      Event event(open.data() + at, compact_weight);
+    for_each_record(open, [&](const Event& event) {
       if (event.type() == EventType::scope && ticks_between(event.begin, cut) >= 0) visit(event);
-    }
+    });
   }
 
  private:

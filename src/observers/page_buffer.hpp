@@ -54,5 +54,13 @@ class PageBuffer {
   std::size_t capacity_ = 0;
 };
 
+/// For a buffer of rich records.
+template <class Visit>
+void for_each_record(const PageBuffer& records, Visit visit) {
+  for (std::size_t at = 0; at < records.size(); at += record_words(records.data()[at])) {
+    visit(Event(records.data() + at));
+  }
+}
+
 }  // namespace recording
 RECFN_NAMESPACE_END

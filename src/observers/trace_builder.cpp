@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -79,13 +80,8 @@ class TraceBuilder {
     });
 
     const ThreadIdentity& thread = copy.thread;
-    // The thread may have named itself through the OS since it was first seen.
     char buffer[16];
-    const std::string_view os_name =
-        thread.named || thread.exited ? "" : platform::read_thread_name(thread.id, buffer);
-    if (thread.serial != 0) {
-      end_thread(thread.serial, thread.id, os_name.empty() ? thread.name() : os_name);
-    }
+    if (thread.serial != 0) end_thread(thread.serial, thread.id, present_name(thread, buffer));
     trace_.lost.scopes += copy.lost.scopes;
     trace_.lost.events += copy.lost.events;
     trace_.lost.arguments += copy.lost.arguments;
@@ -93,16 +89,13 @@ class TraceBuilder {
 
   /// These were copied before the lanes, whose logs have those that ended in between.
   void add_open_async_scopes(const PageBuffer& records) {
-    std::unordered_map<std::uint64_t, const Word*> open;
-    for (std::size_t at = 0; at < records.size(); at += record_words(records.data()[at])) {
-      open.emplace(Event(records.data() + at).id, records.data() + at);
-    }
+    std::unordered_set<std::uint64_t> open;
+    for_each_record(records, [&](const Event& event) { open.insert(event.id); });
     for (const std::uint64_t id : async_ids_) open.erase(id);
     open_until_ = trace_.duration;
-    for (std::size_t at = 0; at < records.size(); at += record_words(records.data()[at])) {
-      const Event event(records.data() + at);
+    for_each_record(records, [&](const Event& event) {
       if (open.count(event.id) != 0) add_other(event);
-    }
+    });
   }
 
   void link_threads() {
@@ -317,10 +310,9 @@ Trace build_trace(const Recording& recording, LaneCopy* held) {
 
   Survey survey;
   for (LaneCopy* copy : copies) survey.add(*copy, now.ticks);
-  for (std::size_t at = 0; at < open_async.size(); at += record_words(open_async.data()[at])) {
-    const std::int64_t age = ticks_between(Event(open_async.data() + at).begin, now.ticks);
-    survey.greatest_age = std::max(survey.greatest_age, age);
-  }
+  for_each_record(open_async, [&](const Event& event) {
+    survey.greatest_age = std::max(survey.greatest_age, ticks_between(event.begin, now.ticks));
+  });
   const platform::ClockPoint origin = settings.ring_bytes == 0
                                           ? recording.began()
                                           : start_of_ring(recording, now, survey.greatest_age);

@@ -4,7 +4,9 @@ target_sources(recfn PRIVATE
   memory.cpp
   process.cpp
   resident_memory.cpp
+  signals.cpp
   system_file.cpp
   thread.cpp
   ticker.cpp
+  worker.cpp
 )

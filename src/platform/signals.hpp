@@ -1,0 +1,49 @@
+// Listens for signals beside the host's own handlers, and gives threads a stack to hear of their
+// own stack's overflow on.
+#pragma once
+
+#include <recfn/detail/config.hpp>
+
+#include <csignal>
+
+RECFN_NAMESPACE_BEGIN
+namespace platform {
+
+inline constexpr int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+
+/// Whether a program may catch it and carry on.
+bool is_ordinary_signal(int signal) noexcept;
+
+/// Such as "SIGSEGV", or null for a signal without a common name. Async-signal-safe.
+const char* signal_name(int signal) noexcept;
+
+/// While it lives, calls a function inside the handler of a signal, with other signals blocked.
+/// Then the earlier handler runs, if there was one. After an ordinary signal the program goes on.
+/// After one of crash_signals it dies of that signal, unless the earlier handler mended the fault.
+class SignalListener {
+ public:
+  using Function = void (*)(void* context, int signal) noexcept;
+
+  /// Throws std::system_error.
+  SignalListener(int signal, Function function, void* context);
+  SignalListener(const SignalListener&) = delete;
+  SignalListener& operator=(const SignalListener&) = delete;
+  /// Waits for calls in flight. The last listener puts the earlier handler back, unless a later one
+  /// has taken its place.
+  ~SignalListener();
+
+ private:
+  static void handle(int signal, siginfo_t* info, void* registers);
+
+  int signal_;
+  Function function_;
+  void* context_;
+  SignalListener* next_ = nullptr;
+};
+
+/// Gives the calling thread a stack for signals until it exits, unless it has one. Keeps errno.
+/// Does nothing before the first SignalListener.
+void ensure_signal_stack() noexcept;
+
+}  // namespace platform
+RECFN_NAMESPACE_END
