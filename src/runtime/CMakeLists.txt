@@ -1,6 +1,7 @@
 recfn_need_fmt()
 
 target_sources(recfn PRIVATE
+  environment.cpp
   metrics_writer.cpp
   mishaps.cpp
   path_pattern.cpp

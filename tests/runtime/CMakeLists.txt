@@ -1,1 +1,46 @@
+recfn_need_zlib()
+find_package(Threads REQUIRED)
+
+# The library's own objects as an archive: a static build without a second compilation, through
+# which the tests also reach private code.
+add_library(runtime_archive STATIC $<TARGET_OBJECTS:recfn>)
+set_target_properties(runtime_archive PROPERTIES LINKER_LANGUAGE CXX)
+target_include_directories(runtime_archive INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(runtime_archive INTERFACE ZLIB::ZLIB Threads::Threads)
+add_dependencies(runtime_archive recfn)
+
+foreach(part host host_main opt_out)
+  add_library(runtime_${part}_code OBJECT ${part}.cpp)
+  target_include_directories(runtime_${part}_code PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  set_target_properties(runtime_${part}_code PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  recfn_enable_warnings(runtime_${part}_code)
+endforeach()
+
+set(main $<TARGET_OBJECTS:runtime_host_main_code>)
+set(host $<TARGET_OBJECTS:runtime_host_code>)
+set(opt_out $<TARGET_OBJECTS:runtime_opt_out_code>)
+recfn_add_program(runtime_host SOURCES ${main} ${host} LIBRARIES recfn::recfn)
+recfn_add_program(runtime_static_host SOURCES ${main} ${host} LIBRARIES runtime_archive)
+recfn_add_program(runtime_unwilling_host SOURCES ${main} ${host} ${opt_out} LIBRARIES recfn::recfn)
+recfn_add_program(runtime_unwilling_static_host SOURCES ${main} ${host} ${opt_out}
+  LIBRARIES runtime_archive)
+recfn_add_program(runtime_host_loader SOURCES ${main} LIBRARIES ${CMAKE_DL_LIBS})
+add_library(runtime_host_plugin MODULE ${host})
+target_link_libraries(runtime_host_plugin PRIVATE recfn::recfn)
+
+recfn_add_gtest(runtime_test SOURCES metrics_writer_test.cpp settings_test.cpp
+  LIBRARIES runtime_archive)
+target_compile_definitions(runtime_test PRIVATE MANUAL="${PROJECT_SOURCE_DIR}/docs/environment.md")
+
+# These tests start programs, which an emulator cannot follow.
+if(NOT CMAKE_CROSSCOMPILING)
+  target_sources(runtime_test PRIVATE environment_test.cpp)
+  foreach(program host static_host unwilling_host unwilling_static_host host_loader host_plugin)
+    string(TOUPPER ${program} macro)
+    target_compile_definitions(runtime_test PRIVATE ${macro}="$<TARGET_FILE:runtime_${program}>")
+    add_dependencies(runtime_test runtime_${program})
+  endforeach()
+endif()
+
 recfn_add_parts(dumps)

@@ -1,0 +1,183 @@
+#include "runtime/environment.hpp"
+
+#include <recfn/profiler.hpp>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+
+#include "export/atomic_file.hpp"
+#include "platform/process.hpp"
+#include "runtime/mishaps.hpp"
+#include "runtime/path_pattern.hpp"
+#include "runtime/settings.hpp"
+
+// Exists only if the host wrote RECFN_IGNORE_ENVIRONMENT().
+extern "C" __attribute__((weak, visibility("default"))) const bool recfn_ignores_environment;
+
+RECFN_NAMESPACE_BEGIN
+namespace runtime {
+namespace {
+
+template <class Options>
+Options with_common_settings(Options options, const Settings& settings) {
+  options.categories = settings.categories;
+  options.names = settings.names;
+  options.sampling = settings.sampling;
+  options.sampling_roots = settings.sampling_roots;
+  options.memory_limit = settings.memory_limit.value_or(options.memory_limit);
+  return options;
+}
+
+template <class Options>
+Options with_timeline_settings(Options options, const Settings& settings) {
+  options.record_inputs = settings.record_inputs;
+  options.record_outputs = settings.record_outputs;
+  return with_common_settings(std::move(options), settings);
+}
+
+// As save(), but with the table's options.
+void save_listing(const Summary& summary, const std::string& path, const TableOptions& options) {
+  const std::optional<SummaryFormat> format = summary_format_of(path);
+  std::string text;
+  if (format == SummaryFormat::table) {
+    text = to_table(summary, options);
+  } else if (format == SummaryFormat::csv) {
+    text = to_csv(summary, options);
+  } else if (format == SummaryFormat::json) {
+    text = to_json(summary, options);
+  } else {
+    return save(summary, path);
+  }
+  formats::AtomicFile file(path);
+  file.open();
+  file.write(text);
+  file.commit();
+}
+
+// So that the table follows the program's own output where both go to one place. A thread that is
+// stuck in stdio must not hold up the exit.
+void flush_stdout_if_free() noexcept {
+  if (::ftrylockfile(stdout) != 0) return;
+  std::fflush(stdout);
+  ::funlockfile(stdout);
+}
+
+// Each part starts and finishes by itself, so one that fails does not take the others along.
+class Run {
+ public:
+  explicit Run(Settings settings) : settings_(std::move(settings)) {
+    for (std::string& pattern : settings_.trace_files) pattern = anchored(pattern);
+    for (std::string& pattern : settings_.summary_files) pattern = anchored(pattern);
+    // Statistics comes first, since it calibrates itself only while nothing else observes.
+    if (settings_.needs_statistics()) run_and_report([this] { start_statistics(); });
+    if (settings_.flight) run_and_report([this] { start_recorder(); });
+    if (settings_.needs_profiler()) run_and_report([this] { start_profiler(); });
+  }
+
+  void finish() {
+    std::optional<Trace> trace;
+    std::optional<Summary> summary;
+    if (statistics_) run_and_report([&] { summary = statistics_->stop(); });
+    if (profiler_) run_and_report([&] { trace = profiler_->stop(); });
+    if (writer_) writer_->stop();
+    if (recorder_) recorder_->flush();
+    if (settings_.summarizes_trace()) {
+      summary.reset();
+      if (trace) run_and_report([&] { summary = summarize(*trace, settings_.grouping); });
+    }
+
+    // Most children are forked only to run something else, and have nothing to tell.
+    if (trace && !(is_child() && trace->size() + trace->dropped() == 0 && trace->instants.empty() &&
+                   trace->counters.empty())) {
+      write_files(settings_.trace_files, [&](const std::string& path) { save(*trace, path); });
+    }
+    if (summary && !(is_child() && summary->rows.empty())) {
+      write_files(settings_.summary_files,
+                  [&](const std::string& path) { save_listing(*summary, path, settings_.table); });
+      if (settings_.print_summary) print(*summary);
+    }
+  }
+
+ private:
+  void start_statistics() {
+    StatisticsOptions options = with_common_settings(StatisticsOptions{}, settings_);
+    options.overhead_budget = settings_.overhead_budget;
+    options.max_dynamic_names = settings_.max_dynamic_names.value_or(options.max_dynamic_names);
+    statistics_.emplace(options);
+    if (settings_.metrics_file.empty()) return;
+
+    // A collector refuses files that repeat one another's series.
+    auto& labels = settings_.metrics.prometheus.labels;
+    const auto tells_pid = [](const auto& label) {
+      return label.first == "pid" || has_pid(label.second);
+    };
+    if (has_pid(settings_.metrics_file) && std::none_of(labels.begin(), labels.end(), tells_pid)) {
+      labels.emplace_back("pid", "%p");
+    }
+    writer_.emplace(*statistics_, settings_.metrics_file, settings_.metrics);
+  }
+
+  void start_profiler() { profiler_.emplace(with_timeline_settings(ProfilerOptions{}, settings_)); }
+
+  void start_recorder() {
+    recorder_.emplace(with_timeline_settings(settings_.recorder, settings_));
+  }
+
+  bool is_child() const noexcept { return platform::process_id() != first_process_; }
+
+  template <class Write>
+  void write_files(const std::vector<std::string>& patterns, Write write) const {
+    const WriteSignalShield shield;
+    for (const std::string& pattern : patterns) {
+      run_and_report([&] {
+        write(expand_pid(is_child() ? with_pid(pattern) : pattern, platform::process_id()));
+      });
+    }
+  }
+
+  void print(const Summary& summary) const {
+    const std::string heading =
+        is_child() ? expand_pid("Forked process %p:\n", platform::process_id()) : "";
+    flush_stdout_if_free();
+    write_to_stderr(heading + to_table(summary, settings_.table));
+  }
+
+  Settings settings_;
+  const std::uint32_t first_process_ = platform::process_id();
+  std::optional<FlightRecorder> recorder_;
+  std::optional<Statistics> statistics_;
+  std::optional<MetricsWriter> writer_;
+  std::optional<Profiler> profiler_;
+};
+
+// Never destroyed: other threads may go on, and crash, until the process is gone.
+Run* the_run = nullptr;
+
+void finish_the_run() {
+  const EnabledGuard unobserved(false);
+  run_and_report([] { the_run->finish(); });
+}
+
+}  // namespace
+
+void start_from_environment() noexcept {
+  if (&recfn_ignores_environment != nullptr) return;
+  // Null in a setuid program, whose user must not get to write files with its rights.
+  const char* text = ::secure_getenv("RECFN");
+  if (text == nullptr || *text == '\0') return;
+
+  const EnabledGuard unobserved(false);
+  run_and_report([text] {
+    Settings settings = parse_settings(text);
+    for (const std::string& mistake : settings.mistakes) report_error(mistake);
+    if (settings.help) write_to_stderr(help_text());
+    the_run = new Run(std::move(settings));
+    // Registered before the host's static objects are made, so it runs after they are destroyed.
+    if (std::atexit(&finish_the_run) != 0) report_error("cannot arrange to write results at exit");
+  });
+}
+
+}  // namespace runtime
+RECFN_NAMESPACE_END

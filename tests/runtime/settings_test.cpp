@@ -1,0 +1,144 @@
+#include "runtime/settings.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <csignal>
+#include <random>
+
+#include "runtime/path_pattern.hpp"
+#include "runtime/scratch.hpp"
+
+namespace runtime_tests {
+namespace {
+
+using namespace std::chrono_literals;
+using recfn::runtime::parse_settings;
+using recfn::runtime::Settings;
+using Strings = std::vector<std::string>;
+
+TEST(Settings, ForgivesSpacesAndLetterCaseInNamesButKeepsValues) {
+  const Settings settings =
+      parse_settings(" SUMMARY , Out = My Run.JSON,,Sort=P99, Dump-Interval = 1.5 S,crash");
+  EXPECT_EQ(settings.mistakes, Strings{});
+  EXPECT_TRUE(settings.print_summary);
+  EXPECT_EQ(settings.trace_files, Strings{"My Run.JSON"});
+  EXPECT_EQ(settings.table.sort_by, recfn::SortBy::p99);
+  EXPECT_EQ(settings.recorder.min_dump_interval, 1500ms);
+}
+
+TEST(Settings, ReadsSharesSizesTimesAndSignals) {
+  const Settings settings = parse_settings(
+      "metrics=m.prom,budget=1%,sampling=1e-4,roots=.5,memory=1.5 GiB,interval=2min,ring=64k,"
+      "slow=std::sort*:250ms,slow=3s,signal=SIGUSR1,max_dumps=3,max_dynamic_names=9,outputs");
+  EXPECT_EQ(settings.mistakes, Strings{});
+  EXPECT_EQ(settings.overhead_budget, 0.01);
+  EXPECT_EQ(settings.sampling, 1e-4);
+  EXPECT_EQ(settings.sampling_roots, 0.5);
+  EXPECT_EQ(settings.memory_limit, std::size_t{3} << 29);
+  EXPECT_EQ(settings.metrics.interval, 120s);
+  EXPECT_EQ(settings.recorder.memory_per_thread, 65536U);
+  ASSERT_EQ(settings.recorder.slow_scopes.size(), 2U);
+  EXPECT_EQ(settings.recorder.slow_scopes[0].name, "std::sort*");
+  EXPECT_EQ(settings.recorder.slow_scopes[0].limit, 250ms);
+  EXPECT_EQ(settings.recorder.slow_scopes[1].name, "*");
+  EXPECT_EQ(settings.recorder.dump_signal, SIGUSR1);
+  EXPECT_TRUE(settings.flight);
+  EXPECT_FALSE(settings.recorder.dump_on_crash);
+}
+
+TEST(Settings, ABackslashProtectsASeparator) {
+  const Settings settings = parse_settings(R"(out=a\,b.json,names=operator\||x\*,names=y)");
+  EXPECT_EQ(settings.trace_files, Strings{"a,b.json"});
+  EXPECT_EQ(settings.names, (Strings{"operator|", "x\\*", "y"}));
+}
+
+TEST(Settings, RunsOneObserverWhereOneWillDo) {
+  EXPECT_FALSE(parse_settings("summary").needs_profiler());
+  EXPECT_FALSE(parse_settings("out=a.csv").needs_profiler());
+  EXPECT_FALSE(parse_settings("summary,out=a.json").needs_statistics());
+  EXPECT_FALSE(parse_settings("summary,group=thread").needs_statistics());
+  EXPECT_TRUE(parse_settings("summary,out=a.json,budget=1%").needs_statistics());
+}
+
+TEST(Settings, EachMistakeGetsOneLineThatNamesIt) {
+  for (const char* mistake : {"sumary",       "1",
+                              "=3",           "out",
+                              "out=run.xyz",  "summary=run.pftrace",
+                              "sampling=2",   "sampling=-1",
+                              "sampling=nan", "sampling=0.1.2",
+                              "budget=101%",  "budget=",
+                              "memory=1",     "memory=1e30",
+                              "memory=12Q",   "limit=-1",
+                              "limit=1.5",    "sort=size",
+                              "slow=parse",   "slow=a:0",
+                              "slow=5",       "signal=KILL",
+                              "signal=999",   "interval=0",
+                              "label=1a:b",   "names=|",
+                              "tree=maybe",   "group=name"}) {
+    const Settings settings = parse_settings(std::string("tree,") + mistake);
+    ASSERT_EQ(settings.mistakes.size(), 1U) << mistake;
+    EXPECT_TRUE(has(settings.mistakes[0], std::string("'") + mistake + "'"))
+        << settings.mistakes[0];
+  }
+}
+
+TEST(Settings, AnOptionWithoutEffectIsAMistake) {
+  EXPECT_EQ(parse_settings("out=a.json,tree").mistakes,
+            Strings{"'tree' in RECFN has no effect without summary"});
+  EXPECT_EQ(parse_settings("out=a.json,budget=1%").mistakes.size(), 1U);
+}
+
+TEST(Settings, AnyTextGivesUsableValuesAndPrintableMessages) {
+  const Strings pieces{"summary",     "out",
+                       "sampling",    "budget",
+                       "memory",      "slow",
+                       "interval",    "label",
+                       "=",           "=",
+                       "=",           ",",
+                       ",",           ":",
+                       "|",           "\\",
+                       "%",           " ",
+                       "\n",          "\x1b",
+                       "\xff",        std::string(1, '\0'),
+                       "0",           "1",
+                       "99999999999", "e",
+                       "-",           ".",
+                       "h",           "G",
+                       ".json"};
+  std::mt19937 random(11);
+  for (int trial = 0; trial < 20000; ++trial) {
+    std::string text;
+    for (auto count = random() % 9; count > 0; --count) text += pieces[random() % pieces.size()];
+    const Settings settings = parse_settings(text);
+    ASSERT_TRUE(settings.sampling >= 0 && settings.sampling <= 1) << text;
+    ASSERT_GE(settings.metrics.interval, 1ms) << text;
+    for (const std::string& line : settings.mistakes) {
+      ASSERT_TRUE(std::none_of(line.begin(), line.end(), [](unsigned char c) { return c < ' '; }));
+    }
+  }
+}
+
+TEST(Settings, TheManualListsEveryOption) {
+  std::ostringstream manual;
+  manual << std::ifstream(MANUAL).rdbuf();
+  std::istringstream help(recfn::runtime::help_text());
+  int options = 0;
+  for (std::string line; std::getline(help, line);) {
+    if (line.compare(0, 2, "  ") != 0) continue;
+    const std::string name = line.substr(2, line.find_first_of("[= ", 2) - 2);
+    EXPECT_TRUE(has(manual.str(), "| `" + name)) << name;
+    ++options;
+  }
+  EXPECT_GT(options, 20);
+}
+
+TEST(PathPattern, PutsThePidWhereItIsAskedForOrBeforeTheExtension) {
+  EXPECT_EQ(recfn::runtime::expand_pid("%p-%%p-%x-%", 42), "42-%p-%x-%");
+  EXPECT_EQ(recfn::runtime::with_pid("a.b/run.json.gz"), "a.b/run.%p.json.gz");
+  EXPECT_EQ(recfn::runtime::with_pid("%%p.csv"), "%%p.%p.csv");
+  EXPECT_EQ(recfn::runtime::with_pid("%p/run.csv"), "%p/run.csv");
+}
+
+}  // namespace
+}  // namespace runtime_tests
