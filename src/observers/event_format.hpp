@@ -87,6 +87,7 @@ struct EventHeader {
 };
 
 inline constexpr std::size_t header_words = sizeof(EventHeader) / sizeof(Word);
+inline constexpr std::size_t begin_word = offsetof(EventHeader, begin) / sizeof(Word);
 static_assert(header_words == 6 && limits::dynamic_name_bytes <= 255);
 
 /// For the inputs of one event, and again for its outputs.
@@ -96,33 +97,65 @@ inline constexpr std::size_t max_start_words =
     header_words + words_for(limits::dynamic_name_bytes) + argument_words;
 inline constexpr std::size_t max_record_words = max_start_words + argument_words;
 
-/// Writes words one after another. Without a place, it only counts them.
+/// Writes words one after another.
 class WordWriter {
  public:
-  explicit WordWriter(Word* place = nullptr) noexcept : place_(place) {}
+  explicit WordWriter(Word* place) noexcept : place_(place) {}
 
-  void word(Word value) noexcept {
-    if (place_ != nullptr) store_word(place_[size_], value);
-    ++size_;
+  void word(Word value) noexcept { store_word(place_[size_++], value); }
+
+  void words(const Word* from, std::size_t count) noexcept {
+    for (std::size_t i = 0; i < count; ++i) word(from[i]);
   }
 
   void bytes(const void* data, std::size_t size) noexcept {
-    const char* next = static_cast<const char*>(data);
-    for (; size >= sizeof(Word); size -= sizeof(Word), next += sizeof(Word)) {
-      Word value;
-      std::memcpy(&value, next, sizeof value);
-      word(value);
-    }
+    const auto* next = static_cast<const unsigned char*>(data);
+    for (; size >= sizeof(Word); size -= sizeof(Word), next += sizeof(Word)) word(read<Word>(next));
     if (size == 0) return;
-    Word rest = 0;
-    std::memcpy(&rest, next, size);
-    word(rest);
+    // Reads that overlap cost far less than a call to memcpy, or a loop.
+    if (size >= 4) {
+      word(read<std::uint32_t>(next) | read<std::uint32_t>(next + size - 4) << 8 * (size - 4));
+    } else {
+      word(next[0] | Word{next[size / 2]} << 8 * (size / 2) |
+           Word{next[size - 1]} << 8 * (size - 1));
+    }
+  }
+
+  /// Field by field, since a wide read of fields that were just written one by one would stall.
+  RECFN_DETAIL_INLINE void header(const EventHeader& header) noexcept {
+    word(header.head);
+    word(header.begin);
+    word(header.end);
+    word(header.id);
+    word(header.site | Word{__builtin_bit_cast(std::uint32_t, header.weight)} << 32);
+    word(header.depth | Word{header.name_size} << 16 | Word{header.input_count} << 24 |
+         Word{header.output_count} << 32 | Word{header.unfinished} << 40 | Word{header.slot} << 48);
   }
 
   std::size_t size() const noexcept { return size_; }
 
  private:
+  static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+
+  template <class Unsigned>
+  static Word read(const unsigned char* bytes) noexcept {
+    Unsigned value;
+    std::memcpy(&value, bytes, sizeof value);
+    return value;
+  }
+
   Word* place_;
+  std::size_t size_ = 0;
+};
+
+/// Stands in for a WordWriter, to learn how much room that will need.
+class WordCounter {
+ public:
+  void word(Word) noexcept { ++size_; }
+  void bytes(const void*, std::size_t size) noexcept { size_ += words_for(size); }
+  std::size_t size() const noexcept { return size_; }
+
+ private:
   std::size_t size_ = 0;
 };
 
@@ -133,7 +166,8 @@ struct ArgumentsWritten {
 };
 
 /// Each is [size:32 | key size:24 | type:8], the key, the value. Writes argument_words at most.
-inline ArgumentsWritten write_arguments(Arguments arguments, WordWriter& out) noexcept {
+template <class Writer>
+RECFN_DETAIL_INLINE ArgumentsWritten write_arguments(Arguments arguments, Writer& out) noexcept {
   ArgumentsWritten written;
   const std::size_t limit = out.size() + argument_words;
   for (const Argument& argument : arguments) {
@@ -143,25 +177,25 @@ inline ArgumentsWritten write_arguments(Arguments arguments, WordWriter& out) no
       ++written.harmed;
       continue;
     }
+    ++written.count;
+    const Word head = Word{argument.key.size()} << 8 | static_cast<Word>(value.type());
+    if (value.type() <= ValueType::floating) {
+      out.word(head);
+      out.bytes(argument.key.data(), argument.key.size());
+      out.word(value.type() == ValueType::floating ? __builtin_bit_cast(Word, value.as_double())
+                                                   : value.as_uint());
+      continue;
+    }
     const std::size_t room = std::min((limit - before_value) * sizeof(Word), argument_value_bytes);
     const std::string_view text = value.as_string().substr(0, room);
     const IntList list = value.as_list();
     const std::size_t items = std::min(list.size(), room / sizeof(Word));
     if (text.size() < value.as_string().size() || items < list.size()) ++written.harmed;
 
-    out.word(Word{text.size() + items} << 32 | Word{argument.key.size()} << 8 |
-             static_cast<Word>(value.type()));
+    out.word(Word{text.size() + items} << 32 | head);
     out.bytes(argument.key.data(), argument.key.size());
-    if (value.type() == ValueType::string) {
-      out.bytes(text.data(), text.size());
-    } else if (value.type() == ValueType::list) {
-      for (std::size_t i = 0; i < items; ++i) out.word(static_cast<Word>(list[i]));
-    } else if (value.type() == ValueType::floating) {
-      out.word(__builtin_bit_cast(Word, value.as_double()));
-    } else {
-      out.word(value.as_uint());
-    }
-    ++written.count;
+    out.bytes(text.data(), text.size());
+    for (std::size_t i = 0; i < items; ++i) out.word(static_cast<Word>(list[i]));
   }
   return written;
 }

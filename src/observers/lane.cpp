@@ -20,9 +20,10 @@ constexpr std::size_t thread_record_words =
 // What a start callback knows of an event, measured before there is a place to write it.
 class EventStart {
  public:
-  EventStart(EventType type, const Call& call, Arguments inputs) noexcept : inputs_(inputs) {
+  RECFN_DETAIL_INLINE EventStart(EventType type, const Call& call, Arguments inputs) noexcept
+      : inputs_(inputs) {
     if (call.has_dynamic_name()) name_ = call.name().substr(0, limits::dynamic_name_bytes);
-    WordWriter counter;
+    WordCounter counter;
     const ArgumentsWritten written = write_arguments(inputs, counter);
     harmed = written.harmed;
     words = header_words + words_for(name_.size()) + counter.size();
@@ -33,9 +34,9 @@ class EventStart {
     header.input_count = written.count;
   }
 
-  void write(Word* place) const noexcept {
+  RECFN_DETAIL_INLINE void write(Word* place) const noexcept {
     WordWriter out(place);
-    out.bytes(&header, sizeof header);
+    out.header(header);
     out.bytes(name_.data(), name_.size());
     write_arguments(inputs_, out);
   }
@@ -103,9 +104,9 @@ Word* Lane::reserve_scope(std::size_t words, std::uint32_t depth) noexcept {
 }
 
 // `start` is the name and the inputs.
-void Lane::write_ended(EventHeader header, const Word* start, std::size_t start_words,
-                       Arguments outputs) noexcept {
-  WordWriter counter;
+RECFN_DETAIL_INLINE void Lane::write_ended(EventHeader header, const Word* start,
+                                           std::size_t start_words, Arguments outputs) noexcept {
+  WordCounter counter;
   const ArgumentsWritten written = write_arguments(outputs, counter);
   const std::size_t words = even(header_words + start_words + counter.size());
   const EventType type = header.type();
@@ -114,8 +115,8 @@ void Lane::write_ended(EventHeader header, const Word* start, std::size_t start_
   header.head = rich_head(type, words);
   header.output_count = written.count;
   WordWriter out(place);
-  out.bytes(&header, sizeof header);
-  out.bytes(start, start_words * sizeof(Word));
+  out.header(header);
+  out.words(start, start_words);
   write_arguments(outputs, out);
   log_.publish(words);
   lost_arguments_.add(written.harmed);
@@ -163,12 +164,13 @@ Note* Lane::write_note(const Call& call, Arguments inputs) noexcept {
 }
 
 void Lane::open_note(Note& note, std::uint64_t now) noexcept {
-  store_word(note.words()[offsetof(EventHeader, begin) / sizeof(Word)], now);
+  store_word(note.words()[begin_word], now);
   note.open();
 }
 
 void Lane::close_note(Note& note, Arguments outputs, std::uint64_t now) noexcept {
-  EventHeader header = Event(note.words());
+  EventHeader header;
+  std::memcpy(static_cast<void*>(&header), note.words(), sizeof header);
   header.end = now;
   header.unfinished = false;
   write_ended(header, note.words() + header_words, note.used_words - header_words, outputs);
@@ -202,7 +204,7 @@ void Lane::write_context_mark(EventType type, std::uint64_t context_id,
   if (type == EventType::context_captured && header.depth == 0) return;
   Word* place = reserve(header_words);
   if (place == nullptr) return lost_events_.add(type == EventType::context_entered ? 1 : 0);
-  WordWriter(place).bytes(&header, sizeof header);
+  WordWriter(place).header(header);
   log_.publish(header_words);
 }
 
@@ -240,7 +242,7 @@ void Lane::end_thread() noexcept {
   }
   if (place != nullptr) {
     WordWriter out(place);
-    out.bytes(&header, sizeof header);
+    out.header(header);
     out.bytes(thread.name_bytes, thread.name_size);
     log_.publish(thread_record_words);
   }

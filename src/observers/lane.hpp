@@ -15,6 +15,7 @@
 #include "observers/event_format.hpp"
 #include "observers/event_log.hpp"
 #include "observers/notes.hpp"
+#include "platform/clock.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace recording {
@@ -81,12 +82,17 @@ class Lane {
   /// Makes ready_for(call) true, unless it is beyond the table.
   bool prepare(const Call& call) noexcept;
 
-  /// Needs ready_for(call).
-  RECFN_DETAIL_INLINE OpenScope* open_compact(const Call& call, std::uint64_t now) noexcept {
-    OpenScope& open = table_[call.slot()];
-    store_word(open.begin, now);
-    store_word(open.tag, compact_tag(call.site_id(), call.depth()));
-    return &open;
+  /// Needs ready_for(call). Sets `opened` to the OpenScope.
+  template <bool IsCounter>
+  RECFN_DETAIL_INLINE void open_compact(const Call& call, const platform::Clock& clock,
+                                        void*& opened) noexcept {
+    OpenScope* open = table_ + call.slot();
+    const Word tag = compact_tag(call.site_id(), call.depth());
+    // Keeps the compiler from packing this store and the caller's into a slower vector one.
+    asm volatile("" : "+r"(open) : : "memory");
+    opened = open;
+    store_word(open->begin, clock.ticks<IsCounter>());
+    store_word(open->tag, tag);
   }
 
   /// One comparison turns away long scopes, slow ones, and a clock that stepped back.

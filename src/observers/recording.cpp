@@ -33,13 +33,16 @@ Recording::~Recording() {
 template <bool IsCounter>
 Observer Recording::make_observer(const std::shared_ptr<Recording>& recording) {
   return Observer(
-      [lanes = recording->lanes_, recording](const Call& call) noexcept -> Started {
-        Lane* lane = lanes[call.thread_index()];
-        if (RECFN_DETAIL_UNLIKELY(lane == nullptr || !call.is_plain() ||
-                                  !lane->greeted(call.thread_id()) || !lane->ready_for(call))) {
-          return recording->start_slowly(call);
-        }
-        return {lane, lane->open_compact(call, recording->clock_.ticks<IsCounter>())};
+      [lanes = recording->lanes_, recording](const Call& call) noexcept {
+        return Started([&](Started& started) {
+          Lane* lane = lanes[call.thread_index()];
+          if (RECFN_DETAIL_UNLIKELY(lane == nullptr || !call.is_plain() ||
+                                    !lane->greeted(call.thread_id()) || !lane->ready_for(call))) {
+            return recording->start_slowly(call, started);
+          }
+          started.lane = lane;
+          lane->open_compact<IsCounter>(call, recording->clock_, started.open);
+        });
       },
       [self = recording.get()](const Call& call, const Started& started) noexcept {
         const std::uint64_t now = self->clock_.ticks<IsCounter>();
@@ -70,29 +73,33 @@ Observer Recording::observer(const std::shared_ptr<Recording>& recording) {
 
 // The clock is read last here, and first at the end, so that the copying is not in the scope's
 // time.
-Recording::Started Recording::start_slowly(const Call& call) noexcept {
+void Recording::start_slowly(const Call& call, Started& started) noexcept {
+  started.lane = nullptr;
+  started.open = nullptr;
   const bool is_point = call.kind() == Kind::instant || call.kind() == Kind::counter;
   Lane* lane = lane_for(call.thread_index(), call.thread_id());
   if (lane == nullptr) {
     (is_point ? lost_events_ : lost_scopes_).fetch_add(1, std::memory_order_relaxed);
-    return {};
+    return;
   }
   // Another observer may be the one that wants them.
   const Arguments inputs = settings_.record_inputs ? call.inputs() : Arguments();
   if (is_point) {
     lane->write_point(call, inputs, clock_.ticks());
-    return {};
+    return;
   }
   if (call.kind() == Kind::scope && !call.has_dynamic_name() && inputs.empty() &&
       static_cast<float>(call.weight()) == lane_settings_.compact_weight && lane->prepare(call)) {
-    return {lane, lane->open_compact(call, clock_.ticks())};
+    started.lane = lane;
+    return clock_.is_counter() ? lane->open_compact<true>(call, clock_, started.open)
+                               : lane->open_compact<false>(call, clock_, started.open);
   }
   Note* note = lane->write_note(call, inputs);
   if (note != nullptr) lane->open_note(*note, clock_.ticks());
-  return {nullptr, note};
+  started.open = note;
 }
 
-void Recording::end_slowly(const Call& call, Started started, std::uint64_t now) noexcept {
+void Recording::end_slowly(const Call& call, const Started& started, std::uint64_t now) noexcept {
   if (started.open == nullptr) return;
   const Arguments outputs = settings_.record_outputs ? call.outputs() : Arguments();
   std::uint64_t begin = 0;
@@ -102,7 +109,7 @@ void Recording::end_slowly(const Call& call, Started started, std::uint64_t now)
     started.lane->close_compact(open, outputs, now);
   } else {
     auto& note = *static_cast<Note*>(started.open);
-    begin = Event(note.words()).begin;
+    begin = note.words()[begin_word];
     Lane* lane = lane_for(call.thread_index(), call.thread_id());
     if (lane == nullptr) {
       lost_scopes_.fetch_add(1, std::memory_order_relaxed);

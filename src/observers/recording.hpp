@@ -78,6 +78,15 @@ class Recording {
  private:
   /// What start hands to end: a lane and an OpenScope, or no lane and a Note, or nothing.
   struct Started {
+    /// Has `start` fill it in where it will stay, so that the slow path is a tail call and the fast
+    /// one needs no stack frame.
+    template <class Start>
+    RECFN_DETAIL_INLINE explicit Started(Start start) noexcept {
+      start(*this);
+    }
+    Started(const Started&) = delete;
+    Started& operator=(const Started&) = delete;
+
     Lane* lane;
     void* open;
   };
@@ -85,8 +94,8 @@ class Recording {
   template <bool IsCounter>
   static Observer make_observer(const std::shared_ptr<Recording>& recording);
 
-  RECFN_DETAIL_NOINLINE Started start_slowly(const Call& call) noexcept;
-  RECFN_DETAIL_NOINLINE void end_slowly(const Call& call, Started started,
+  RECFN_DETAIL_NOINLINE void start_slowly(const Call& call, Started& started) noexcept;
+  RECFN_DETAIL_NOINLINE void end_slowly(const Call& call, const Started& started,
                                         std::uint64_t now) noexcept;
   void on_thread_event(const ThreadEvent& event) noexcept;
   Lane* lane_for(std::uint32_t thread_index, std::uint32_t thread_id) noexcept;
