@@ -116,10 +116,11 @@ void compare_warm(const Way& baseline, const std::vector<Way>& ways, double seco
 }
 
 void measure_warm(double seconds, bool with_lttng) {
-  compare_warm(bench::two_counter_reads(),
-               {bench::empty_function(), bench::two_reads_and_a_store(), bench::profiler(),
-                bench::flight_recorder(), bench::profiler_with_rich_scopes()},
-               2 * seconds);
+  compare_warm(
+      bench::two_counter_reads(),
+      {bench::empty_function(), bench::two_reads_and_a_store(), bench::observer_that_reads_twice(),
+       bench::profiler(), bench::flight_recorder(), bench::profiler_with_rich_scopes()},
+      2 * seconds);
   compare_warm(bench::profiler(), {bench::flight_recorder()}, seconds);
 #ifdef RECFN_BENCH_HAS_TRACY
   compare_warm(bench::tracy_zone(), {bench::profiler()}, seconds);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <recfn/flight_recorder.hpp>
+#include <recfn/observer.hpp>
 #include <recfn/profiler.hpp>
 #include <recfn/timer/barrier.hpp>
 
@@ -88,6 +89,18 @@ Way two_reads_and_a_store() {
               *array = {std::unique_ptr<BareRecord[]>(new BareRecord[scopes]), scopes};
             next_record = array->records.get();
           }};
+}
+
+Way observer_that_reads_twice() {
+  const auto handle = std::make_shared<recfn::ObserverHandle>();
+  const recfn::Observer observer([](const recfn::Call&) { return read_counter(); },
+                                 [](const recfn::Call&, std::uint64_t begin) {
+                                   asm volatile("" : : "r"(read_counter() - begin));
+                                 },
+                                 recfn::ErrnoUntouched{});
+  return {"an observer that only reads twice", &repeat<plain_scope>,
+          [=](std::int64_t) { *handle = recfn::add_global_observer(observer); },
+          [=] { handle->remove(); }};
 }
 
 Way profiler() {

@@ -27,6 +27,8 @@ __attribute__((aligned(64))) void repeat(std::int64_t scopes) {
 Way empty_function();
 Way two_counter_reads();
 Way two_reads_and_a_store();
+/// What the guard and the clock cost together, with nothing stored.
+Way observer_that_reads_twice();
 Way profiler();
 Way flight_recorder();
 /// With a dynamic name and two inputs.

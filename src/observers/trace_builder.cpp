@@ -14,6 +14,7 @@
 
 #include "observers/scope_order.hpp"
 #include "platform/process.hpp"
+#include "platform/resident_memory.hpp"
 #include "platform/system_file.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -47,7 +48,7 @@ Trace::Value owned_value(const Value& value) {
 // its two clock reads, and bench/profiler shows the factor.
 std::chrono::duration<double, std::nano> estimate_scope_cost(const platform::Clock& clock) {
   constexpr int reads = 64;
-  constexpr double scope_in_reads = 3;
+  constexpr double scope_in_reads = 3.5;
   std::uint64_t best = UINT64_MAX;
   for (int round = 0; round < 5; ++round) {
     const std::uint64_t first = clock.ticks();
@@ -67,13 +68,13 @@ class TraceBuilder {
   void add_lane(LaneCopy& copy, const std::vector<std::size_t>& sizes, nanoseconds end) {
     auto size = sizes.begin();
     open_until_ = end;
-    scopes_.reserve(*size);
+    reserve(*size);
     copy.for_each_event([&](const Event& event) {
       if (RECFN_DETAIL_LIKELY(event.type() == EventType::scope)) {
         add_scope(event);
       } else if (event.type() == EventType::thread_ended) {
         end_thread(serial_of(event), static_cast<std::uint32_t>(event.id), event.dynamic_name());
-        scopes_.reserve(*++size);
+        reserve(*++size);
       } else {
         add_other(event);
       }
@@ -128,6 +129,11 @@ class TraceBuilder {
   }
 
   std::uint32_t this_thread() const { return static_cast<std::uint32_t>(trace_.threads.size()); }
+
+  void reserve(std::size_t scopes) {
+    scopes_.reserve(scopes);
+    platform::prefer_huge_pages(scopes_.data(), scopes * sizeof(Trace::Scope));
+  }
 
   // Both ends are converted, so that rounding never takes a child outside its parent.
   template <class Scope>

@@ -34,5 +34,13 @@ void* allocate_resident_pages(std::size_t bytes) noexcept {
   return pages;
 }
 
+void prefer_huge_pages(void* block, std::size_t bytes) noexcept {
+  if (bytes < 2 * huge_page_bytes) return;
+  const ErrnoKeeper keeper;
+  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(block) % huge_page_bytes;
+  const std::size_t inner = (bytes - lead) / huge_page_bytes * huge_page_bytes;
+  ::madvise(static_cast<char*>(block) + lead, inner, MADV_HUGEPAGE);
+}
+
 }  // namespace platform
 RECFN_NAMESPACE_END

@@ -13,5 +13,8 @@ namespace platform {
 /// Freed by free_pages.
 void* allocate_resident_pages(std::size_t bytes) noexcept;
 
+/// For a block of the heap; does nothing to a small one. Keeps errno.
+void prefer_huge_pages(void* block, std::size_t bytes) noexcept;
+
 }  // namespace platform
 RECFN_NAMESPACE_END
