@@ -243,7 +243,8 @@ void apply_name_filters(ThreadState& thread, Frame& frame) noexcept {
 }
 
 // A coroutine may have moved, or been resumed by a callback, while it evaluated a name or an input.
-bool can_resume(Frame* frame) noexcept {
+bool can_resume(Frame*& frame) noexcept {
+  if (RECFN_DETAIL_UNLIKELY(frame == nullptr)) frame = take_held(thread_words);
   if (RECFN_DETAIL_LIKELY(frame->thread->is_mine() && !frame->thread->is_busy())) return true;
   abandon(frame);
   return false;
@@ -295,9 +296,11 @@ Opened open_general(ThreadWords& words, const Site& site, const char* function, 
   return run_starts(*thread, *frame, nullptr, 0);
 }
 
+// Where a name or an input has a co_await, GCC 12 constructs the guard's Held first of all, even if
+// nothing observes. It then gets null, and can_resume() takes the frame.
 Frame* take_held(ThreadWords& words) noexcept {
-  Frame* frame = words.state->held;
-  words.state->held = frame->outer_held;
+  Frame* frame = words.state != nullptr ? words.state->held : nullptr;
+  if (RECFN_DETAIL_LIKELY(frame != nullptr)) words.state->held = frame->outer_held;
   return frame;
 }
 
