@@ -12,9 +12,16 @@ function(recfn_add_library target exported_name)
     EXPORT_NAME ${exported_name}
     VERSION ${PROJECT_VERSION}
     SOVERSION ${PROJECT_VERSION_MAJOR}
+    # With these two, the shared and the static library are made of the same objects.
     POSITION_INDEPENDENT_CODE ON
+    DEFINE_SYMBOL ""
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON)
+  if(RECFN_LIBRARY_TYPE STREQUAL "SHARED")
+    set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}")
+    set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${exports})
+  endif()
   recfn_enable_warnings(${target})
 endfunction()
 
@@ -57,6 +64,13 @@ function(recfn_add_run_test test program)
     -P ${PROJECT_SOURCE_DIR}/cmake/run_and_check.cmake
     -- ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:${program}> ${arg_ARGS})
   set_tests_properties(${test} PROPERTIES TIMEOUT 300)
+endfunction()
+
+# recfn_add_script_test(<test> <script> <argument>...): a Bash script that runs compilers and build
+# tools. It exits with 77 to skip.
+function(recfn_add_script_test test script)
+  add_test(NAME ${test} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+  set_tests_properties(${test} PROPERTIES LABELS packaging SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()
 
 function(recfn_add_parts)
