@@ -56,7 +56,9 @@ struct LaneCopy {
       if (event.type() != EventType::padding) visit(event);
     });
     for_each_record(open, [&](const Event& event) {
-      if (event.type() == EventType::scope && ticks_between(event.begin, cut) >= 0) visit(event);
+      // If nothing ended meanwhile, they all belong, whatever the clock says.
+      const bool belongs = log.end == settled || ticks_between(event.begin, cut) >= 0;
+      if (belongs && event.type() == EventType::scope) visit(event);
     });
   }
 

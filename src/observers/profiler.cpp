@@ -28,13 +28,17 @@ Profiler::~Profiler() = default;
 Profiler::operator bool() const noexcept { return recorder_ && recorder_->recording(); }
 
 Trace Profiler::snapshot() const {
-  const auto recording = recorder_ ? recorder_->recording() : nullptr;
-  return recording ? build_trace(*recording) : Trace();
+  const auto source = recorder_ ? recorder_->recording() : nullptr;
+  return source ? recording::Reading(*source).to_trace() : Trace();
 }
 
 Trace Profiler::stop() {
-  const auto recording = recorder_ ? recorder_->stop() : nullptr;
-  return recording ? build_trace(*recording) : Trace();
+  const auto source = recorder_ ? recorder_->recording() : nullptr;
+  if (!source) return {};
+  // Read first: while an observer is being removed it may miss a scope, yet see that one's
+  // children.
+  recording::Reading reading(*source);
+  return recorder_->stop() ? reading.to_trace() : Trace();
 }
 
 RECFN_NAMESPACE_END

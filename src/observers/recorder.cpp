@@ -48,10 +48,12 @@ std::shared_ptr<const recording::Recording> Recorder::recording() const noexcept
   return recording_;
 }
 
-std::shared_ptr<const recording::Recording> Recorder::stop() noexcept {
+bool Recorder::stop() noexcept {
   handle_.remove();
+  std::shared_ptr<recording::Recording> freed_after_the_lock;
   const std::lock_guard<std::mutex> lock(recorders_lock);
-  return std::move(recording_);
+  freed_after_the_lock.swap(recording_);
+  return freed_after_the_lock != nullptr;
 }
 
 void Recorder::before_fork() noexcept {

@@ -30,8 +30,8 @@ class Recorder {
   /// Null once stopped.
   std::shared_ptr<const recording::Recording> recording() const noexcept;
 
-  /// Removes the observer, and gives the recording to the first caller.
-  std::shared_ptr<const recording::Recording> stop() noexcept;
+  /// Removes the observer and lets go of the recording. True for the first caller.
+  bool stop() noexcept;
 
  private:
   static void before_fork() noexcept;

@@ -3,7 +3,6 @@
 #include <recfn/site.hpp>
 
 #include <algorithm>
-#include <deque>
 #include <new>
 #include <string>
 #include <string_view>
@@ -293,36 +292,34 @@ platform::ClockPoint start_of_ring(const Recording& recording, platform::ClockPo
 
 }  // namespace
 
-Trace build_trace(const Recording& recording, LaneCopy* held) {
-  const platform::Clock& clock = recording.clock();
-  const Recording::Settings& settings = recording.settings();
-
-  PageBuffer open_async;
+Reading::Reading(const Recording& recording, LaneCopy* held) : recording_(recording), held_(held) {
   bool whole = true;
   recording.for_each_lane([&](const Lane& lane) {
-    whole = lane.notes().copy_open(EventType::async, open_async) && whole;
+    whole = lane.notes().copy_open(EventType::async, open_async_) && whole;
   });
-  std::deque<LaneCopy> fresh;
-  std::vector<LaneCopy*> copies;
   recording.for_each_lane([&](const Lane& lane) {
-    if (held != nullptr && held->lane == &lane && held->whole) return copies.push_back(held);
-    copies.push_back(&fresh.emplace_back());
-    fresh.back().read(lane, clock, LaneCopy::Patience::some);
-    whole = whole && fresh.back().whole;
+    if (held != nullptr && held->lane == &lane && held->whole) return copies_.push_back(held);
+    copies_.push_back(&fresh_.emplace_back());
+    fresh_.back().read(lane, recording.clock(), LaneCopy::Patience::some);
+    whole = whole && fresh_.back().whole;
   });
   if (!whole) throw std::bad_alloc();
-  const platform::ClockPoint now = clock.point();
-  const nanoseconds wall_now = platform::wall_time();
+  now_ = recording.clock().point();
+  wall_now_ = platform::wall_time();
+}
 
+Trace Reading::to_trace() {
+  const platform::Clock& clock = recording_.clock();
+  const Recording::Settings& settings = recording_.settings();
   Survey survey;
-  for (LaneCopy* copy : copies) survey.add(*copy, now.ticks);
-  for_each_record(open_async, [&](const Event& event) {
-    survey.greatest_age = std::max(survey.greatest_age, ticks_between(event.begin, now.ticks));
+  for (LaneCopy* copy : copies_) survey.add(*copy, now_.ticks);
+  for_each_record(open_async_, [&](const Event& event) {
+    survey.greatest_age = std::max(survey.greatest_age, ticks_between(event.begin, now_.ticks));
   });
   const platform::ClockPoint origin = settings.ring_bytes == 0
-                                          ? recording.began()
-                                          : start_of_ring(recording, now, survey.greatest_age);
-  const platform::TickScale scale = clock.scale(origin, now);
+                                          ? recording_.began()
+                                          : start_of_ring(recording_, now_, survey.greatest_age);
+  const platform::TickScale scale = clock.scale(origin, now_);
 
   Trace trace;
   trace.process_id = platform::process_id();
@@ -331,19 +328,19 @@ Trace build_trace(const Recording& recording, LaneCopy* held) {
   trace.origin = origin.time;
   trace.duration = scale.duration();
   if (settings.clock == nullptr) {
-    trace.wall_origin = wall_now - trace.duration;
+    trace.wall_origin = wall_now_ - trace.duration;
     trace.scope_cost = estimate_scope_cost(clock);
   }
   trace.parents_hidden = settings.sampling < 1;
-  trace.lost.scopes = recording.lost_scopes();
-  trace.lost.events = recording.lost_events();
+  trace.lost.scopes = recording_.lost_scopes();
+  trace.lost.events = recording_.lost_events();
 
   TraceBuilder builder(trace, scale);
-  for (std::size_t i = 0; i < copies.size(); ++i) {
-    builder.add_lane(*copies[i], survey.sizes[i],
-                     copies[i] == held ? scale.since_origin(held->cut) : trace.duration);
+  for (std::size_t i = 0; i < copies_.size(); ++i) {
+    builder.add_lane(*copies_[i], survey.sizes[i],
+                     copies_[i] == held_ ? scale.since_origin(held_->cut) : trace.duration);
   }
-  builder.add_open_async_scopes(open_async);
+  builder.add_open_async_scopes(open_async_);
   builder.link_threads();
   return trace;
 }

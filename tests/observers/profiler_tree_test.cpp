@@ -182,9 +182,11 @@ TEST(Profiler, AClockThatStallsJumpsOrStepsBackGivesNoAbsurdTime) {
     RECFN_DYNAMIC_SCOPE("inner");
     misbehave();
   }
+  fake_time = start + (1LL << 50);
+  RECFN_SCOPE("open since the future");
   fake_time = start + 1000;
   const Trace trace = profiler.stop();
-  EXPECT_EQ(trace.size(), 1000U);
+  EXPECT_EQ(trace.size(), 1001U);
   EXPECT_EQ(trace.duration, 1us);
   EXPECT_TRUE(is_sound(trace));
 }

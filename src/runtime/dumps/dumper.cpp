@@ -161,7 +161,7 @@ void Dumper::write(Request& request, std::uint64_t number) noexcept {
   try {
     dump.path = path_.numbered(number);
     dump.reason = request.reason.view();
-    Trace trace = build_trace(*recording_, &request.held);
+    Trace trace = recording::Reading(*recording_, &request.held).to_trace();
     trace.reason = dump.reason;
     save(trace, dump.path, path_.format(), dump.error);
   } catch (const std::bad_alloc&) {

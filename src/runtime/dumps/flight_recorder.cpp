@@ -118,7 +118,7 @@ FlightRecorder::~FlightRecorder() = default;
 FlightRecorder::operator bool() const noexcept { return flight_ != nullptr; }
 
 Trace FlightRecorder::snapshot() const {
-  return flight_ ? build_trace(flight_->recording()) : Trace();
+  return flight_ ? recording::Reading(flight_->recording()).to_trace() : Trace();
 }
 
 bool FlightRecorder::dump(std::string_view reason) noexcept {

@@ -207,7 +207,8 @@ TEST_F(Dumps, AThreadThatIsBlockedOnTheRealClockIsFoundUnasked) {
 }
 
 TEST_F(Dumps, ASignalAsksEveryRecorderAndLeavesTheEarlierHandlerInPlace) {
-  static volatile std::sig_atomic_t heard = 0;
+  static volatile std::sig_atomic_t heard;
+  heard = 0;
   void (*const earlier)(int) = [](int) { heard = heard + 1; };
   const auto original = std::signal(SIGUSR2, earlier);
   options.dump_signal = SIGUSR2;
