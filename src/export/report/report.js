@@ -275,7 +275,7 @@ function tableRow(row) {
     if (column.label) cell.title = column.text(row);
   }
   const tags = [
-    row.category,
+    row.category !== "default" && row.category,
     row.async && "async",
     row.unfinished && `${count(row.unfinished)} unfinished`,
     row.overflow && "names that found no room",
