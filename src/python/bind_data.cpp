@@ -1,0 +1,221 @@
+// Trace and Summary, and their exporters. Rows and events cross as tuples, in the order of the
+// fields of the classes in _summary.py and _trace.py.
+#include "python/bind_data.hpp"
+
+#include <recfn/summary.hpp>
+#include <recfn/trace.hpp>
+
+RECFN_NAMESPACE_BEGIN
+namespace python {
+namespace {
+
+nb::object or_none(const std::optional<std::chrono::nanoseconds>& time) {
+  return time ? nb::int_(time->count()) : nb::none();
+}
+
+nb::list rows_of(const Summary& summary) {
+  nb::list rows;
+  for (const ScopeStats& row : summary.rows) {
+    rows.append(nb::make_tuple(to_str(row.name), row.calls, row.total.count(), or_none(row.self),
+                               row.mean().count(), row.min.count(), row.quantile(0.5).count(),
+                               row.quantile(0.9).count(), row.quantile(0.99).count(),
+                               row.max.count(), to_str(row.category), to_str(row.thread),
+                               to_str(row.inputs), row.async, row.estimated, row.samples,
+                               row.sampling_rate, row.unfinished));
+  }
+  return rows;
+}
+
+nb::list tree_of(const Summary& summary) {
+  nb::list nodes;
+  for (const CallNode& node : summary.tree) {
+    nodes.append(nb::make_tuple(to_str(node.name),
+                                node.parent < nodes.size() ? nb::int_(node.parent) : nb::none(),
+                                node.calls, node.total.count(), or_none(node.self),
+                                to_str(node.thread), to_str(node.inputs), node.estimated));
+  }
+  return nodes;
+}
+
+template <std::string (*Render)(const Summary&, const TableOptions&)>
+nb::object render_summary(const Summary& summary, const nb::dict& given) {
+  const Options options(given);
+  return to_str(
+      Render(summary, {static_cast<SortBy>(options.count("sort_by")), options.count("row_limit"),
+                       options.flag("tree"), options.flag("reverse")}));
+}
+
+template <class Data>
+void save_data(const Data& data, nb::handle path) {
+  const std::string file = to_text(path, "the path");
+  const WithoutGil others_run;
+  save(data, file);
+}
+
+void export_chrome_trace(const Trace& trace, nb::handle path) {
+  const std::string file = to_text(path, "the path");
+  const WithoutGil others_run;
+  const bool compressed = std::filesystem::path(file).extension() == ".gz";
+  save(trace, file, compressed ? TraceFormat::json_gz : TraceFormat::json);
+}
+
+// Makes each string of a trace once, however many events share it.
+class EventReader {
+ public:
+  explicit EventReader(const Trace& trace) : trace_(trace) {
+    for (const Trace::Site& site : trace.sites) {
+      sites_.push_back({to_str(site.name), to_str(site.category)});
+    }
+    for (const Trace::Thread& thread : trace.threads) {
+      threads_.push_back({nb::int_(thread.id), to_str(thread.name)});
+    }
+    sites_.push_back({to_str("(unknown)"), to_str("")});
+    threads_.push_back({nb::int_(0), to_str("(unknown)")});
+  }
+
+  nb::list scopes() const {
+    nb::list events;
+    for (std::uint32_t thread = 0; thread < trace_.threads.size(); ++thread) {
+      const std::size_t first = events.size();
+      for (const Trace::Scope& scope : trace_.threads[thread].scopes) {
+        const bool has_parent = scope.parent != Trace::none;
+        events.append(event(scope, thread, has_parent ? nb::int_(first + scope.parent) : nb::none(),
+                            scope.depth, false));
+      }
+    }
+    for (const Trace::AsyncScope& scope : trace_.async_scopes) {
+      events.append(event(scope, scope.begin_thread, nb::none(), 0, true));
+    }
+    return events;
+  }
+
+  nb::list instants() const {
+    nb::list events;
+    for (const Trace::Instant& instant : trace_.instants) {
+      events.append(point(instant, values(instant.arguments, &Trace::Arguments::inputs)));
+    }
+    return events;
+  }
+
+  nb::list counters() const {
+    nb::list events;
+    for (const Trace::Counter& counter : trace_.counters) {
+      events.append(point(counter, nb::float_(counter.value)));
+    }
+    return events;
+  }
+
+ private:
+  using Pair = std::pair<nb::object, nb::object>;
+
+  static const Pair& at(const std::vector<Pair>& table, std::size_t index) {
+    return table[std::min(index, table.size() - 1)];
+  }
+
+  template <class Scope>
+  nb::tuple event(const Scope& scope, std::uint32_t thread, const nb::object& parent,
+                  std::uint32_t depth, bool async) const {
+    const auto& [name, category] = at(sites_, scope.site);
+    const auto& [thread_id, thread_name] = at(threads_, thread);
+    return nb::make_tuple(
+        name, category, scope.begin.count(), scope.duration.count(), thread_id, thread_name, parent,
+        depth, values(scope.arguments, &Trace::Arguments::inputs),
+        values(scope.arguments, &Trace::Arguments::outputs), async, scope.unfinished, scope.weight);
+  }
+
+  template <class Point>
+  nb::tuple point(const Point& event, const nb::object& content) const {
+    const auto& [name, category] = at(sites_, event.site);
+    const auto& [thread_id, thread_name] = at(threads_, event.thread);
+    return nb::make_tuple(name, category, event.time.count(), thread_id, thread_name, content);
+  }
+
+  static nb::object to_object(const std::string& text) { return to_str(text); }
+  static nb::object to_object(const std::vector<std::int64_t>& items) {
+    nb::list list;
+    for (const std::int64_t item : items) list.append(item);
+    return list;
+  }
+  template <class Scalar>
+  static nb::object to_object(const Scalar& scalar) {
+    return nb::cast(scalar);
+  }
+
+  nb::dict values(std::uint32_t index, std::vector<Trace::Argument> Trace::Arguments::*part) const {
+    nb::dict result;
+    if (index >= trace_.arguments.size()) return result;
+    for (const Trace::Argument& argument : trace_.arguments[index].*part) {
+      result[to_str(argument.key)] =
+          std::visit([](const auto& value) { return to_object(value); }, argument.value);
+    }
+    return result;
+  }
+
+  const Trace& trace_;
+  std::vector<Pair> sites_;
+  std::vector<Pair> threads_;
+};
+
+// Only the last thread with an id can still be alive.
+void name_threads(Trace& trace, const nb::dict& given) {
+  const nb::object names = checked(PyDict_Copy(given.ptr()));
+  for (auto thread = trace.threads.rbegin(); thread != trace.threads.rend(); ++thread) {
+    const nb::object name = names.attr("pop")(thread->id, nb::none());
+    if (!name.is_none()) thread->name = to_text(name, "a thread's name");
+  }
+}
+
+}  // namespace
+
+PrometheusOptions to_prometheus_options(const Options& options) {
+  PrometheusOptions result;
+  result.prefix = options.text("prefix");
+  for (const auto [name, value] : options.mapping("labels")) {
+    result.labels.emplace_back(to_text(name, "a label's name"), to_text(value, "a label's value"));
+  }
+  for (const nb::handle bound : options.object("buckets")) {
+    result.buckets.push_back(to_duration(static_cast<double>(nb::float_(bound)), "a bucket"));
+  }
+  return result;
+}
+
+void bind_data(nb::module_& module) {
+  nb::class_<Summary>(module, "Summary")
+      .def("rows", rows_of)
+      .def("tree", tree_of)
+      .def("facts",
+           [](const Summary& self) {
+             return nb::make_tuple(self.duration.count(), self.overhead.count(), self.dropped);
+           })
+      .def("quantile", [](const Summary& self, std::size_t row,
+                          double q) { return self.rows.at(row).quantile(q).count(); })
+      .def("to_table", render_summary<to_table>)
+      .def("to_csv", render_summary<to_csv>)
+      .def("to_json", render_summary<to_json>)
+      .def("to_prometheus",
+           [](const Summary& self, const nb::dict& options) {
+             return to_str(to_prometheus(self, to_prometheus_options(Options(options))));
+           })
+      .def("save", save_data<Summary>);
+
+  nb::class_<Trace>(module, "Trace")
+      .def("facts",
+           [](const Trace& self) {
+             return nb::make_tuple(self.size(), self.dropped(), self.duration.count());
+           })
+      .def("name_threads", name_threads)
+      .def("scopes", [](const Trace& self) { return EventReader(self).scopes(); })
+      .def("instants", [](const Trace& self) { return EventReader(self).instants(); })
+      .def("counters", [](const Trace& self) { return EventReader(self).counters(); })
+      .def(
+          "summarize",
+          [](const Trace& self, bool by_thread, bool by_inputs) {
+            return summarize(self, {by_thread, by_inputs});
+          },
+          OthersRun())
+      .def("save", save_data<Trace>)
+      .def("export_chrome_trace", export_chrome_trace);
+}
+
+}  // namespace python
+RECFN_NAMESPACE_END

@@ -1,0 +1,135 @@
+// The extension module recfn._core, and the conversions that its parts share.
+#include <recfn/version.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+#include <system_error>
+
+#include "python/bindings.hpp"
+#include "python/fast_api.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace python {
+namespace {
+
+[[noreturn]] void wrong_type(const char* what, const char* wanted, nb::handle given) {
+  nb::raise_type_error("recfn: %s must be %s, not %s", what, wanted, Py_TYPE(given.ptr())->tp_name);
+}
+
+void translate_exception(const std::exception_ptr& exception, void*) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const std::system_error& error) {
+    const std::error_condition condition = error.code().default_error_condition();
+    if (condition.category() == std::generic_category()) {
+      // Given a number, OSError becomes the subclass for it, such as FileNotFoundError.
+      PyErr_SetObject(PyExc_OSError, nb::make_tuple(condition.value(), to_str(error.what())).ptr());
+    } else {
+      PyErr_SetObject(PyExc_RuntimeError, to_str(error.what()).ptr());
+    }
+  } catch (const std::invalid_argument& error) {
+    PyErr_SetObject(PyExc_ValueError, to_str(error.what()).ptr());
+  }
+}
+
+void set_hooks(nb::object check_args, nb::object plain_args, nb::object thread_name,
+               nb::object classify_call, nb::object decorate) {
+  hooks = {check_args.release().ptr(), plain_args.release().ptr(), thread_name.release().ptr(),
+           classify_call.release().ptr(), decorate.release().ptr()};
+}
+
+}  // namespace
+
+nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+nb::object to_str(std::string_view text) { return checked(new_str(text)); }
+
+std::string to_text(nb::handle object, const char* what) {
+  if (PyUnicode_Check(object.ptr())) return std::string(Utf8(object.ptr()).view());
+  if (!PyBytes_Check(object.ptr())) wrong_type(what, "a str", object);
+  const auto bytes = nb::borrow<nb::bytes>(object);
+  return {bytes.c_str(), bytes.size()};
+}
+
+std::chrono::nanoseconds to_duration(double seconds, const char* what) {
+  if (std::isnan(seconds)) {
+    throw std::invalid_argument(std::string("recfn: ") + what + " must be in seconds, not nan");
+  }
+  constexpr double century = 3.2e9;
+  return std::chrono::nanoseconds(std::llround(std::clamp(seconds, -century, century) * 1e9));
+}
+
+double Options::number(const char* name) const {
+  double value = 0;
+  if (!nb::try_cast(object(name), value)) wrong_type(name, "a number", object(name));
+  return value;
+}
+
+std::size_t Options::count(const char* name, std::size_t most) const {
+  const nb::object given = object(name);
+  if (!PyIndex_Check(given.ptr())) wrong_type(name, "an int", given);
+  const Py_ssize_t value = PyNumber_AsSsize_t(given.ptr(), nullptr);
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  if (value < 0 || static_cast<std::size_t>(value) > most) {
+    throw std::invalid_argument(std::string("recfn: ") + name + " cannot be " +
+                                nb::str(given).c_str());
+  }
+  return static_cast<std::size_t>(value);
+}
+
+std::vector<std::string> Options::patterns(const char* name) const {
+  const nb::object given = object(name);
+  if (PyUnicode_Check(given.ptr())) return {text(name)};
+  if (!nb::isinstance<nb::iterable>(given)) wrong_type(name, "a str or several", given);
+  std::vector<std::string> texts;
+  for (const nb::handle item : given) texts.push_back(to_text(item, name));
+  return texts;
+}
+
+nb::dict Options::mapping(const char* name) const {
+  const nb::object given = object(name);
+  if (!nb::hasattr(given, "keys")) wrong_type(name, "a mapping", given);
+  nb::dict copy;
+  copy.update(given);
+  return copy;
+}
+
+nb::object Options::callable(const char* name) const {
+  nb::object given = object(name);
+  if (given.is_none()) return {};
+  if (!PyCallable_Check(given.ptr())) wrong_type(name, "callable", given);
+  return given;
+}
+
+Callback to_callback(nb::object callable) {
+  return std::make_shared<LooseReference>(Reference(callable.release().ptr()));
+}
+
+}  // namespace python
+RECFN_NAMESPACE_END
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
+  using namespace recfn::python;
+  // What daemon threads hold at exit is never freed, and is no news to the user.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translate_exception);
+
+  if (!prepare_scopes() || !add_record_function(module.ptr()) ||
+      !add_traced_function(module.ptr()) || !add_markers(module.ptr())) {
+    throw nb::python_error();
+  }
+  module.attr("version") =
+      nb::make_tuple(RECFN_VERSION_MAJOR, RECFN_VERSION_MINOR, RECFN_VERSION_PATCH);
+  module.def("set_hooks", set_hooks);
+  module.def("adopt_process", adopt_process);
+  module.def("begin_exit", begin_exit);
+
+  bind_data(module);
+  bind_observers(module);
+  bind_recorders(module);
+  bind_timer(module);
+}

@@ -1,0 +1,85 @@
+"""Scopes cheap enough to leave in, on one timeline with C++, and a benchmark timer."""
+
+from pathlib import Path as _Path
+
+from . import _core, _runtime
+from ._core import Call, RecordFunction, counter, instant, is_active, record_function, start, stop
+from ._measurement import Compare, Interval, Measurement, load_measurements, merge
+from ._observers import (
+    Diagnostics,
+    Observer,
+    ObserverHandle,
+    add_global_observer,
+    add_thread_observer,
+    diagnostics,
+    enabled,
+    seed_sampling,
+    set_enabled,
+    set_error_handler,
+    with_context,
+)
+from ._production import Dump, DumpCounts, FlightRecorder, MetricsWriter, Statistics
+from ._profile import profile
+from ._summary import CallNode, Row, Summary
+from ._timer import PairedResult, Timer, compare_paired
+from ._trace import CounterEvent, InstantEvent, ScopeEvent, Trace
+
+__all__ = [
+    "Call",
+    "CallNode",
+    "Compare",
+    "CounterEvent",
+    "Diagnostics",
+    "Dump",
+    "DumpCounts",
+    "FlightRecorder",
+    "InstantEvent",
+    "Interval",
+    "Measurement",
+    "MetricsWriter",
+    "Observer",
+    "ObserverHandle",
+    "PairedResult",
+    "RecordFunction",
+    "Row",
+    "ScopeEvent",
+    "Statistics",
+    "Summary",
+    "Timer",
+    "Trace",
+    "add_global_observer",
+    "add_thread_observer",
+    "compare_paired",
+    "counter",
+    "diagnostics",
+    "enabled",
+    "get_cmake_dir",
+    "get_include",
+    "instant",
+    "is_active",
+    "load_measurements",
+    "merge",
+    "profile",
+    "record_function",
+    "seed_sampling",
+    "set_enabled",
+    "set_error_handler",
+    "start",
+    "stop",
+    "with_context",
+]
+
+__version__ = ".".join(map(str, _core.version))
+
+
+def get_include() -> str:
+    """The folder that holds `recfn/record_function.hpp`, for an extension's compiler."""
+    return str(_Path(_core.__file__).with_name("include"))
+
+
+def get_cmake_dir() -> str:
+    """The `recfn_DIR` that makes `find_package(recfn)` link this package's own library."""
+    return str(next(_Path(_core.__file__).parent.glob("lib*/**/cmake/recfn")))
+
+
+_runtime.install()

@@ -1,0 +1,107 @@
+"""Records a timeline, in the manner of torch.profiler."""
+
+import threading
+from collections.abc import Iterable
+
+from . import _core
+from ._summary import Summary
+from ._trace import ScopeEvent, Trace
+from ._values import Path
+
+
+class profile:
+    """Records the scopes of every thread, Python's and C++'s, from `start` until `stop`.
+
+    Use it in a with statement. Any number may run at once. While it runs, its results are
+    snapshots; when it is started again, the earlier recording is discarded.
+
+    `categories` and `names` are patterns with `*` and `?`. `sampling` takes each call with that
+    probability, and `sampling_roots` each outermost scope with all that is under it.
+    `memory_limit` is in bytes, 256 MiB by default. `this_context_only` records only the starting
+    thread, and what it runs elsewhere through `with_context`.
+    """
+
+    def __init__(
+        self,
+        *,
+        record_inputs: bool = True,
+        record_outputs: bool = True,
+        categories: str | Iterable[str] = (),
+        names: str | Iterable[str] = (),
+        sampling: float = 1,
+        sampling_roots: float = 1,
+        memory_limit: int | None = None,
+        this_context_only: bool = False,
+    ) -> None:
+        self._options = {
+            "record_inputs": record_inputs,
+            "record_outputs": record_outputs,
+            "categories": patterns(categories),
+            "names": patterns(names),
+            "sampling": sampling,
+            "sampling_roots": sampling_roots,
+            "memory_limit": memory_limit,
+            "this_context_only": this_context_only,
+        }
+        # Reentrant, since a signal handler may stop a profile.
+        self._lock = threading.RLock()
+        self._running: _core.Profiler | None = None
+        self._trace: Trace | None = None
+
+    def start(self) -> None:
+        with self._lock:
+            if self._running is not None:
+                raise RuntimeError("recfn: this profile is already running")
+            self._running = _core.Profiler(self._options)
+            self._trace = None
+
+    def stop(self) -> Trace:
+        """Scopes that are still open are kept, and marked unfinished. Harmless twice."""
+        with self._lock:
+            if self._running is not None:
+                self._trace = Trace(self._running.stop())
+                self._running = None
+            return self.trace
+
+    def __enter__(self) -> "profile":
+        self.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    @property
+    def trace(self) -> Trace:
+        with self._lock:
+            if self._running is not None:
+                return Trace(self._running.snapshot())
+            if self._trace is None:
+                raise RuntimeError("recfn: this profile has not been started")
+            return self._trace
+
+    def events(self) -> list[ScopeEvent]:
+        """As `Trace.events`."""
+        return self.trace.events()
+
+    def key_averages(
+        self, *, group_by_thread: bool = False, group_by_inputs: bool = False
+    ) -> Summary:
+        """A row for each name."""
+        return self.trace.key_averages(
+            group_by_thread=group_by_thread, group_by_inputs=group_by_inputs
+        )
+
+    def save(self, path: Path) -> None:
+        """As `Trace.save`."""
+        self.trace.save(path)
+
+    def export_chrome_trace(self, path: Path) -> None:
+        """As `Trace.export_chrome_trace`."""
+        self.trace.export_chrome_trace(path)
+
+    def _repr_html_(self) -> str | None:
+        return None if self._trace is None else self._trace._repr_html_()
+
+
+def patterns(given: str | Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)

@@ -1,0 +1,77 @@
+// Opens and closes one scope on behalf of Python code. Functions that give false have set an
+// exception. All need the GIL, except close_scope() for a scope that cannot be suspended.
+#pragma once
+
+#include "python/interpreter.hpp"
+
+#include <recfn/context.hpp>
+#include <recfn/record_function.hpp>
+
+#include <cstdint>
+#include <optional>
+
+RECFN_NAMESPACE_BEGIN
+namespace python {
+
+class Sites;
+struct Extras;
+
+/// What a scope is called, and its arguments. Owns nothing by itself.
+struct Label {
+  PyObject* name;
+  PyObject* category;  ///< Null for the default.
+  PyObject* args;      ///< Null for none.
+  const Sites* sites;  ///< Null if they are to be found by name.
+};
+
+/// All null unless something observes the scope.
+struct OpenScope {
+  detail::Frame* frame = nullptr;
+  /// Only for an async scope, or a scope in an asyncio task that has one.
+  Extras* extras = nullptr;
+
+  explicit operator bool() const noexcept { return frame != nullptr || extras != nullptr; }
+};
+
+/// A `with` block may turn out to be async; a call never is.
+enum class Extent : std::uint8_t { call, block };
+
+RECFN_DETAIL_INLINE bool anything_observes() noexcept {
+  return detail::global_word.epoch.load(std::memory_order_relaxed) != 0;
+}
+
+bool open_observed_scope(const Label& label, Extent extent, OpenScope& scope);
+void close_with_extras(OpenScope scope);
+
+RECFN_DETAIL_INLINE bool open_scope(const Label& label, Extent extent, OpenScope& scope) {
+  return RECFN_DETAIL_LIKELY(!anything_observes()) || open_observed_scope(label, extent, scope);
+}
+
+RECFN_DETAIL_INLINE void close_scope(OpenScope scope) {
+  if (RECFN_DETAIL_UNLIKELY(scope.extras != nullptr)) return close_with_extras(scope);
+  if (scope.frame != nullptr) detail::end_scope(scope.frame);
+}
+
+bool emit_instant(const Label& label);
+bool emit_counter(const Label& label, double value);
+
+/// Puts a context in effect on this thread, in place of the running asyncio task's.
+class ContextInEffect {
+ public:
+  explicit ContextInEffect(const Context& context) noexcept;
+  ~ContextInEffect();
+
+ private:
+  ContextGuard guard_;
+  std::uint64_t* in_effect_;
+  std::uint64_t before_;
+};
+
+/// Context::current(), with the running asyncio task's async scope taken into account.
+Context current_context() noexcept;
+
+/// Call once, at import.
+bool prepare_scopes() noexcept;
+
+}  // namespace python
+RECFN_NAMESPACE_END

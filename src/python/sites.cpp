@@ -1,0 +1,84 @@
+#include "python/sites.hpp"
+
+#include <map>
+#include <tuple>
+
+RECFN_NAMESPACE_BEGIN
+namespace python {
+namespace {
+
+constexpr std::string_view default_category = "default";
+
+// Open addressing, never more than half full.
+struct NamedSlot {
+  std::size_t hash;
+  const Sites* sites;
+};
+NamedSlot named_slots[2 * most_named_sites];
+std::size_t named_count = 0;
+
+// A str keeps its hash. A subclass's own __hash__ is passed over, since it could run any code.
+std::size_t hash_of(PyObject* text) noexcept {
+  return static_cast<std::size_t>(PyUnicode_Type.tp_hash(text));
+}
+
+const Sites& dynamic_sites(std::string_view category) {
+  static auto& known = *new std::map<std::string, Sites, std::less<>>;
+  auto found = known.find(category);
+  if (found != known.end()) return found->second;
+  if (known.size() >= most_dynamic_categories) category = "(other)";
+  return known.try_emplace(std::string(category), "", category, Location{}, detail::Naming::dynamic)
+      .first->second;
+}
+
+RECFN_DETAIL_NOINLINE const Sites& add_sites(NamedSlot& slot, std::size_t hash,
+                                             std::string_view name, std::string_view category) {
+  if (named_count == most_named_sites || name.size() > limits::dynamic_name_bytes) {
+    return dynamic_sites(category);
+  }
+  slot = {hash, new Sites(name, category, {}, detail::Naming::constant)};
+  ++named_count;
+  return *slot.sites;
+}
+
+RECFN_DETAIL_INLINE const Sites& look_up(std::size_t hash, std::string_view name,
+                                         std::string_view category) {
+  for (std::size_t index = hash;; ++index) {
+    NamedSlot& slot = named_slots[index % std::size(named_slots)];
+    if (slot.sites == nullptr) return add_sites(slot, hash, name, category);
+    if (slot.hash == hash && slot.sites->is(name, category)) return *slot.sites;
+  }
+}
+
+}  // namespace
+
+Sites::Sites(std::string_view name, std::string_view category, const Location& location,
+             detail::Naming naming)
+    : name_(name),
+      category_(category),
+      file_(location.file),
+      function_(location.function),
+      sites_{{name_, category_, file_.c_str(), location.line, Kind::scope, naming},
+             {name_, category_, file_.c_str(), location.line, Kind::async, naming},
+             {name_, category_, file_.c_str(), location.line, Kind::instant, naming},
+             {name_, category_, file_.c_str(), location.line, Kind::counter, naming}} {}
+
+const Sites& find_sites(PyObject* name, PyObject* category) {
+  if (category == nullptr) return look_up(hash_of(name), Utf8(name).view(), default_category);
+  return look_up(hash_of(name) + 31 * hash_of(category), Utf8(name).view(), Utf8(category).view());
+}
+
+const Sites* reserve_sites(PyObject* name, PyObject* category, const Location& location) {
+  using Key = std::tuple<std::string, std::string, std::string, std::uint32_t>;
+  static auto& known = *new std::map<Key, Sites>;
+  const Key key(Utf8(name).view(), category ? Utf8(category).view() : default_category,
+                location.file, location.line);
+  if (known.size() >= most_reserved_sites && known.count(key) == 0) return nullptr;
+  return &known
+              .try_emplace(key, std::get<0>(key), std::get<1>(key), location,
+                           detail::Naming::constant)
+              .first->second;
+}
+
+}  // namespace python
+RECFN_NAMESPACE_END
