@@ -1,1 +1,1 @@
-recfn_add_parts(guards timer profiler statistics service)
+recfn_add_parts(guards timer profiler statistics service python)
