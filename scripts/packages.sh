@@ -9,44 +9,48 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=${RECFN_TOOLS:-$root/build/tools}
 cxx=${CXX:-c++}
 
-# A package is present when its command, <header> or /file is, however it got there.
+# A package is present when its command, <header>, /file or import:module is, however it got there.
 #   required  the task cannot run without it
 #   fetched   otherwise CMake fetches it
 #   optional  otherwise some test or benchmark is left out
 #   unpacked  optional, and unpacked under $tools, because installing it would set up a daemon
 catalogue="
-build           required  g++                 ${cxx%% *}
-build           required  cmake               cmake
-build           required  ninja-build         ninja
-build           fetched   libfmt-dev          <fmt/format.h>
-build           fetched   zlib1g-dev          <zlib.h>
-build           fetched   nlohmann-json3-dev  <nlohmann/json.hpp>
-demo,test,lint,bench  fetched   libbenchmark-dev  <benchmark/benchmark.h>
-demo,test,lint,bench  optional  libdnnl-dev       <dnnl.h>
-test,lint,bench fetched   libgtest-dev        <gtest/gtest.h>
-test,lint,bench required  python3             python3
-test,lint,bench optional  ccache              ccache
-test,lint,bench optional  libcpp-httplib-dev  <httplib.h>
-test,lint,bench optional  libsqlite3-dev      <sqlite3.h>
-test,lint,bench optional  pkg-config          pkg-config
-test,lint       required  git                 git
-test            optional  clang               clang++
-test            optional  locales             /usr/share/i18n/locales/de_DE
-test,bench      optional  nodejs              node
-test            optional  chromium            chromium
-test            optional  fonts-dejavu-core   /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
-test            unpacked  prometheus          promtool
-test            optional  spin                spin
-test,bench      optional  valgrind            valgrind
-test,bench      optional  wrk                 wrk
-lint            required  clang-format        clang-format
-lint            required  clang-tidy          clang-tidy
-lint            required  shellcheck          shellcheck
+build                 required  g++                 ${cxx%% *}
+build                 required  cmake               cmake
+build                 required  ninja-build         ninja
+build                 fetched   libfmt-dev          <fmt/format.h>
+build                 fetched   zlib1g-dev          <zlib.h>
+build                 fetched   nlohmann-json3-dev  <nlohmann/json.hpp>
+demo,test,lint,bench  fetched   libbenchmark-dev    <benchmark/benchmark.h>
+demo,test,lint,bench  optional  libdnnl-dev         <dnnl.h>
+test,lint,bench       fetched   libgtest-dev        <gtest/gtest.h>
+test,lint,bench       required  python3             python3
+test,lint,bench       optional  python3-dev         python3-config
+test,lint,bench       optional  python3-venv        import:ensurepip
+test,lint,bench       optional  ccache              ccache
+test,lint,bench       optional  libcpp-httplib-dev  <httplib.h>
+test,lint,bench       optional  libsqlite3-dev      <sqlite3.h>
+test,lint,bench       optional  pkg-config          pkg-config
+test,lint             required  git                 git
+test                  optional  clang               clang++
+test                  optional  locales             /usr/share/i18n/locales/de_DE
+test,bench            optional  nodejs              node
+test                  optional  chromium            chromium
+test                  optional  fonts-dejavu-core   /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
+test                  unpacked  prometheus          promtool
+test                  optional  spin                spin
+test,bench            optional  valgrind            valgrind
+test,bench            optional  wrk                 wrk
+lint,bench            optional  liblttng-ust-dev    <lttng/tracepoint.h>
+lint                  required  clang-format        clang-format
+lint                  required  clang-tidy          clang-tidy
+lint                  required  shellcheck          shellcheck
 "
 
 is_present() {
   case $1 in
     '<'*) printf '#if !__has_include(%s)\n#error\n#endif\n' "$1" | $cxx -E -x c++ - &>/dev/null ;;
+    import:*) python3 -c "import ${1#import:}" &>/dev/null ;;
     /*) [[ -e $1 ]] ;;
     *) PATH=$PATH:$tools/debian/usr/bin command -v "$1" >/dev/null ;;
   esac

@@ -16,6 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+FOLDERS = ("include", "src", "tests", "bench", "examples")
 BATCH_SIZE = 16
 
 Group = tuple[str, tuple[str, ...]]
@@ -27,7 +28,7 @@ def group_sources(build: Path, pattern: str) -> dict[Group, list[str]]:
     seen: set[str] = set()
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = entry["file"]
-        ours = Path(source).is_relative_to(ROOT) and not Path(source).is_relative_to(build)
+        ours = any(Path(source).is_relative_to(ROOT / folder) for folder in FOLDERS)
         if not ours or source in seen or not re.search(pattern, source):
             continue
         seen.add(source)
@@ -45,7 +46,7 @@ def check(unit: Path, flags: tuple[str, ...], sources: list[str]) -> bool:
         "clang-tidy",
         "--quiet",
         f"--config-file={ROOT / '.clang-tidy'}",
-        f"--header-filter=^{re.escape(str(ROOT))}/(include|src|tests|bench|examples)/",
+        f"--header-filter=^{re.escape(str(ROOT))}/({'|'.join(FOLDERS)})/",
     ]
     if not sources[0].startswith(str(ROOT / "src")):
         # The path-sensitive analyser spends minutes on the branches inside test macros.
