@@ -1,0 +1,68 @@
+// A program that links recfn, and loads and unloads plugins that link it too.
+#include <recfn/observer.hpp>
+
+#include <cstdint>
+#include <string>
+
+#include "support/plugin.hpp"
+
+namespace {
+
+using process::Plugin;
+
+void host_work() { RECFN_SCOPE("host"); }
+
+void a_program_and_two_local_plugins_share_one_registry() {
+  const Plugin one("./plugin_one.so");
+  const Plugin two("./plugin_two.so");
+  std::string seen;
+  const auto handle = recfn::add_global_observer(
+      recfn::Observer([&](const recfn::Call& call) { seen.append(call.name()) += ' '; }));
+
+  CHECK_THAT(one.count_scopes(two.work), ==, 1);
+  CHECK_THAT(two.count_scopes(one.work), ==, 1);
+  CHECK_THAT(one.count_scopes(host_work), ==, 1);
+  CHECK(seen == "two one host ");
+
+  const recfn::EnabledGuard off(false);
+  CHECK_THAT(one.count_scopes(two.work), ==, 0);
+}
+
+void names_outlive_their_plugin() {
+  std::uint32_t site = 0;
+  const auto handle = recfn::add_global_observer(
+      recfn::Observer([&](const recfn::Call& call) { site = call.site_id(); }));
+  const auto site_in = [&](const char* path) {
+    Plugin plugin(path);
+    plugin.work();
+    plugin.unload();
+    return site;
+  };
+  const std::uint32_t one = site_in("./plugin_one.so");
+  const std::uint32_t two = site_in("./plugin_two.so");
+
+  CHECK(recfn::site_info(one).name == "one");
+  CHECK(recfn::site_info(one).category == "one category");
+  CHECK(recfn::site_info(one).location.function == "plugin_work");
+  CHECK(recfn::site_info(one).location.file.find("plugin.cpp") != std::string_view::npos);
+  CHECK(recfn::site_info(two).name == "two");
+  CHECK_THAT(site_in("./plugin_one.so"), ==, one);  // Reloading uses up no ids.
+}
+
+void a_plugin_can_go_once_its_observer_is_removed() {
+  static recfn::AsyncRecordFunction still_open;
+  Plugin plugin("./plugin_one.so");
+  CHECK_THAT(plugin.count_scopes([] { still_open = RECFN_BEGIN_ASYNC("open"); }), ==, 1);
+  plugin.unload();
+  still_open.end();
+  CHECK_THAT(Plugin("./plugin_two.so").count_scopes(host_work), ==, 1);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return process::run_cases(
+      argc, argv,
+      {CASE(a_program_and_two_local_plugins_share_one_registry), CASE(names_outlive_their_plugin),
+       CASE(a_plugin_can_go_once_its_observer_is_removed)});
+}
