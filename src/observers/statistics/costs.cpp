@@ -10,17 +10,16 @@ RECFN_NAMESPACE_BEGIN
 namespace stats {
 namespace {
 
-// The median of a few rounds, so that an interruption does not count.
+// The fastest of a few rounds, so that neither cold caches nor an interruption count.
 template <class Action>
 Seconds time_each(int calls, Action action) {
-  std::chrono::nanoseconds rounds[5];
-  for (std::chrono::nanoseconds& round : rounds) {
+  auto fastest = std::chrono::nanoseconds::max();
+  for (int round = 0; round < 5; ++round) {
     const std::chrono::nanoseconds before = platform::monotonic_time();
     for (int call = 0; call < calls; ++call) action();
-    round = platform::monotonic_time() - before;
+    fastest = std::min(fastest, platform::monotonic_time() - before);
   }
-  std::sort(std::begin(rounds), std::end(rounds));
-  return Seconds(rounds[2]) / calls;
+  return Seconds(fastest) / calls;
 }
 
 // A clock of the user's is not called more often than a test of theirs would expect.
