@@ -9,7 +9,6 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "platform/fence.hpp"
 #include "runtime/scratch.hpp"
 
 namespace runtime_tests {
@@ -158,7 +157,7 @@ TEST_F(Environment, FilesStayWhereTheProgramStarted) {
 }
 
 TEST_F(Environment, AForkedChildHasItsOwnEventsAndFiles) {
-  if (recfn::platform::under_tsan) GTEST_SKIP() << "ThreadSanitizer allows a child no new thread";
+  if (SANITIZED) GTEST_SKIP() << "a sanitizer's own locks may stay held in a forked child";
   EXPECT_EQ(run("out=a-%p.json,out=b.json.gz,summary=c.csv,metrics=d-%p.prom,budget=1%", "fork"),
             7);
   const std::string parent = out.substr(0, out.find(' '));

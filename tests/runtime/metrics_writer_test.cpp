@@ -8,7 +8,6 @@
 #include <optional>
 #include <thread>
 
-#include "platform/fence.hpp"
 #include "runtime/scratch.hpp"
 
 namespace runtime_tests {
@@ -88,7 +87,7 @@ TEST_F(Metrics, BadOptionsAndPathsAreRefusedAtTheStart) {
 }
 
 TEST_F(Metrics, AForkedChildGoesOnWritingOnlyAFileOfItsOwn) {
-  if (recfn::platform::under_tsan) GTEST_SKIP() << "ThreadSanitizer allows a child no new thread";
+  if (SANITIZED) GTEST_SKIP() << "a sanitizer's own locks may stay held in a forked child";
   recfn::MetricsWriter shared(*statistics, "shared.prom", {1h});
   const recfn::MetricsWriter own(*statistics, "%p.prom", {200ms});
   const pid_t child = ::fork();

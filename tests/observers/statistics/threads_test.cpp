@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "observers/statistics/fake_time.hpp"
-#include "platform/fence.hpp"
 
 namespace statistics_tests {
 namespace {
@@ -21,7 +20,7 @@ TEST(StatisticsThreads, TwentyThousandShortThreadsFitInTheMemoryOfAFew) {
   recfn::StatisticsOptions options;
   options.memory_limit = 1 << 20;  // Enough for about forty threads that shared nothing.
   const recfn::Statistics statistics(options);
-  const unsigned rounds = recfn::platform::under_tsan ? 250 : 5000;
+  const unsigned rounds = SANITIZED ? 250 : 5000;
   for (unsigned round = 0; round < rounds; ++round) {
     std::thread threads[4];
     for (int i = 0; i < 4; ++i) threads[i] = std::thread(serve_one, i);
@@ -87,10 +86,7 @@ bool exits_with_zero(pid_t child) {
 }
 
 TEST(StatisticsThreads, AChildForkedUnderLoadHasOnlyItsOwnCalls) {
-#ifdef __SANITIZE_ADDRESS__
-  GTEST_SKIP() << "AddressSanitizer's allocator may stay locked in a child";
-#endif
-  if (recfn::platform::under_tsan) GTEST_SKIP() << "ThreadSanitizer cannot follow such a fork";
+  if (SANITIZED) GTEST_SKIP() << "a sanitizer's own locks may stay held in a forked child";
   recfn::Statistics statistics;
   std::atomic<bool> done{false};
   std::thread load([&] {
