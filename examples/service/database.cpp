@@ -14,6 +14,8 @@ Database::Database() : connection_(nullptr, sqlite3_close) {
   const int result = sqlite3_open_v2("file:/shop?vfs=memdb", &opened, flags, nullptr);
   connection_.reset(opened);
   check(result == SQLITE_OK);
+  // The pages are in memory already, so each thread need not grow a 2 MB cache of them.
+  check(sqlite3_exec(opened, "PRAGMA cache_size = 16", nullptr, nullptr, nullptr) == SQLITE_OK);
 }
 
 void Database::fill() {
