@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <optional>
 
 #include "export/atomic_file.hpp"
@@ -173,7 +174,7 @@ void start_from_environment() noexcept {
     Settings settings = parse_settings(text);
     for (const std::string& mistake : settings.mistakes) report_error(mistake);
     if (settings.help) write_to_stderr(help_text());
-    the_run = new Run(std::move(settings));
+    the_run = std::make_unique<Run>(std::move(settings)).release();
     // Registered before the host's static objects are made, so it runs after they are destroyed.
     if (std::atexit(&finish_the_run) != 0) report_error("cannot arrange to write results at exit");
   });
