@@ -14,9 +14,11 @@ RECFN_DETAIL_INLINE void end_entry(Hazard& hazard, Frame& frame, Entry& entry) {
   if (record == nullptr) return;
   announce(hazard, record);
   if (RECFN_DETAIL_LIKELY(record->ends_in(frame.chosen_in()))) {
-    const std::size_t outputs = (entry.flags & wants_output_values) != 0 ? frame.output_count : 0;
-    frame.present(entry, outputs > 0 ? frame.chunk->outputs(frame.index).items : nullptr, 0,
-                  outputs);
+    if (frame.is_personal) {
+      const bool shown = (entry.flags & wants_output_values) != 0;
+      frame.present(entry, frame.chunk->outputs(frame.index).items, 0,
+                    shown ? frame.output_count : 0);
+    }
     try {
       record->end(record->closure, frame.call, entry.state);
     } catch (...) {
@@ -53,28 +55,35 @@ __attribute__((cold)) void lose_ends(Frame& frame, Failure failure) noexcept {
   note(failure);
 }
 
-void close_on(ThreadState& thread, Frame& frame) {
-  Hazard* hazard = free_hazard(thread);
-  if (RECFN_DETAIL_UNLIKELY(hazard == nullptr)) return lose_ends(frame, Failure::nested_too_deep);
-  const Busy busy(*hazard);
-  close_while_busy(*hazard, frame);
+__attribute__((cold, noinline)) void close_after_cancellation(Hazard& hazard, Frame& frame,
+                                                              Entry& interrupted) {
+  interrupted.clear();
+  close_while_busy(hazard, frame);
 }
 
-}  // namespace
-
-void close_while_busy(Hazard& hazard, Frame& frame) {
+RECFN_DETAIL_INLINE void run_ends_and_free(Hazard& hazard, Frame& frame) {
   std::uint32_t i = frame.size();
   try {
     while (i-- > 0) end_entry(hazard, frame, frame.entry(i));
   } catch (...) {
     // The thread is being cancelled. The other observers still get their ends.
-    frame.entry(i).clear();
-    close_while_busy(hazard, frame);
+    close_after_cancellation(hazard, frame, frame.entry(i));
     throw;
   }
   withdraw(hazard, busy_mark());
   free_frame(frame);
 }
+
+RECFN_DETAIL_INLINE void close_on(ThreadState& thread, Frame& frame) {
+  Hazard* hazard = RECFN_DETAIL_LIKELY(!thread.is_busy()) ? thread.hazards : free_hazard(thread);
+  if (RECFN_DETAIL_UNLIKELY(hazard == nullptr)) return lose_ends(frame, Failure::nested_too_deep);
+  const Busy busy(*hazard);
+  run_ends_and_free(*hazard, frame);
+}
+
+}  // namespace
+
+void close_while_busy(Hazard& hazard, Frame& frame) { run_ends_and_free(hazard, frame); }
 
 void close_general(Frame& frame) {
   // Observers keep data by thread, which an end from elsewhere would corrupt.

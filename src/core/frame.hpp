@@ -61,7 +61,7 @@ struct alignas(256) Frame {
   std::atomic<std::uint64_t> epoch{0};
   Entry first{};
 
-  std::atomic<std::uint32_t> entry_count{1};
+  std::atomic<std::uint8_t> entry_count{1};
   /// Closed by another thread, which may not touch the chain. The owner unlinks it later.
   std::atomic<bool> abandoned{false};
   bool is_async = false;
@@ -70,6 +70,8 @@ struct alignas(256) Frame {
   /// Must stay open even if nobody observes it, to tell the scopes inside that their tree has
   /// begun.
   bool is_root = false;
+  /// Whether observers see different things: weights, ids, inputs or outputs.
+  bool is_personal = false;
   std::uint8_t index = 0;
   std::uint8_t output_count = 0;
   std::uint16_t output_bytes = 0;
@@ -82,12 +84,16 @@ struct alignas(256) Frame {
   ContextData* context = nullptr;
   Frame* outer_held = nullptr;
   Chunk* chunk = nullptr;
+  /// The second entry; each further one is Chunk::size on.
+  Entry* second = nullptr;
 
   CallFields& fields() noexcept { return call.fields_; }
   const CallFields& fields() const noexcept { return call.fields_; }
   std::uint32_t size() const noexcept { return entry_count.load(std::memory_order_acquire); }
   std::uint64_t chosen_in() const noexcept { return epoch.load(std::memory_order_relaxed); }
   Entry& entry(std::size_t position) noexcept;
+  /// Walks the entries without a multiplication.
+  Entry* entry_after(Entry* entry) noexcept;
   const Entry& entry(std::size_t position) const noexcept {
     return const_cast<Frame*>(this)->entry(position);
   }
@@ -98,7 +104,7 @@ struct alignas(256) Frame {
     CallFields& shown = fields();
     shown.weight = to.weight;
     shown.id = (to.flags & wants_ids) != 0 ? id : 0;
-    shown.parent_id = to.parent_id;
+    shown.parent_id = (to.flags & wants_ids) != 0 ? to.parent_id : 0;
     shown.arguments = arguments;
     shown.input_count = static_cast<std::uint8_t>(inputs);
     shown.output_count = static_cast<std::uint8_t>(outputs);
@@ -111,16 +117,16 @@ struct alignas(256) Frame {
     CallFields& shown = fields();
     shown.kind = Kind::scope;
     shown.name = nullptr;
-    first.weight = 1;
-    first.parent_id = 0;
-    first.flags = 0;
-    present(first, nullptr, 0, 0);
+    shown.plain = true;
+    if (is_personal) {
+      shown.weight = 1;
+      shown.id = shown.parent_id = id = 0;
+      shown.input_count = shown.output_count = output_count = 0;
+      output_bytes = 0;
+    }
     entry_count.store(1, std::memory_order_relaxed);
-    is_context = is_root = false;
-    output_count = 0;
-    output_bytes = 0;
-    flags = 0;
-    tree = id = 0;
+    is_context = is_root = is_personal = false;
+    tree = 0;
   }
 };
 
@@ -133,7 +139,7 @@ struct Chunk {
   Frame frames[size];
   Chunk* next = nullptr;
   char names[size][limits::dynamic_name_bytes + 1];
-  Entry more_entries[most_seats - 1][size];
+  Entry more_entries[(most_seats - 1) * size];
   Outputs& outputs(std::size_t index) noexcept {
     return reinterpret_cast<Outputs*>(output_room)[index];
   }
@@ -144,7 +150,11 @@ static_assert(sizeof(Frame) == 256);
 static_assert(limits::depth % Chunk::size == 0);
 
 inline Entry& Frame::entry(std::size_t position) noexcept {
-  return position == 0 ? first : chunk->more_entries[position - 1][index];
+  return position == 0 ? first : second[(position - 1) * Chunk::size];
+}
+
+inline Entry* Frame::entry_after(Entry* entry) noexcept {
+  return entry == &first ? second : entry + Chunk::size;
 }
 
 }  // namespace detail

@@ -17,7 +17,7 @@ Chunk* FramePool::add_chunk(ThreadState& owner) noexcept {
     frame.thread = &owner;
     frame.chunk = chunk;
     frame.index = static_cast<std::uint8_t>(i);
-    frame.reset();
+    frame.second = &chunk->more_entries[i];
     owner.sign(frame);
   }
   chunk->next = chunks_.load(std::memory_order_relaxed);

@@ -66,9 +66,11 @@ void add_output(Frame* frame, std::string_view key, Value value) noexcept {
   }
   if ((frame->chosen_in() & Frame::general) == 0) {
     frame->flags = frame->first.flags = wants_output_values;
+    frame->first.weight = 1;
     frame->epoch.store(frame->chosen_in() | Frame::general, std::memory_order_relaxed);
   }
 
+  frame->is_personal = true;
   Argument output{room.copy(key), value};
   if (value.type() == ValueType::string) output.value = room.copy(value.as_string());
   if (value.type() == ValueType::list) output.value = room.copy(value.as_list());

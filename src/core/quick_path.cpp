@@ -53,6 +53,13 @@ struct WithInputs {
   }
 };
 
+template <class Form>
+RECFN_DETAIL_NOINLINE typename Form::Result give_up(ThreadWords& words, const Site& site,
+                                                    const char* function) {
+  withdraw(words.state->hazards[0], nullptr);
+  return Form::general(words, site, function);
+}
+
 // `epoch` was read before anything else, so if a signal handler has changed the view since, the
 // check against the global epoch fails.
 template <class Form>
@@ -65,12 +72,10 @@ RECFN_DETAIL_INLINE typename Form::Result open_quickly(ThreadWords& words, const
   announce_lightly(thread.hazards[0], record);
 
   Frame* frame = thread.frames.top->next;
+  if (RECFN_DETAIL_UNLIKELY(current_epoch() != epoch)) return give_up<Form>(words, site, function);
+  if (RECFN_DETAIL_UNLIKELY(frame == nullptr)) return give_up<Form>(words, site, function);
   const std::uint32_t id = site.id.load(std::memory_order_acquire);  // Pairs with enrol_site().
-  if (RECFN_DETAIL_UNLIKELY(current_epoch() != epoch) || RECFN_DETAIL_UNLIKELY(frame == nullptr) ||
-      RECFN_DETAIL_UNLIKELY(id == 0)) {
-    withdraw(thread.hazards[0], nullptr);
-    return Form::general(words, site, function);
-  }
+  if (RECFN_DETAIL_UNLIKELY(id == 0)) return give_up<Form>(words, site, function);
   thread.frames.top = frame;
   frame->fields().site_id = id;
   frame->epoch.store(epoch, std::memory_order_relaxed);
@@ -118,7 +123,8 @@ RECFN_DETAIL_NOINLINE typename Form::Result open_by_site(ThreadWords& words, con
                                                          const char* function) {
   const std::uint64_t epoch = words.by_site_epoch;
   const std::uint64_t threshold = sole_threshold(words, site, epoch);
-  if (threshold == Threshold::always) return open_for_site<Form>(words, site, function, epoch);
+  if (RECFN_DETAIL_UNLIKELY(threshold == Threshold::always))
+    return open_for_site<Form>(words, site, function, epoch);
   if (RECFN_DETAIL_LIKELY(skips(words, threshold))) return Form::from(nullptr);
   return Form::general(words, site, function);
 }

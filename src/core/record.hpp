@@ -21,6 +21,7 @@ inline constexpr std::uint32_t has_site_table = 1U << 16;
 inline constexpr std::uint32_t has_name_filter = 1U << 17;
 inline constexpr std::uint32_t has_thread_events = 1U << 18;
 inline constexpr std::uint32_t samples_roots = 1U << 19;
+inline constexpr std::uint32_t samples_calls = 1U << 20;
 
 using SiteThreshold = std::atomic<std::uint64_t>;
 

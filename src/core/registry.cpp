@@ -63,6 +63,7 @@ std::uint32_t flags_of(const ObserverSpec& spec) noexcept {
   if (!spec.names.empty()) flags |= has_name_filter | has_site_table;
   if (!spec.categories.empty() || (flags & wants_site_rates) != 0) flags |= has_site_table;
   if (spec.on_thread_event) flags |= has_thread_events;
+  if (spec.call_rate < 1) flags |= samples_calls;
   if (spec.root_rate < 1) flags |= samples_roots;
   return flags;
 }

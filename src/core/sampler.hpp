@@ -63,11 +63,10 @@ class SkipDistribution {
       : scale_(rate >= 1 ? 0 : (rate < 1e-30 ? none : -1 / std::log1p(-rate))),
         weight_(rate < 1e-30 ? 1 : 1 / rate) {}
 
-  bool takes_every_call() const noexcept { return scale_ == 0; }
   double weight() const noexcept { return weight_; }
 
   std::uint64_t operator()(std::uint64_t& random) const noexcept {
-    if (takes_every_call()) return 0;
+    if (scale_ == 0) return 0;
     if (scale_ == none) return never;
     const double uniform = (static_cast<double>(draw(random)) + 0.5) / two_to_the_64;
     const double skip = -std::log1p(-std::min(uniform, 1 - 0x1p-53)) * scale_;

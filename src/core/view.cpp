@@ -28,7 +28,8 @@ void add_seat(View& view, Record& record, std::uint64_t born) noexcept {
   place->next_skip = SkipDistribution(record.call_rate.load(std::memory_order_relaxed));
   place->root_threshold = record.root_threshold.load(std::memory_order_relaxed);
   place->site_table = record.site_table.load(std::memory_order_relaxed);
-  view.flags |= place->flags;
+  place->base_weight = place->weight =
+      place->next_skip.weight() * Threshold::weight(place->root_threshold);
 }
 
 void add_if_enabled(View& view, const ObserverRef& observer) noexcept {
@@ -37,10 +38,29 @@ void add_if_enabled(View& view, const ObserverRef& observer) noexcept {
   }
 }
 
+void summarise_seats(View& view) noexcept {
+  view.flags = 0;
+  view.uncertain = 0;
+  std::fill(std::begin(view.certain), std::end(view.certain), 0);
+  view.counts_down = true;
+  for (std::uint32_t i = 0; i < view.size; ++i) {
+    const Seat& seat = view.seats[i];
+    view.flags |= seat.flags;
+    // With a root to detect, every call has to come by.
+    view.counts_down &= (seat.flags & (samples_calls | samples_roots)) == samples_calls;
+    const bool decides = (seat.flags & (samples_calls | samples_roots | has_site_table)) != 0;
+    if (decides) view.uncertain |= std::uint64_t{1} << i;
+    for (const Kind kind : {Kind::scope, Kind::async, Kind::instant, Kind::counter}) {
+      if (!decides && seat.wants(kind))
+        view.certain[static_cast<int>(kind)] |= std::uint64_t{1} << i;
+    }
+  }
+}
+
 void open_quick_path(ThreadWords& words, ThreadState& thread) noexcept {
   const Seat& seat = thread.view.seats[0];
-  if (thread.view.size != 1 || !seat.next_skip.takes_every_call() ||
-      (seat.flags & (wants_ids | samples_roots)) != 0 || guards_need_fences()) {
+  if (thread.view.size != 1 || (seat.flags & (wants_ids | samples_calls | samples_roots)) != 0 ||
+      guards_need_fences()) {
     return;
   }
   thread.sole = seat.record;
@@ -62,7 +82,6 @@ void update_view(ThreadWords& words, std::uint64_t epoch) noexcept {
   void_ticket(words);
   view.epoch = epoch;
   view.size = 0;
-  view.flags = 0;
 
   Registry::for_each_global([&](Record& record) {
     const std::uint64_t born = record.starts_since.load();
@@ -72,6 +91,7 @@ void update_view(ThreadWords& words, std::uint64_t epoch) noexcept {
   if (thread.context != nullptr) {
     for (const ObserverRef& observer : thread.context->observers) add_if_enabled(view, observer);
   }
+  summarise_seats(view);
 }
 
 void restart_view(ThreadWords& words, std::uint64_t epoch) noexcept {
@@ -79,6 +99,7 @@ void restart_view(ThreadWords& words, std::uint64_t epoch) noexcept {
   void_ticket(words);
   if (words.random == 0) words.random = platform::entropy();
   for (Seat& seat : words.state->view) seat.skip = seat.next_skip(words.random);
+  words.ticket = epoch;
   open_quick_path(words, *words.state);
 }
 

@@ -22,7 +22,12 @@ struct Seat {
   SkipDistribution next_skip{};
   std::uint64_t root_threshold = Threshold::always;
   SiteThreshold* site_table = nullptr;
+  /// From the rates for calls and roots.
+  double base_weight = 1;
+  /// For the call that is being opened.
+  double weight = 1;
 
+  bool wants(Kind kind) const noexcept { return (flags & (1U << static_cast<int>(kind))) != 0; }
   bool keeps_tree(std::uint64_t tree) const noexcept {
     return Threshold::passes(root_threshold, tree);
   }
@@ -34,8 +39,12 @@ struct View {
   std::uint32_t size = 0;
   /// The flags of all seats together.
   std::uint32_t flags = 0;
-  /// The countdown that the ticket was last given.
-  std::uint64_t countdown = 0;
+  /// One bit for each seat: for each Kind those that take every call, and those that need a
+  /// decision.
+  std::uint64_t certain[4] = {};
+  std::uint64_t uncertain = 0;
+  /// Whether all seats sample by call, so that guards may skip calls by themselves.
+  bool counts_down = false;
   /// The tree, skipped by every seat, for whose sake the ticket holds a long countdown; else 0.
   std::uint64_t parked_tree = 0;
   /// In order of registration.
