@@ -15,3 +15,18 @@ target_sources(recfn PRIVATE
   thread_state.cpp
   view.cpp
 )
+
+# Many Intel CPUs decode a jump afresh each time if it touches a 32-byte boundary. Link-time
+# optimisation cannot keep assembler options apart by file.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+  include(CheckCXXCompilerFlag)
+  set(pad_jumps -mbranches-within-32B-boundaries)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    set(pad_jumps -Wa,${pad_jumps})
+  endif()
+  check_cxx_compiler_flag(${pad_jumps} RECFN_CAN_PAD_JUMPS)
+  if(RECFN_CAN_PAD_JUMPS)
+    set_source_files_properties(close.cpp open.cpp quick_path.cpp TARGET_DIRECTORY recfn
+      PROPERTIES COMPILE_OPTIONS "${pad_jumps};-falign-functions=64")
+  endif()
+endif()

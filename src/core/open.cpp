@@ -156,6 +156,7 @@ void apply_name_filters(ThreadState& thread, Frame& frame) noexcept {
 // A coroutine may have moved, or been resumed by a callback, while it evaluated a name or an input.
 bool can_resume(Frame*& frame) noexcept {
   if (RECFN_DETAIL_UNLIKELY(frame == nullptr)) frame = take_held(thread_words);
+  if (RECFN_DETAIL_UNLIKELY(frame == nullptr)) return false;
   if (RECFN_DETAIL_LIKELY(frame->thread->is_mine() && !frame->thread->is_busy())) return true;
   abandon(frame);
   return false;
