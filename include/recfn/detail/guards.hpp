@@ -49,7 +49,9 @@ class [[nodiscard]] RecordFunction : public detail::Guard {
  public:
   /// Observes nothing.
   RECFN_DETAIL_INLINE constexpr RecordFunction() noexcept : Guard(nullptr) {}
-  RECFN_DETAIL_INLINE explicit RecordFunction(detail::Frame* frame) noexcept : Guard(frame) {}
+  // GCC warns of a discarded temporary only if its constructor says so too.
+  [[nodiscard]] RECFN_DETAIL_INLINE explicit RecordFunction(detail::Frame* frame) noexcept
+      : Guard(frame) {}
   RECFN_DETAIL_INLINE RecordFunction(RecordFunction&& other) noexcept : Guard(other.release()) {}
 
   /// Never throws. It is not noexcept so that a thread can be cancelled inside an end callback.
@@ -70,7 +72,8 @@ class [[nodiscard]] AsyncRecordFunction : public detail::Guard {
  public:
   /// Observes nothing.
   RECFN_DETAIL_INLINE constexpr AsyncRecordFunction() noexcept : Guard(nullptr) {}
-  RECFN_DETAIL_INLINE explicit AsyncRecordFunction(detail::Frame* frame) noexcept : Guard(frame) {}
+  [[nodiscard]] RECFN_DETAIL_INLINE explicit AsyncRecordFunction(detail::Frame* frame) noexcept
+      : Guard(frame) {}
   RECFN_DETAIL_INLINE AsyncRecordFunction(AsyncRecordFunction&& other) noexcept
       : Guard(other.release()) {}
   RECFN_DETAIL_INLINE ~AsyncRecordFunction() { end(); }
@@ -137,6 +140,9 @@ RECFN_DETAIL_INLINE Frame* begin(const Site& site, const char* function) {
 
 }  // namespace detail
 RECFN_NAMESPACE_END
+
+// GCC forgets __extension__ when it instantiates a template, and -Wpedantic then rejects `?:`.
+#pragma GCC system_header
 
 // Each form is one conditional expression. A lambda around the inputs would spill the caller's
 // locals on the idle path, and could not name structured bindings.
