@@ -82,15 +82,30 @@ RECFN_DETAIL_HOT_API void add_output(Frame*, std::string_view key, Value value) 
 RECFN_DETAIL_HOT_API void end_scope(Frame*);
 RECFN_DETAIL_HOT_API void end_async(Frame*) noexcept;
 
-// Never inline: its array would bring a stack canary to the caller's idle path.
-template <class... Values>
-RECFN_DETAIL_NOINLINE Opened start_with(Frame* frame, Values... keys_and_values) {
-  const Value items[] = {keys_and_values...};
-  Argument inputs[sizeof...(Values) / 2];
-  for (std::size_t i = 0; i < sizeof...(Values) / 2; ++i) {
-    inputs[i] = {items[2 * i].as_string(), items[2 * i + 1]};
+struct ValueHalves {
+  std::uint64_t low;
+  std::uint64_t high;
+};
+
+// Never inline: its arrays would bring a stack canary to the caller's idle path.
+template <class... Words>
+RECFN_DETAIL_NOINLINE Opened start_with_halves(Frame* frame, Words... lows_then_highs) {
+  constexpr std::size_t count = sizeof...(Words) / 4;
+  const std::uint64_t words[] = {lows_then_highs...};
+  Argument inputs[count];
+  for (std::size_t i = 0; i < count; ++i) {
+    const ValueHalves key{words[2 * i], words[2 * (count + i)]};
+    const ValueHalves value{words[2 * i + 1], words[2 * (count + i) + 1]};
+    inputs[i] = {__builtin_bit_cast(Value, key).as_string(), __builtin_bit_cast(Value, value)};
   }
-  return start(frame, inputs, sizeof...(Values) / 2);
+  return start(frame, inputs, count);
+}
+
+// Passes integers, because Clang also brings a canary for a struct that does not fit in registers.
+template <class... Values>
+RECFN_DETAIL_INLINE Opened start_with(Frame* frame, Values... keys_and_values) {
+  return start_with_halves(frame, __builtin_bit_cast(ValueHalves, keys_and_values).low...,
+                           __builtin_bit_cast(ValueHalves, keys_and_values).high...);
 }
 
 // Owns a frame whose observers are chosen, while the guard's name or inputs are evaluated. Those
