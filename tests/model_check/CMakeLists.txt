@@ -1,0 +1,6 @@
+if(RECFN_SANITIZE OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
+recfn_add_script_test(model_check.remove check.sh
+  remove.pml NO_FENCE NO_RECHECK NO_END_RECHECK NO_DRAIN_SCAN)
+recfn_add_script_test(model_check.ring check.sh ring.pml NO_FENCE NO_RECHECK)
