@@ -9,6 +9,11 @@ else()
   message(STATUS "oneDNN was not found: record_function_bench is left out")
 endif()
 
+# Twenty thousand functions take a while to compile, so only `./dev bench` builds this one.
+recfn_add_program(sites_bench SOURCES sites_bench.cpp
+  LIBRARIES recfn::recfn recfn::timer recfn_bench_support)
+set_target_properties(sites_bench PROPERTIES EXCLUDE_FROM_ALL ON)
+
 recfn_need_benchmark()
 
 add_library(guard_bench_library SHARED in_library.cpp)

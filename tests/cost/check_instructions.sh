@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# check_instructions.sh PROGRAM: fails if a guard adds more instructions to a bare call than it did.
+# Unlike a time, a count is the same on every run. The longer paths get a few spare, for the padding
+# that the assembler adds.
+set -euo pipefail
+declare -A ceilings=(
+  [idle]=3 [skipped_sample]=9 [skipped_by_site]=45 [one_observer]=86 [two_observers]=410
+  [profiler]=145 [flight_recorder]=145 [statistics]=168
+)
+
+if ! command -v valgrind >/dev/null; then
+  echo "valgrind is not installed"
+  [[ ${RECFN_NO_SKIP:-} == 1 ]] && exit 1
+  exit 77
+fi
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+valgrind --quiet --tool=callgrind --toggle-collect=counted_calls --dump-after=name_the_count \
+  --callgrind-out-file="$folder/counts" "$1" >"$folder/names"
+
+status=0 dump=0
+while read -r name; do
+  dump=$((dump + 1))
+  total=$(sed -n 's/^totals: //p' "$folder/counts.$dump")
+  each=$(((total + 50000) / 100000))
+  if [[ $name == bare ]]; then
+    bare=$each
+    continue
+  fi
+  printf '%-18s %4d instructions (at most %d)\n' "$name" $((each - bare)) "${ceilings[$name]}"
+  ((each > bare && each - bare <= ceilings[$name])) || status=1
+done <"$folder/names"
+((dump == ${#ceilings[@]} + 1)) || status=1
+exit $status
