@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Builds and tests with the other toolchains. `./dev test` covers g++, C++20, shared.
+#
+#   scripts/matrix.sh [ROW...]     rows: gcc-lto clang clang-libc++ aarch64
+set -uo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+tools=${RECFN_TOOLS:-$PWD/build/tools}
+jobs=${RECFN_JOBS:-$(getconf _NPROCESSORS_ONLN)}
+
+# The system's GoogleTest was compiled for libstdc++ on this machine's CPU.
+own_gtest=(-DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON -DFETCHCONTENT_SOURCE_DIR_GOOGLETEST=/usr/src/googletest)
+
+# Unpacks Debian's zlib for ARM64 under $tools, without adding an architecture to the system.
+unpack_arm_zlib() (
+  [[ -e $tools/arm64/usr/include/zlib.h ]] && return
+  mkdir -p "$tools/arm64/lists/partial" && cd "$tools/arm64" || return
+  apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o Dir::State::Lists="$PWD/lists"
+    -o Dir::Cache="$PWD" -o Dir::State::status=/dev/null -o APT::Sandbox::User="$(id -un)")
+  "${apt[@]}" update && "${apt[@]}" download zlib1g zlib1g-dev || return
+  for package in *.deb; do dpkg-deb --extract "$package" .; done
+)
+
+# Sets `options` for a row.
+choose() {
+  case $1 in
+    gcc-lto)
+      options=(-DCMAKE_CXX_COMPILER=g++ -DCMAKE_CXX_STANDARD=17 -DBUILD_SHARED_LIBS=OFF
+        -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON)
+      ;;
+    clang) options=(-DCMAKE_CXX_COMPILER=clang++-14 -DCMAKE_CXX_STANDARD=17) ;;
+    clang-libc++)
+      options=(-DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS=-stdlib=libc++ "${own_gtest[@]}")
+      ;;
+    aarch64)
+      unpack_arm_zlib || return
+      options=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
+        -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++
+        "-DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64;-L;/usr/aarch64-linux-gnu"
+        -DZLIB_INCLUDE_DIR="$tools/arm64/usr/include"
+        -DZLIB_LIBRARY="$(echo "$tools"/arm64/lib/aarch64-linux-gnu/libz.so.1.*)"
+        -Dfmt_DIR="$(echo /usr/lib/*/cmake/fmt)" "${own_gtest[@]}")
+      ;;
+    *)
+      echo "matrix: no row is called '$1'" >&2
+      return 2
+      ;;
+  esac
+}
+
+run_row() {
+  local options folder=build/matrix-$1
+  choose "$1" &&
+    cmake --preset unity -B "$folder" --log-level=WARNING -DRECFN_BUILD_BENCH=OFF "${options[@]}" &&
+    ninja -C "$folder" -j "$jobs" -k 0 &&
+    # Tests that only drive other programs say nothing about this toolchain.
+    ctest --test-dir "$folder" --parallel "$jobs" --output-on-failure --no-tests=error \
+      --label-exclude 'packaging|readers|service|python'
+}
+
+(($# > 0)) || set -- gcc-lto clang clang-libc++ aarch64
+results=()
+for row in "$@"; do
+  if run_row "$row"; then results+=("$row: passed"); else results+=("$row: FAILED"); fi
+done
+printf '%s\n' "${results[@]}"
+[[ ${results[*]} != *FAILED* ]]
