@@ -9,6 +9,7 @@ import contextlib
 import functools
 import importlib
 import importlib.util
+import os
 import random
 import statistics
 import subprocess
@@ -170,6 +171,7 @@ def torch_scopes() -> dict[str, Callable[[str], Any]]:
     if importlib.util.find_spec("torch") is None:
         print("PyTorch is not installed, so its rows are left out.")
         return {}
+    os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # It logs each start and stop otherwise.
     import torch
 
     print(f"PyTorch {torch.__version__}")

@@ -2,13 +2,15 @@
 # Builds, tests, lints and measures the Python package.
 #
 #   scripts/python.sh setup [--torch]   makes the environment; --torch adds PyTorch, the peer
+#   scripts/python.sh configure         adds the package's targets to $RECFN_BUILD
 #   scripts/python.sh build             builds the package into $RECFN_BUILD/python/recfn
 #   scripts/python.sh test [ARGS]       builds, then runs pytest with ARGS
 #   scripts/python.sh lint              runs ruff on all Python, and mypy on the package
 #   scripts/python.sh bench [ARGS]      builds, then runs bench/python_bench.py with ARGS
 #
 # RECFN_TOOLS (build/tools) holds the environment. RECFN_BUILD (build/unity) is the CMake tree
-# that the package joins, so that the library is not compiled again.
+# that the package joins, so that the library is not compiled again. RECFN_NO_SKIP=1 implies
+# --torch, as some tests need it.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -28,11 +30,11 @@ setup() {
   local modules=(scikit_build_core nanobind pytest ruff mypy pip build)
   local packages=(scikit-build-core nanobind pytest ruff mypy pip)
   local torch=
-  case ${1:-} in
-    --torch) torch=1 modules+=(torch) ;;
-    "") ;;
-    *) usage ;;
-  esac
+  [[ ${1:---torch} == --torch ]] || usage
+  if [[ $# -gt 0 || ${RECFN_NO_SKIP:-} == 1 ]]; then
+    torch=1
+    modules+=(torch)
+  fi
   # From the root, the folder build/ would pass for the module of that name.
   (cd / && has "${modules[@]}") && return
 
@@ -49,10 +51,8 @@ setup() {
   echo "The Python environment is in $environment"
 }
 
-build() {
+configure() {
   setup
-  # With paths relative to the checkout, builds by pip in other folders hit the same cache.
-  export CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root}
   if [[ ! -f $tree/CMakeCache.txt ]]; then
     local launcher
     launcher=$(command -v ccache || true)
@@ -61,8 +61,11 @@ build() {
   if ! grep -q '^RECFN_BUILD_PYTHON:BOOL=ON' "$tree/CMakeCache.txt"; then
     cmake -B "$tree" -DRECFN_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$python" >/dev/null
   fi
-  cmake --build "$tree" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
-    --target recfn_python_package
+}
+
+build() {
+  configure
+  cmake --build "$tree" --parallel "${RECFN_JOBS:-$(nproc)}" --target recfn_python_package
   export PYTHONPATH=$tree/python
 }
 
@@ -82,9 +85,8 @@ command=${1:-}
 shift || true
 case $command in
   setup) setup "$@" ;;
-  build) build ;;
+  configure | build | lint) "$command" ;;
   test) build; exec "$python" -m pytest "$@" ;;
-  lint) lint ;;
   bench) build; exec "$python" bench/python_bench.py --build-dir "$tree/python_bench" "$@" ;;
   *) usage ;;
 esac
