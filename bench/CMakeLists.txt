@@ -1,4 +1,11 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 recfn_find_dnnl()
 
-recfn_add_parts(support guard timer model profiler statistics export python)
+add_subdirectory(support)
+add_subdirectory(guard)
+add_subdirectory(timer)
+add_subdirectory(model)
+add_subdirectory(profiler)
+add_subdirectory(statistics)
+add_subdirectory(export)
+add_subdirectory(python)

@@ -1,1 +1,6 @@
-recfn_add_parts(guards timer profiler statistics service python)
+add_subdirectory(guards)
+add_subdirectory(timer)
+add_subdirectory(profiler)
+add_subdirectory(statistics)
+add_subdirectory(service)
+add_subdirectory(python)

@@ -2,7 +2,7 @@
 # Installs the system packages that a task lacks: through apt where there is one, and elsewhere it
 # says what to install. Fails only when a tool that nothing can be built without stays missing.
 #
-#   scripts/packages.sh GROUP...     groups: build demo test lint bench
+#   scripts/packages.sh GROUP...     groups: build demo test lint bench matrix fuzz
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -42,6 +42,14 @@ test                  optional  spin                spin
 test,bench            optional  valgrind            valgrind
 test,bench            optional  wrk                 wrk
 lint,bench            optional  liblttng-ust-dev    <lttng/tracepoint.h>
+matrix,fuzz           required  clang-14            clang++-14
+fuzz                  required  libclang-rt-14-dev  /usr/lib/llvm-14/lib/clang/14.0.6/lib/linux
+matrix                required  clang-19            clang++-19
+matrix                required  libc++-19-dev       /usr/lib/llvm-19/include/c++/v1/vector
+matrix                required  libc++abi-19-dev    /usr/lib/llvm-19/include/c++/v1/cxxabi.h
+matrix                required  googletest          /usr/src/googletest
+matrix                required  qemu-user           qemu-aarch64
+matrix                required  g++-aarch64-linux-gnu  aarch64-linux-gnu-g++
 lint                  required  clang-format        clang-format
 lint                  required  clang-tidy          clang-tidy
 lint                  required  shellcheck          shellcheck

@@ -10,4 +10,4 @@ target_sources(recfn PRIVATE
   trace_builder.cpp
 )
 
-recfn_add_parts(statistics)
+add_subdirectory(statistics)

@@ -10,4 +10,4 @@ target_sources(recfn PRIVATE
 )
 target_link_libraries(recfn PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only>)
 
-recfn_add_parts(dumps)
+add_subdirectory(dumps)

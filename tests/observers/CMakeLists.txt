@@ -3,4 +3,4 @@ recfn_add_gtest(profiler_test
           ring_test.cpp
   LIBRARIES recfn::recfn)
 
-recfn_add_parts(statistics)
+add_subdirectory(statistics)

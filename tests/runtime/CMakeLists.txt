@@ -44,4 +44,4 @@ if(NOT CMAKE_CROSSCOMPILING)
   endforeach()
 endif()
 
-recfn_add_parts(dumps)
+add_subdirectory(dumps)

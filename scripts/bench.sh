@@ -1,0 +1,76 @@
+# shellcheck shell=bash
+# The `bench` command of ./dev, which sources this file: what each figure in docs/performance.md
+# comes from.
+
+benchmarks=(guard_bench sites_bench instructions include_time record_function_bench
+  model_overhead_bench recording_bench after_recording profiler_bench statistics_bench budget_bench
+  export_bench adaptive_bench paired_bench service service_memory python)
+
+# PyTorch is a peer of several benchmarks, and a large download.
+set_up_torch() {
+  local folder
+  scripts/python.sh setup --torch
+  for folder in "$RECFN_TOOLS"/python{/lib/python3*/site-packages/torch,}; do
+    if [[ -d $folder/include/ATen ]]; then export RECFN_TORCH_ROOT=$folder; fi
+  done
+}
+
+# with_target NAME TARGET COMMAND...: builds the target, and runs the command.
+with_target() {
+  if has_target release "$2"; then
+    build release "$2"
+    stage "$1" "${@:3}"
+  else
+    skip "$1: a library that it needs is missing"
+  fi
+}
+
+run_benchmark() {
+  local programs=build/release/bench shop=build/release/examples/service/shop
+  case $1 in
+    instructions)
+      with_target "$1" count_instructions \
+        bash tests/cost/check_instructions.sh build/release/tests/cost/count_instructions
+      ;;
+    include_time) stage "$1" python3 bench/guard/include_time.py ;;
+    recording_bench)
+      local command=("$programs/$1")
+      if command -v lttng-sessiond >/dev/null; then
+        command=(bench/profiler/with_lttng.sh "${command[@]}" --lttng)
+      fi
+      with_target "$1" "$1" "${command[@]}"
+      ;;
+    after_recording)
+      has_python "$1" || return 0
+      with_target "$1" recording_bench \
+        "$RECFN_TOOLS/python/bin/python" bench/profiler/versus_pytorch.py "$programs/recording_bench"
+      ;;
+    service) with_target "$1" shop python3 bench/statistics/service_bench.py throughput "$shop" ;;
+    service_memory) with_target "$1" shop python3 bench/statistics/service_bench.py memory "$shop" ;;
+    python)
+      has_python "$1" || return 0
+      RECFN_BUILD=build/release stage "$1" scripts/python.sh bench
+      ;;
+    *) with_target "$1" "$1" "$programs/$1" ;;
+  esac
+}
+
+command_bench() {
+  local name names=() torch=false
+  for name in "$@"; do
+    case $name in
+      --list) printf '%s\n' "${benchmarks[@]}" && return ;;
+      --torch) torch=true ;;
+      *)
+        [[ " ${benchmarks[*]} " == *" $name "* ]] || fail "no benchmark is called '$name'; try --list"
+        names+=("$name")
+        ;;
+    esac
+  done
+  ((${#names[@]} > 0)) || names=("${benchmarks[@]}")
+
+  scripts/packages.sh build bench
+  if $torch; then set_up_torch; fi
+  configure release
+  for name in "${names[@]}"; do run_benchmark "$name"; done
+}
