@@ -27,7 +27,7 @@ inline constexpr std::size_t threads = std::size_t{1} << 16;
 /// Observed scopes open on one thread; Call::slot() and Call::depth() are below this.
 inline constexpr std::size_t depth = 65'535;
 /// Observed async scopes that one thread has begun and that have not ended.
-inline constexpr std::size_t async_scopes = std::size_t{1} << 20;
+inline constexpr std::size_t async_scopes = 1'048'575;
 
 }  // namespace limits
 RECFN_NAMESPACE_END

@@ -62,7 +62,7 @@ FailureKind failure_kinds[] = {
     {&Diagnostics::lost_scopes,
      "a scope goes unobserved: no memory, or 65535 scopes are open on its thread"},
     {&Diagnostics::lost_scopes,
-     "an async scope goes unobserved: no memory, or 1048576 of its thread's are open"},
+     "an async scope goes unobserved: no memory, or 1048575 of its thread's are open"},
     {&Diagnostics::lost_scopes,
      "a scope loses its end: callbacks that end guards are nested more than 4 deep"},
     {&Diagnostics::lost_contexts, "a context is lost: no memory, or the thread is at a limit"},

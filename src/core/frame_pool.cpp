@@ -7,6 +7,13 @@
 
 RECFN_NAMESPACE_BEGIN
 namespace detail {
+namespace {
+
+static_assert(limits::async_scopes % Chunk::size == 0);
+
+bool gives_tree(const Frame& frame) noexcept { return frame.is_root || frame.is_context; }
+
+}  // namespace
 
 Chunk* FramePool::add_chunk(ThreadState& owner) noexcept {
   // No constructor runs on the whole: zeroed pages are what the rest needs, and stay untouched.
@@ -74,8 +81,17 @@ void FramePool::abandon(Frame& frame) noexcept {
   abandoned_.store(true);
 }
 
+// The scopes of a skipped tree have no frames, so they forget their tree when the frame that gave
+// it goes. Those of a kept tree must too, or what starts under them would get two chances.
+void FramePool::withdraw_tree(const Frame& giver) noexcept {
+  for (Frame* above = giver.next; above != top->next && !gives_tree(*above); above = above->next) {
+    above->tree = giver.previous->tree;
+  }
+}
+
 // Leaving a hole would let guards that always overlap grow the stack without end.
 void FramePool::move_above_top(Frame& frame) noexcept {
+  if (gives_tree(frame)) withdraw_tree(frame);
   frame.fields().depth = top->fields().depth;
   for (Frame* above = top; above != &frame; above = above->previous) --above->fields().depth;
 

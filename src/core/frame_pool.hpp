@@ -67,6 +67,7 @@ class FramePool {
  private:
   Chunk* add_chunk(ThreadState& owner) noexcept;
   bool grow_stack(ThreadState& owner) noexcept;
+  void withdraw_tree(const Frame& giver) noexcept;
   void move_above_top(Frame& frame) noexcept;
 
   std::atomic<Chunk*> chunks_{nullptr};

@@ -97,6 +97,7 @@ void update_view(ThreadWords& words, std::uint64_t epoch) noexcept {
 void restart_view(ThreadWords& words, std::uint64_t epoch) noexcept {
   update_view(words, epoch);
   void_ticket(words);
+  words.state->view.parked_tree = 0;
   if (words.random == 0) words.random = platform::entropy();
   for (Seat& seat : words.state->view) seat.skip = seat.next_skip(words.random);
   words.ticket = epoch;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <optional>
 #include <stdexcept>
 
 #include "core/sampler.hpp"
@@ -79,7 +80,10 @@ TEST(Sampling, StartsAndEndsArePairedAndWeighted) {
 TEST(Sampling, ShortLivedThreadsGetTheirShareWithoutASeed) {
   long samples = 0;
   std::map<int, int> patterns;
+  long too_rare = 0;
   const auto handle = recfn::add_global_observer(counting(samples).sampling(0.1));
+  const auto tiny = recfn::add_global_observer(counting(too_rare).sampling(1e-17));
+  const auto zero = recfn::add_global_observer(counting(too_rare).sampling(0));
   for (int thread = 0; thread < 500; ++thread) {
     int pattern = 0;
     on_another_thread([&] {
@@ -94,6 +98,7 @@ TEST(Sampling, ShortLivedThreadsGetTheirShareWithoutASeed) {
   // Unseeded on purpose, hence eight standard deviations.
   EXPECT_NEAR(static_cast<double>(samples), 500, 170);
   EXPECT_GT(patterns.size(), 20U);
+  EXPECT_EQ(too_rare, 0);
 }
 
 TEST(Sampling, ASeedRepeatsTheDraws) {
@@ -272,6 +277,61 @@ TEST(RootSampling, AnEmptyContextStartsNewTreesInsideALongScope) {
     run_leaves(200);
   }
   expect_binomial(static_cast<double>(kept), 4000, 0.1);
+}
+
+TEST(RootSampling, TheEndOfASkippedTreeDoesNotCutALaterCountdownShort) {
+  long samples = 0;
+  recfn::seed_sampling(1);
+  for (int round = 0; round < 200; ++round) {
+    auto handle = recfn::add_global_observer(Observer(nullptr).sampling_roots(0));
+    recfn::RecordFunction root = RECFN_BEGIN("skipped");
+    handle = recfn::add_global_observer(counting(samples).sampling(0.01));
+    leaf();
+    root.end();
+    leaf();
+  }
+  expect_binomial(static_cast<double>(samples), 400, 0.01);
+}
+
+TEST(RootSampling, StaysUnbiasedWhenATreeEndsBeforeAScopeInsideIt) {
+  for (const bool by_context : {false, true}) {
+    long kept = 0;
+    const auto handle =
+        recfn::add_global_observer(counting(kept).sampling_roots(0.25).names({"leaf", "inner"}));
+    recfn::seed_sampling(1);
+    double leaves = 0;
+    for (int request = 0; request < 2000; ++request) {
+      recfn::RecordFunction root = RECFN_BEGIN("root");
+      std::optional<recfn::ContextGuard> use;
+      if (by_context) {
+        const recfn::Context context = recfn::Context::current();
+        root.end();
+        use.emplace(context);
+      }
+      RECFN_SCOPE("inner");
+      root.end();
+      use.reset();
+      kept = 0;
+      leaf();
+      leaves += static_cast<double>(kept);
+    }
+    expect_binomial(leaves, 2000, 0.25);
+  }
+}
+
+TEST(RootSampling, AContextKeepsItsTreeWhenTheRootEndsUnderIt) {
+  long seen = 0;
+  const auto handle = recfn::add_global_observer(counting(seen).sampling_roots(0.5));
+  recfn::seed_sampling(1);
+  for (int request = 0; request < 50; ++request) {
+    seen = 0;
+    recfn::RecordFunction root = RECFN_BEGIN("root");
+    const recfn::ContextGuard use(recfn::Context::current());
+    RECFN_SCOPE("task");
+    root.end();
+    run_leaves(3);
+    EXPECT_TRUE(seen == 0 || seen == 5) << seen;
+  }
 }
 
 TEST(RootSampling, AnAsyncRootDecidesForTheWorkInsideIt) {
