@@ -129,6 +129,10 @@ void in_forked_child() {
   Registry::after_fork_in_child();
 }
 
+// Hooks that come first lock last and unlock first, so the host's own may use the registry. An
+// early key is also one that the C library stores without allocating.
+__attribute__((constructor(101))) void prepare_threads_on_load() { prepare_threads(); }
+
 }  // namespace
 
 bool prepare_threads() noexcept {

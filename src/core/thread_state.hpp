@@ -82,8 +82,8 @@ struct ThreadState {
   }
 };
 
-/// Sets up the hooks for thread exit and fork. Call it before the first attach_thread(), and never
-/// from a guard. False if the OS refused.
+/// Sets up the hooks for thread exit and fork, unless the library's loading has done so. Call it
+/// before the first attach_thread(), and never from a guard. False if the OS refused.
 bool prepare_threads() noexcept;
 
 /// The calling thread's state, which it gets now if need be. Null at the limit, without memory, or

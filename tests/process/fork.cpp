@@ -1,6 +1,8 @@
 // A forked child has only the forking thread. Whatever the others held must not hang it.
 #include <recfn/observer.hpp>
 
+#include <pthread.h>
+
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
@@ -117,6 +119,17 @@ void a_callback_may_fork() {
   if (child != 0) CHECK_THAT(process::wait_for(child), ==, 0);
 }
 
+void the_hosts_earlier_fork_hooks_may_use_the_registry() {
+  static recfn::ObserverHandle handle;
+  const auto pause = [] { handle.disable(); };
+  const auto resume = [] { handle.enable(); };
+  const auto remove = [] { handle.remove(); };
+  CHECK(::pthread_atfork(pause, resume, remove) == 0);
+  handle = recfn::add_global_observer(recfn::Observer(nullptr));
+  CHECK_THAT(process::in_child([] { CHECK(!handle); }), ==, 0);
+  CHECK(recfn::is_active());
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -124,5 +137,6 @@ int main(int argc, char** argv) {
       argc, argv,
       {CASE(children_work_after_200_forks_under_load_and_churn),
        CASE(a_child_does_not_wait_for_a_callback_of_another_thread),
-       CASE(a_scope_that_is_open_at_the_fork_ends_in_both_processes), CASE(a_callback_may_fork)});
+       CASE(a_scope_that_is_open_at_the_fork_ends_in_both_processes), CASE(a_callback_may_fork),
+       CASE(the_hosts_earlier_fork_hooks_may_use_the_registry)});
 }

@@ -62,6 +62,15 @@ void forked_children_draw_afresh_even_from_a_seeded_parent() {
   }
 }
 
+void a_seed_from_before_the_first_observer_is_not_inherited() {
+  recfn::seed_sampling(7);
+  const auto observe = [] {
+    const auto handle = recfn::add_global_observer(taker().sampling(0.5));
+    write_draw();
+  };
+  CHECK(read_draw(observe) != read_draw(observe));
+}
+
 void two_runs_differ() {
   const auto run = [] {
     ::execl(this_program, this_program, "--draw", nullptr);
@@ -81,5 +90,6 @@ int main(int argc, char** argv) {
   this_program = argv[0];
   return process::run_cases(
       argc, argv,
-      {CASE(forked_children_draw_afresh_even_from_a_seeded_parent), CASE(two_runs_differ)});
+      {CASE(forked_children_draw_afresh_even_from_a_seeded_parent),
+       CASE(a_seed_from_before_the_first_observer_is_not_inherited), CASE(two_runs_differ)});
 }
