@@ -1,6 +1,7 @@
 #include "core/registry.hpp"
 
 #include <chrono>
+#include <memory>
 #include <mutex>
 #include <new>
 #include <utility>
@@ -22,7 +23,12 @@ union RegistryState {
   std::mutex mutex;
 } registry;
 
-using RegistryLock = std::lock_guard<std::mutex>;
+// A callback may use the registry, so none must run under its lock: not for a guard in a signal
+// handler, nor for one in the host's allocator.
+class RegistryLock {
+  const EnabledGuard unobserved_{false};
+  const std::lock_guard<std::mutex> lock_{registry.mutex};
+};
 
 // All under the lock.
 std::uint64_t latest_epoch = 0;
@@ -50,7 +56,7 @@ void fence_guards() noexcept {
   // Where the call is denied only after guards have run without fences, the best left to do is to
   // turn fences on, and to wait far longer than any CPU holds back a store.
   {
-    const RegistryLock lock(registry.mutex);
+    const RegistryLock lock;
     fences_needed.store(true);
     publish();
   }
@@ -68,10 +74,10 @@ std::uint32_t flags_of(const ObserverSpec& spec) noexcept {
   return flags;
 }
 
-Record* next_free_record() noexcept {
-  if (free_records == nullptr) {
-    free_records = new (std::nothrow) Record;
-    if (free_records != nullptr) free_records->next = std::exchange(all_records, free_records);
+Record* next_free_record(std::unique_ptr<Record>& spare) noexcept {
+  if (free_records == nullptr && spare != nullptr) {
+    free_records = spare.release();
+    free_records->next = std::exchange(all_records, free_records);
   }
   return free_records;
 }
@@ -94,7 +100,7 @@ bool destroy(const ObserverRef& observer) noexcept {
   Record& record = *observer.record;
   {
     ObserverSpec doomed;
-    const RegistryLock lock(registry.mutex);
+    const RegistryLock lock;
     if (record.born.load() != observer.born) return true;
     // A closure may own the observer's handle, which then comes by here again.
     if (record.stage != Record::Stage::stopped) return record.destroyer == platform::thread_token();
@@ -103,7 +109,7 @@ bool destroy(const ObserverRef& observer) noexcept {
     if (std::exchange(record.left_over_since, 0) != 0) --left_overs;
     std::swap(doomed, record.spec);
   }
-  const RegistryLock lock(registry.mutex);
+  const RegistryLock lock;
   record.stage = Record::Stage::free;
   record.born.store(0);
   record.next_free = std::exchange(free_records, &record);
@@ -115,7 +121,7 @@ void destroy_left_overs(std::uint64_t fenced_epoch) noexcept {
   for (;;) {
     ObserverRef found;
     {
-      const RegistryLock lock(registry.mutex);
+      const RegistryLock lock;
       for (Record* record = all_records; left_overs > 0 && record; record = record->next) {
         if (record->left_over_since != 0 && record->left_over_since <= fenced_epoch &&
             !is_announced(*record)) {
@@ -135,12 +141,12 @@ std::atomic<Record*> Registry::globals_[limits::global_observers];
 std::atomic<std::uint32_t> Registry::occupied_{0};
 
 std::error_code Registry::insert(ObserverSpec& spec, Reach reach, ObserverRef& added) noexcept {
-  // The host's allocator may have guards, whose callbacks must not run under the lock.
-  const EnabledGuard unobserved(false);
-  const RegistryLock lock(registry.mutex);
+  // Made outside the lock, which a fork takes while the host's hooks may hold its allocator's.
+  std::unique_ptr<Record> spare(new (std::nothrow) Record);
+  const RegistryLock lock;
   const std::uint32_t vacant = ~occupied_.load();
   if (reach == Reach::global && vacant == 0) return Errc::too_many_global_observers;
-  if (next_free_record() == nullptr) return std::make_error_code(std::errc::not_enough_memory);
+  if (next_free_record(spare) == nullptr) return std::make_error_code(std::errc::not_enough_memory);
   if (!fence_chosen) choose_fence();
 
   Record& record = *free_records;
@@ -198,7 +204,7 @@ ObserverHandle Registry::add(Observer& observer, Reach reach, std::error_code& e
 }
 
 void Registry::set_observer_enabled(const ObserverRef& observer, bool enabled) noexcept {
-  const RegistryLock lock(registry.mutex);
+  const RegistryLock lock;
   if (is_registered(observer) && switch_starts(*observer.record, enabled)) publish();
 }
 
@@ -236,7 +242,7 @@ bool Registry::remove(const ObserverRef& observer) noexcept {
   const auto gone = [&] { return record.born.load() != observer.born; };
   std::uint64_t fenced_epoch = 0;
   {
-    const RegistryLock lock(registry.mutex);
+    const RegistryLock lock;
     if (gone()) return true;
     const bool first = record.stage == Record::Stage::registered;
     if (first) stop(record);
@@ -261,14 +267,13 @@ bool Registry::remove(const ObserverRef& observer) noexcept {
 }
 
 void Registry::set_site_rate(const ObserverRef& observer, std::uint32_t site_id, double rate) {
-  const EnabledGuard unobserved(false);
-  const RegistryLock lock(registry.mutex);
+  const RegistryLock lock;
   if (is_registered(observer)) detail::set_site_rate(*observer.record, site_id, rate);
 }
 
 void Registry::set_enabled(bool enabled) noexcept {
   prepare_threads();  // For the fork hooks, which guard the lock.
-  const RegistryLock lock(registry.mutex);
+  const RegistryLock lock;
   if (std::exchange(guards_enabled, enabled) != enabled) publish();
 }
 

@@ -80,6 +80,16 @@ void call_handler(const struct sigaction& action, int signal, siginfo_t* info, v
   }
 }
 
+// As the OS would have, before a handler that asked for it. One that was installed after ours, and
+// calls it, is left in place.
+void reset_to_default(int signal, void (*ours)(int, siginfo_t*, void*)) noexcept {
+  struct sigaction action {};
+  if (::sigaction(signal, nullptr, &action) != 0 || action.sa_sigaction != ours) return;
+  action = {};
+  action.sa_handler = SIG_DFL;
+  ::sigaction(signal, &action, nullptr);
+}
+
 // A handler that returns from a fault has either mended it, or not, and then the same thread faults
 // again with the same registers.
 bool fault_repeats(const siginfo_t& info, const void* registers) noexcept {
@@ -145,7 +155,11 @@ void SignalListener::handle(int signal, siginfo_t* info, void* registers) {
   slot.walkers.fetch_sub(1);
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 
-  if (is_function(earlier)) call_handler(earlier, signal, info, registers);
+  if (is_function(earlier)) {
+    if ((static_cast<unsigned>(earlier.sa_flags) & SA_RESETHAND) != 0)
+      reset_to_default(signal, &handle);
+    call_handler(earlier, signal, info, registers);
+  }
   if (!crash) return;
   const bool may_go_on = fault ? is_function(earlier) : earlier.sa_handler == SIG_IGN;
   if (!may_go_on) die_of(signal, fault);

@@ -20,6 +20,7 @@ const char* signal_name(int signal) noexcept;
 /// While it lives, calls a function inside the handler of a signal, with other signals blocked.
 /// Then the earlier handler runs, if there was one. After an ordinary signal the program goes on.
 /// After one of crash_signals it dies of that signal, unless the earlier handler mended the fault.
+/// An earlier handler with SA_RESETHAND still leaves the default action behind.
 class SignalListener {
  public:
   using Function = void (*)(void* context, int signal) noexcept;

@@ -1,12 +1,15 @@
 // A signal handler that has guards of its own may interrupt a guard anywhere.
+#include <recfn/flight_recorder.hpp>
 #include <recfn/observer.hpp>
 
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <ucontext.h>
 
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <string_view>
 #include <vector>
 
@@ -130,6 +133,32 @@ void a_storm_of_signals_loses_no_scope() {
   });
 }
 
+// Such a handler counts on the default action being back when it raises the signal again.
+void an_earlier_one_shot_handler_runs_once() {
+  for (const int signal : {SIGABRT, SIGTERM}) {
+    const int code = process::in_child([&] {
+      const rlimit no_core_file{};
+      CHECK(::setrlimit(RLIMIT_CORE, &no_core_file) == 0);
+      struct sigaction action {};
+      action.sa_flags = static_cast<int>(SA_RESETHAND | SA_NODEFER);
+      action.sa_handler = [](int again) {
+        CHECK_THAT(++handled, ==, 1);
+        std::raise(again);
+      };
+      CHECK(::sigaction(signal, &action, nullptr) == 0);
+      recfn::FlightRecorderOptions options;
+      options.dump_path = "one_shot_handler.json";
+      options.dump_on_crash = true;
+      options.dump_signal = SIGTERM;
+      options.max_dumps = 0;
+      const recfn::FlightRecorder recorder(options);
+      std::raise(signal);
+    });
+    CHECK_THAT(code, ==, 128 + signal);
+  }
+  CHECK(std::remove("one_shot_handler.json") == 0);
+}
+
 #if defined(__x86_64__) && !defined(RECFN_SANITIZED)
 #define HAVE_SINGLE_STEPS
 
@@ -144,21 +173,26 @@ void on_trap(int signal, siginfo_t*, void* context) {
 }
 
 // With the CPU's trap flag set, a signal arrives after every instruction.
-void step_through_work(void (*handler)(int)) {
+template <class Work>
+void step_through(Work stepped, void (*handler)(int)) {
   struct sigaction action {};
   action.sa_sigaction = on_trap;
   action.sa_flags = SA_SIGINFO;
   CHECK(::sigaction(SIGTRAP, &action, nullptr) == 0);
   at_each_step = handler;
-  under_each_set_of_observers([](recfn::ObserverHandle& handle) {
+  stepping = true;
+  std::raise(SIGTRAP);
+  stepped();
+  stepping = false;
+}
+
+void step_through_work(void (*handler)(int)) {
+  under_each_set_of_observers([&](recfn::ObserverHandle& handle) {
     handled = 0;
     for (const bool registry_changed : {false, true}) {
       if (registry_changed) handle.disable();
       handle.enable();
-      stepping = true;
-      std::raise(SIGTRAP);
-      work();
-      stepping = false;
+      step_through(work, handler);
     }
     CHECK_THAT(handled.load(), >, 200);
     return 2;
@@ -174,19 +208,38 @@ void a_disabled_handler_after_every_instruction_loses_no_scope() {
   });
 }
 
+// Were the handler observed under the registry's lock, this callback would wait for it for ever.
+void a_handler_that_interrupts_a_change_to_the_registry_goes_unobserved() {
+  recfn::ObserverHandle changed = recfn::add_global_observer(recfn::Observer(nullptr));
+  const auto locking = recfn::add_global_observer(
+      recfn::Observer([](const recfn::Call&) { recfn::set_enabled(true); }));
+  work();
+  const auto change = [&] {
+    changed.disable();
+    changed.enable();
+    recfn::set_enabled(true);
+    CHECK(changed.remove());
+  };
+  step_through(change, guards_in_handler);
+  CHECK_THAT(handled.load(), >, 200);
+}
+
 #endif
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  return process::run_cases(argc, argv,
-                            {
-                                CASE(a_handler_that_interrupts_a_callback_goes_unobserved),
-                                CASE(a_handler_under_an_enabled_guard_goes_unobserved),
-                                CASE(a_storm_of_signals_loses_no_scope),
+  return process::run_cases(
+      argc, argv,
+      {
+          CASE(a_handler_that_interrupts_a_callback_goes_unobserved),
+          CASE(a_handler_under_an_enabled_guard_goes_unobserved),
+          CASE(a_storm_of_signals_loses_no_scope),
+          CASE(an_earlier_one_shot_handler_runs_once),
 #ifdef HAVE_SINGLE_STEPS
-                                CASE(a_handler_after_every_instruction_loses_no_scope),
-                                CASE(a_disabled_handler_after_every_instruction_loses_no_scope),
+          CASE(a_handler_after_every_instruction_loses_no_scope),
+          CASE(a_disabled_handler_after_every_instruction_loses_no_scope),
+          CASE(a_handler_that_interrupts_a_change_to_the_registry_goes_unobserved),
 #endif
-                            });
+      });
 }
