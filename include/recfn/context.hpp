@@ -4,6 +4,7 @@
 #include <recfn/detail/config.hpp>
 #include <recfn/record_function.hpp>
 
+#include <functional>
 #include <type_traits>
 #include <utility>
 
@@ -21,7 +22,7 @@ class Context {
 
 class [[nodiscard]] ContextGuard {
  public:
-  explicit ContextGuard(const Context&) noexcept {}
+  [[nodiscard]] explicit ContextGuard(const Context&) noexcept {}
   ContextGuard(const ContextGuard&) = delete;
   ContextGuard& operator=(const ContextGuard&) = delete;
   ~ContextGuard() {}
@@ -71,7 +72,7 @@ class RECFN_API Context {
 /// The thread's own observers go on seeing it. Does nothing inside a callback.
 class [[nodiscard]] ContextGuard {
  public:
-  RECFN_API explicit ContextGuard(const Context& context) noexcept;
+  [[nodiscard]] RECFN_API explicit ContextGuard(const Context& context) noexcept;
   ContextGuard(const ContextGuard&) = delete;
   ContextGuard& operator=(const ContextGuard&) = delete;
   RECFN_API ~ContextGuard();
@@ -91,13 +92,13 @@ class TaskWithContext {
   template <class... Args, class Self = Task&>
   std::invoke_result_t<Self, Args...> operator()(Args&&... args) {
     const ContextGuard use(context_);
-    return task_(std::forward<Args>(args)...);
+    return std::invoke(task_, std::forward<Args>(args)...);
   }
 
   template <class... Args, class Self = const Task&>
   std::invoke_result_t<Self, Args...> operator()(Args&&... args) const {
     const ContextGuard use(context_);
-    return task_(std::forward<Args>(args)...);
+    return std::invoke(task_, std::forward<Args>(args)...);
   }
 
  private:

@@ -17,8 +17,8 @@ RECFN_API std::error_code make_error_code(Errc error) noexcept;
 
 /// Replaces the default, which writes one line on stderr; an empty function restores it. The
 /// handler may run on any thread, inside a guard, and on several at once. Its scopes are not
-/// observed and its exceptions send the message to stderr. A replaced handler is destroyed once no
-/// report is under way.
+/// observed and its exceptions send the message to stderr. A replaced handler is destroyed here, or
+/// by a later call if a report is under way.
 RECFN_API void set_error_handler(std::function<void(std::string_view message)> handler);
 
 /// Sends a message to the error handler: for observers, which have no caller either.

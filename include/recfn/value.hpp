@@ -65,7 +65,17 @@ class IntList {
 
 class IntList::Iterator {
  public:
+  // <string_view> declares the tag, and <iterator> would cost every guarded file its streams.
+  using iterator_category = std::input_iterator_tag;
+  using value_type = std::int64_t;
+  using difference_type = std::ptrdiff_t;
+  using pointer = void;
+  using reference = std::int64_t;
+
+  Iterator() noexcept = default;
+
   std::int64_t operator*() const noexcept { return list_[index_]; }
+  Iterator operator++(int) noexcept { return {list_, index_++}; }
   Iterator& operator++() noexcept {
     ++index_;
     return *this;
@@ -78,7 +88,7 @@ class IntList::Iterator {
   Iterator(IntList list, std::size_t index) noexcept : list_(list), index_(index) {}
 
   IntList list_;
-  std::size_t index_;
+  std::size_t index_ = 0;
 };
 
 inline IntList::Iterator IntList::begin() const noexcept { return {*this, 0}; }
@@ -100,6 +110,15 @@ template <class T>
 inline constexpr bool
     is_int_list<T, std::void_t<decltype(IntList(std::data(std::declval<const T&>()),
                                                 std::size(std::declval<const T&>())))>> = true;
+
+// Since C++20 a u8 string has characters of its own type, which would pass for integers.
+#ifdef __cpp_char8_t
+template <class T>
+inline constexpr bool is_utf8 = std::is_convertible_v<const T&, std::u8string_view>;
+#else
+template <class T>
+inline constexpr bool is_utf8 = false;
+#endif
 
 }  // namespace detail
 
@@ -133,6 +152,12 @@ class Value {
     } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
       const std::string_view text = value;
       view(ValueType::string, text.data(), text.size());
+    } else if constexpr (detail::is_utf8<T> && std::extent_v<T> != 0) {
+      *this = Value(reinterpret_cast<const char(&)[std::extent_v<T>]>(value));
+    } else if constexpr (detail::is_utf8<T> && std::is_pointer_v<T>) {
+      *this = Value(reinterpret_cast<const char*>(value));
+    } else if constexpr (detail::is_utf8<T>) {
+      view(ValueType::string, value.data(), value.size());
     } else if constexpr (detail::is_path<T>) {
       *this = Value(value.native());
     } else if constexpr (std::is_same_v<T, IntList>) {
@@ -150,13 +175,16 @@ class Value {
   ValueType type() const noexcept { return type_; }
   bool as_bool() const noexcept { return as_double() < 0 || as_double() > 0; }
   /// A floating-point value is truncated; one that does not fit gives 0.
-  std::int64_t as_int() const noexcept { return static_cast<std::int64_t>(as_uint()); }
+  std::int64_t as_int() const noexcept {
+    if (type_ != ValueType::floating) return static_cast<std::int64_t>(as_uint());
+    const double real = as_double();
+    return real >= -0x1p63 && real < 0x1p63 ? static_cast<std::int64_t>(real) : 0;
+  }
 
   std::uint64_t as_uint() const noexcept {
     if (type_ != ValueType::floating) return type_ < ValueType::floating ? bits_ : 0;
     const double real = as_double();
-    const bool fits = real >= -9.223372036854775808e18 && real < 9.223372036854775808e18;
-    return fits ? static_cast<std::uint64_t>(static_cast<std::int64_t>(real)) : 0;
+    return real >= 0 && real < 0x1p64 ? static_cast<std::uint64_t>(real) : 0;
   }
 
   double as_double() const noexcept {

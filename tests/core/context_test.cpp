@@ -140,6 +140,10 @@ TEST(Context, WithContextPassesArgumentsAndResults) {
       [sum = std::make_unique<int>(1)](int more) mutable -> int& { return *sum += more; });
   task(2) += 10;
   EXPECT_EQ(task(3), 16);
+
+  Log log;
+  std::thread(recfn::with_context(&Log::add), &log, "member").join();
+  EXPECT_EQ(log.take(), "member");
 }
 
 TEST(Context, ObserversCanLinkACaptureToItsUse) {

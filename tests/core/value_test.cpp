@@ -13,9 +13,8 @@ using recfn::Value;
 using recfn::ValueType;
 
 std::vector<std::int64_t> items_of(Value value) {
-  std::vector<std::int64_t> items;
-  for (const std::int64_t item : value.as_list()) items.push_back(item);
-  return items;
+  const recfn::IntList list = value.as_list();
+  return {list.begin(), list.end()};
 }
 
 TEST(Value, KeepsNumbersAtTheirExtremes) {
@@ -33,6 +32,9 @@ TEST(Value, ConvertsBetweenNumbersAndGivesNothingForAMismatch) {
   EXPECT_EQ(Value(-2).as_double(), -2);
   EXPECT_EQ(Value(-2.9).as_int(), -2);
   EXPECT_EQ(Value(1e300).as_int(), 0);
+  EXPECT_EQ(Value(1e19).as_int(), 0);
+  EXPECT_EQ(Value(1e19).as_uint(), 10'000'000'000'000'000'000U);
+  EXPECT_EQ(Value(-2.9).as_uint(), 0U);
   EXPECT_EQ(Value(std::numeric_limits<double>::quiet_NaN()).as_int(), 0);
   EXPECT_TRUE(Value(-0.5).as_bool());
   EXPECT_FALSE(Value(0).as_bool());
@@ -52,6 +54,9 @@ TEST(Value, ViewsEverySortOfString) {
   EXPECT_EQ(Value(path).as_string(), "ab");
   EXPECT_EQ(Value(with_zero).as_string(), with_zero);
   EXPECT_EQ(Value(nullptr).type(), ValueType::string);
+  EXPECT_EQ(Value(u8"ab").as_string(), "ab");
+  EXPECT_EQ(Value(&u8"ab"[0]).as_string(), "ab");
+  EXPECT_EQ(Value(path.u8string()).as_string(), "ab");
 }
 
 TEST(Value, ViewsListsOfEveryWidth) {

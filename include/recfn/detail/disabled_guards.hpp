@@ -14,7 +14,8 @@ inline namespace disabled {
 
 class [[nodiscard]] RecordFunction {
  public:
-  constexpr explicit RecordFunction(std::nullptr_t = nullptr) noexcept {}
+  constexpr RecordFunction() noexcept = default;
+  [[nodiscard]] constexpr explicit RecordFunction(std::nullptr_t) noexcept {}
   RecordFunction(RecordFunction&&) noexcept = default;
   // Not defaulted, here and below: a trivial guard would draw an unused-variable warning.
   RECFN_DETAIL_INLINE ~RecordFunction() {}
@@ -27,8 +28,8 @@ class [[nodiscard]] RecordFunction {
 
 class [[nodiscard]] AsyncRecordFunction : private RecordFunction {
  public:
-  constexpr explicit AsyncRecordFunction(std::nullptr_t) noexcept {}
   constexpr AsyncRecordFunction() noexcept = default;
+  [[nodiscard]] constexpr explicit AsyncRecordFunction(std::nullptr_t) noexcept {}
   AsyncRecordFunction(AsyncRecordFunction&&) noexcept = default;
   RECFN_DETAIL_INLINE AsyncRecordFunction& operator=(AsyncRecordFunction&&) noexcept {
     return *this;
@@ -41,7 +42,7 @@ class [[nodiscard]] AsyncRecordFunction : private RecordFunction {
 
 class [[nodiscard]] EnabledGuard {
  public:
-  RECFN_DETAIL_INLINE explicit EnabledGuard(bool) noexcept {}
+  [[nodiscard]] RECFN_DETAIL_INLINE explicit EnabledGuard(bool) noexcept {}
   EnabledGuard(const EnabledGuard&) = delete;
   EnabledGuard& operator=(const EnabledGuard&) = delete;
   RECFN_DETAIL_INLINE ~EnabledGuard() {}

@@ -43,14 +43,17 @@ disabled_guards_need_no_library() {
 misuse_does_not_compile() {
   local number
   local compile=("$cxx" -std=c++17 "${strict[@]}" -fsyntax-only "$here/misuse.cpp")
-  local reasons=("" constant constant 'constant|captured' constant nodiscard)
+  local reasons=("" constant constant 'constant|captured' constant nodiscard nodiscard)
   "${compile[@]}"
-  for number in 1 2 3 4 5; do
+  for number in 1 2 3 4 5 6; do
     ! "${compile[@]}" -DMISUSE=$number 2>errors || fail "misuse $number compiles"
     prints "error.*(${reasons[number]})" cat errors
   done
   # Otherwise a build with guards off would accept code that breaks the build with them on.
-  ! "${compile[@]}" -DMISUSE=1 -DRECFN_DISABLE 2>errors || fail "misuse 1 compiles when disabled"
+  for number in 1 5 6; do
+    ! "${compile[@]}" -DMISUSE=$number -DRECFN_DISABLE 2>errors ||
+      fail "misuse $number compiles when disabled"
+  done
 }
 
 guards_bring_no_stack_canary() {

@@ -45,10 +45,13 @@ void points(int number, const std::string& name) {
     RECFN_COUNTER_IN("category", "name", 0.5);
 }
 
+recfn::RecordFunction no_scope() { return {}; }
+
 void named(int number, const std::string& name) {
   recfn::RecordFunction guard = RECFN_BEGIN("name");
   if (guard.wants_outputs()) guard.output("key", costly());
   guard.end();
+  no_scope().end();
   const recfn::RecordFunction unused = RECFN_BEGIN("name", "key", number);
   RECFN_BEGIN_IN("category", "name").end();
   RECFN_BEGIN_IN("category", "name", "key", costly()).end();

@@ -1,4 +1,5 @@
 // Compiles as it stands, and must not with MISUSE defined as any number that appears here.
+#include <recfn/context.hpp>
 #include <recfn/record_function.hpp>
 
 void misuse([[maybe_unused]] const char* text) {
@@ -13,6 +14,8 @@ void misuse([[maybe_unused]] const char* text) {
   RECFN_INSTANT(buffer);
 #elif MISUSE == 5
   RECFN_BEGIN("ends at once");
+#elif MISUSE == 6
+  recfn::ContextGuard{recfn::Context()};
 #else
   RECFN_DYNAMIC_SCOPE(text);
 #endif
