@@ -1,4 +1,4 @@
-option(RECFN_BUILD_PYTHON "Build the Python package" ${SKBUILD})
+option(RECFN_BUILD_PYTHON "Build the Python package" OFF)
 if(NOT RECFN_BUILD_PYTHON)
   return()
 endif()
