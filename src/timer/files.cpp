@@ -107,7 +107,8 @@ std::vector<Measurement> parse_measurements(std::string_view json) {
   return timing::read_json(json, "measurements in JSON");
 }
 
-std::vector<Measurement> parse_measurements(std::string_view json, std::error_code& error) {
+std::vector<Measurement> parse_measurements(std::string_view json,
+                                            std::error_code& error) noexcept {
   std::vector<Measurement> found;
   timing::with_error_code(error, std::errc::bad_message, [&] { found = parse_measurements(json); });
   return found;
@@ -117,7 +118,8 @@ void save(const Compare& compare, const std::filesystem::path& path) {
   timing::replace_file(path, timing::render_for(compare, path));
 }
 
-void save(const Compare& compare, const std::filesystem::path& path, std::error_code& error) {
+void save(const Compare& compare, const std::filesystem::path& path,
+          std::error_code& error) noexcept {
   timing::with_error_code(error, std::errc::invalid_argument, [&] { save(compare, path); });
 }
 
@@ -126,7 +128,7 @@ std::vector<Measurement> load_measurements(const std::filesystem::path& path) {
 }
 
 std::vector<Measurement> load_measurements(const std::filesystem::path& path,
-                                           std::error_code& error) {
+                                           std::error_code& error) noexcept {
   std::vector<Measurement> found;
   timing::with_error_code(error, std::errc::bad_message, [&] { found = load_measurements(path); });
   return found;

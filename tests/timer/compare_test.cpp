@@ -116,13 +116,12 @@ TEST(Compare, ColoursByTheRatioToTheBest) {
   cells.push_back(around(50e-9, {"", "0", "", "", 2}));
   Compare compare(cells);
   EXPECT_FALSE(contains(to_table(compare), "\x1b"));
-  const std::string table = to_table(compare.color(Compare::Color::always));
+  const std::string table = to_table(compare.colorize());
   for (const char* cell : {"[1;92m2.00", "[1;92m2.01", "[34m2.10", " 3.00\n", "[91m4.50",
                            "[1;31m95.0", "[1;92m50.0"}) {
     EXPECT_TRUE(contains(table, cell));
   }
-  EXPECT_TRUE(contains(to_table(models().color(Compare::Color::always).best(Compare::Best::in_row)),
-                       "[1;31m6340.0"));
+  EXPECT_TRUE(contains(to_table(models().colorize().best(Compare::Best::in_row)), "[1;31m6340.0"));
 }
 
 TEST(Compare, AlignsWideAndAccentedNames) {

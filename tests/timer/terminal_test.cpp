@@ -53,7 +53,7 @@ TEST(Terminal, TablesAreColouredUnlessNoColorIsSet) {
   EXPECT_FALSE(coloured(true));
   setenv("NO_COLOR", "", 1);
   EXPECT_TRUE(coloured(true));
-  compare.color(Compare::Color::never);
+  compare.colorize(Compare::Color::never);
   EXPECT_FALSE(coloured(true));
 }
 

@@ -38,8 +38,9 @@ class Compare {
     style_.highlight_warnings = on;
     return *this;
   }
-  /// `automatic` colours what goes to std::cout or std::cerr on a terminal, unless NO_COLOR is set.
-  Compare& color(Color when) {
+  /// Without this call it is `automatic`: what goes to std::cout or std::cerr is coloured on a
+  /// terminal, unless NO_COLOR is set.
+  Compare& colorize(Color when = Color::always) {
     style_.color = when;
     return *this;
   }

@@ -20,17 +20,17 @@ RECFN_API std::string to_json(const Compare& compare);
 /// sets std::errc::bad_message.
 RECFN_API std::vector<Measurement> parse_measurements(std::string_view json);
 RECFN_API std::vector<Measurement> parse_measurements(std::string_view json,
-                                                      std::error_code& error);
+                                                      std::error_code& error) noexcept;
 
 /// Writes the format that the extension names: .json, .csv, .md, .svg or .txt. An older file
 /// survives a failure. Throws std::invalid_argument for another extension, and std::system_error.
 RECFN_API void save(const Compare& compare, const std::filesystem::path& path);
 RECFN_API void save(const Compare& compare, const std::filesystem::path& path,
-                    std::error_code& error);
+                    std::error_code& error) noexcept;
 
 /// Reads a saved .json file. Fails as parse_measurements does, or with std::system_error.
 RECFN_API std::vector<Measurement> load_measurements(const std::filesystem::path& path);
 RECFN_API std::vector<Measurement> load_measurements(const std::filesystem::path& path,
-                                                     std::error_code& error);
+                                                     std::error_code& error) noexcept;
 
 RECFN_NAMESPACE_END
