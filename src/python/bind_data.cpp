@@ -10,7 +10,13 @@ namespace python {
 namespace {
 
 nb::object or_none(const std::optional<std::chrono::nanoseconds>& time) {
-  return time ? nb::int_(time->count()) : nb::none();
+  if (!time) return nb::none();
+  return nb::int_(time->count());
+}
+
+nb::object index_if(bool exists, std::size_t index) {
+  if (!exists) return nb::none();
+  return nb::int_(index);
 }
 
 nb::list rows_of(const Summary& summary) {
@@ -21,7 +27,7 @@ nb::list rows_of(const Summary& summary) {
                                row.quantile(0.9).count(), row.quantile(0.99).count(),
                                row.max.count(), to_str(row.category), to_str(row.thread),
                                to_str(row.inputs), row.async, row.estimated, row.samples,
-                               row.sampling_rate, row.unfinished));
+                               row.sampling_rate, row.unfinished, row.sum.count(), row.overflow));
   }
   return rows;
 }
@@ -30,9 +36,9 @@ nb::list tree_of(const Summary& summary) {
   nb::list nodes;
   for (const CallNode& node : summary.tree) {
     nodes.append(nb::make_tuple(to_str(node.name),
-                                node.parent < nodes.size() ? nb::int_(node.parent) : nb::none(),
-                                node.calls, node.total.count(), or_none(node.self),
-                                to_str(node.thread), to_str(node.inputs), node.estimated));
+                                index_if(node.parent < nodes.size(), node.parent), node.calls,
+                                node.total.count(), or_none(node.self), to_str(node.thread),
+                                to_str(node.inputs), node.estimated));
   }
   return nodes;
 }
@@ -78,9 +84,8 @@ class EventReader {
     for (std::uint32_t thread = 0; thread < trace_.threads.size(); ++thread) {
       const std::size_t first = events.size();
       for (const Trace::Scope& scope : trace_.threads[thread].scopes) {
-        const bool has_parent = scope.parent != Trace::none;
-        events.append(event(scope, thread, has_parent ? nb::int_(first + scope.parent) : nb::none(),
-                            scope.depth, false));
+        const nb::object parent = index_if(scope.parent != Trace::none, first + scope.parent);
+        events.append(event(scope, thread, parent, scope.depth, false));
       }
     }
     for (const Trace::AsyncScope& scope : trace_.async_scopes) {
@@ -174,7 +179,7 @@ PrometheusOptions to_prometheus_options(const Options& options) {
     result.labels.emplace_back(to_text(name, "a label's name"), to_text(value, "a label's value"));
   }
   for (const nb::handle bound : options.object("buckets")) {
-    result.buckets.push_back(to_duration(static_cast<double>(nb::float_(bound)), "a bucket"));
+    result.buckets.push_back(to_duration(bound, "a bucket"));
   }
   return result;
 }
@@ -185,10 +190,15 @@ void bind_data(nb::module_& module) {
       .def("tree", tree_of)
       .def("facts",
            [](const Summary& self) {
-             return nb::make_tuple(self.duration.count(), self.overhead.count(), self.dropped);
+             return nb::make_tuple(self.duration.count(), self.overhead.count(), self.dropped,
+                                   self.dropped_from_tree);
            })
-      .def("quantile", [](const Summary& self, std::size_t row,
-                          double q) { return self.rows.at(row).quantile(q).count(); })
+      .def(
+          "quantile",
+          [](const Summary& self, std::size_t row, nb::handle q) {
+            return self.rows.at(row).quantile(to_number(q, "q")).count();
+          },
+          nb::arg(), nb::arg().none())
       .def("to_table", render_summary<to_table>)
       .def("to_csv", render_summary<to_csv>)
       .def("to_json", render_summary<to_json>)

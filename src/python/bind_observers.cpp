@@ -144,6 +144,17 @@ void register_observer(Registration* self, const nb::dict& given, bool global) {
   new (self) Registration{global ? add_global_observer(observer) : add_thread_observer(observer)};
 }
 
+void set_site_rate(Registration& self, nb::handle site_id, nb::handle rate) {
+  self.handle.set_site_rate(static_cast<std::uint32_t>(to_count(site_id, "site_id", UINT32_MAX)),
+                            to_number(rate, "rate"));
+}
+
+bool drain(Registration& self, nb::handle timeout) {
+  const std::chrono::nanoseconds limit = to_duration(timeout, "timeout");
+  const WithoutGil others_run;
+  return self.handle.drain(limit);
+}
+
 void set_python_error_handler(const nb::dict& given) {
   nb::object callable = Options(given).callable("handler");
   if (!callable.is_valid()) return set_error_handler(nullptr);
@@ -181,14 +192,8 @@ void bind_observers(nb::module_& module) {
       .def("__bool__", [](const Registration& self) { return static_cast<bool>(self.handle); })
       .def("disable", [](Registration& self) { self.handle.disable(); })
       .def("enable", [](Registration& self) { self.handle.enable(); })
-      .def("set_site_rate", [](Registration& self, std::uint32_t site_id,
-                               double rate) { self.handle.set_site_rate(site_id, rate); })
-      .def(
-          "drain",
-          [](Registration& self, double seconds) {
-            return self.handle.drain(to_duration(seconds, "timeout"));
-          },
-          OthersRun())
+      .def("set_site_rate", set_site_rate, nb::arg().none(), nb::arg().none())
+      .def("drain", drain, nb::arg().none())
       .def("remove", [](Registration& self) {
         // A daemon thread may be parked inside a callback by now.
         if (is_exiting()) return false;

@@ -37,10 +37,14 @@ class Running {
     return action(*dropped_without_gil);
   }
 
-  void destroy() {
+  explicit operator bool() const noexcept { return object_ != nullptr; }
+
+  /// `last_use` runs once no other can begin.
+  void destroy(void (*last_use)(T&) = nullptr) {
     std::shared_ptr<T> share = std::move(object_);
     if (share == nullptr) return;
     const WithoutGil others_run;
+    if (last_use != nullptr) last_use(*share);
     share.reset();
   }
 
@@ -104,8 +108,7 @@ void start_flight_recorder(Running<FlightRecorder>* self, const nb::dict& given)
   chosen.dump_path = options.text("dump_path");
   for (const auto [name, limit] : options.mapping("slow_scopes")) {
     chosen.slow_scopes.push_back(
-        {to_text(name, "a slow scope's name"),
-         to_duration(static_cast<double>(nb::float_(limit)), "a slow scope's limit")});
+        {to_text(name, "a slow scope's name"), to_duration(limit, "a slow scope's limit")});
   }
   if (options.has("dump_signal")) {
     chosen.dump_signal = static_cast<int>(options.count("dump_signal", INT_MAX));
@@ -119,6 +122,15 @@ void start_flight_recorder(Running<FlightRecorder>* self, const nb::dict& given)
     };
   }
   new (self) Running<FlightRecorder>(chosen);
+}
+
+// The first flush lets on_dump use the recorder for the dumps that were asked for. The second waits
+// for an on_dump that began since: its share must not be the last, since the recorder cannot be
+// destroyed on its own thread.
+void stop_flight_recorder(Running<FlightRecorder>& self) {
+  const auto flush = [](FlightRecorder& recorder) { recorder.flush(); };
+  if (self) self.use(flush);
+  self.destroy(flush);
 }
 
 void start_metrics_writer(MetricsWriter* self, const Running<Statistics>& statistics,
@@ -148,12 +160,14 @@ void bind_recorders(nb::module_& module) {
       .def("__init__", start_flight_recorder)
       .def("snapshot", forward_to<FlightRecorder, &FlightRecorder::snapshot>)
       .def("flush", forward_to<FlightRecorder, &FlightRecorder::flush>)
-      .def("stop", &Flight::destroy)
-      .def("dump",
-           [](const Flight& self, nb::handle reason) {
-             const std::string text = to_text(reason, "the reason");
-             return self.use([&](FlightRecorder& recorder) { return recorder.dump(text); });
-           })
+      .def("stop", stop_flight_recorder)
+      .def(
+          "dump",
+          [](const Flight& self, nb::handle reason) {
+            const std::string text = to_text(reason, "the reason");
+            return self.use([&](FlightRecorder& recorder) { return recorder.dump(text); });
+          },
+          nb::arg().none())
       .def("dump_counts", [](const Flight& self) {
         const DumpCounts counts = forward_to<FlightRecorder, &FlightRecorder::dump_counts>(self);
         return nb::make_tuple(counts.written, counts.failed, counts.suppressed);

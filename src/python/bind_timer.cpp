@@ -109,6 +109,19 @@ Timer to_timer(nb::handle given) {
   return timer;
 }
 
+template <class Goal>
+Goal read_goal(const Options& options, const char* name) {
+  return {options.number(name), Seconds(options.number("min_run_time")),
+          Seconds(options.number("max_run_time"))};
+}
+
+void def_method(nb::module_& module, const char* name,
+                Measurement (*run)(const Timer&, const Options&)) {
+  module.def(name, [run](nb::handle timer, const nb::dict& options) {
+    return run(to_timer(timer), Options(options));
+  });
+}
+
 std::vector<Measurement> to_measurements(nb::handle list) {
   std::vector<Measurement> measurements;
   for (const nb::handle item : list) measurements.push_back(nb::cast<const Measurement&>(item));
@@ -125,7 +138,7 @@ void make_measurement(Measurement* self, const nb::dict& given) {
   const Options options(given);
   std::vector<Seconds> times;
   for (const nb::handle time : options.object("block_times")) {
-    times.emplace_back(static_cast<double>(nb::float_(time)));
+    times.emplace_back(to_number(time, "each of block_times"));
   }
   new (self)
       Measurement(static_cast<std::int64_t>(options.count("number_per_run")), std::move(times),
@@ -185,7 +198,7 @@ void make_compare(Compare* self, const nb::list& measurements, const nb::dict& g
   Compare compare(to_measurements(measurements));
   compare.trim_significant_figures(options.flag("trim"))
       .highlight_warnings(options.flag("warnings"))
-      .color(options.flag("color") ? Compare::Color::always : Compare::Color::never)
+      .colorize(options.flag("color") ? Compare::Color::always : Compare::Color::never)
       .best(options.flag("rowwise") ? Compare::Best::in_row : Compare::Best::in_column);
   new (self) Compare(std::move(compare));
 }
@@ -202,13 +215,17 @@ void bind_timer(nb::module_& module) {
       .def("__init__", make_measurement)
       .def("fields", fields_of)
       .def("mean", [](const Measurement& self) { return self.mean().count(); })
-      .def("quantile", [](const Measurement& self, double p) { return self.quantile(p).count(); })
+      .def(
+          "quantile",
+          [](const Measurement& self, nb::handle p) {
+            return self.quantile(to_number(p, "p")).count();
+          },
+          nb::arg().none())
+      .def("relative_iqr", &Measurement::relative_iqr)
       .def("median_interval",
            [](const Measurement& self) { return to_tuple(self.median_interval()); })
       .def("significant_figures",
-           [](const Measurement& self, double resolution) {
-             return self.significant_figures(Seconds(resolution));
-           })
+           [](const Measurement& self) { return self.significant_figures(); })
       .def("warnings",
            [](const Measurement& self) {
              nb::list warnings;
@@ -227,19 +244,24 @@ void bind_timer(nb::module_& module) {
       .def("save", [](const Compare& self, nb::handle path) { save(self, to_text(path, "path")); });
 
   module.def("check_timer", [](nb::handle timer) { to_timer(timer); });
-  module.def("timeit",
-             [](nb::handle timer, std::int64_t number) { return to_timer(timer).timeit(number); });
-  module.def("blocked_autorange", [](nb::handle timer, double least) {
-    return to_timer(timer).blocked_autorange({Seconds(least)});
+  def_method(module, "timeit", [](const Timer& timer, const Options& options) {
+    return timer.timeit(static_cast<std::int64_t>(options.count("number")));
   });
-  module.def("adaptive_autorange", [](nb::handle timer, double spread, double least, double most) {
-    return to_timer(timer).adaptive_autorange({spread, Seconds(least), Seconds(most)});
+  def_method(module, "blocked_autorange", [](const Timer& timer, const Options& options) {
+    return timer.blocked_autorange({Seconds(options.number("min_run_time"))});
   });
-  module.def("measure", [](nb::handle timer, double precision, double least, double most) {
-    return to_timer(timer).measure({precision, Seconds(least), Seconds(most)});
+  def_method(module, "adaptive_autorange", [](const Timer& timer, const Options& options) {
+    return timer.adaptive_autorange(read_goal<AdaptiveOptions>(options, "threshold"));
+  });
+  def_method(module, "measure", [](const Timer& timer, const Options& options) {
+    return timer.measure(read_goal<MeasureOptions>(options, "precision"));
   });
   module.def("compare_paired", run_paired);
   module.def("merge", [](const nb::list& list) { return to_list(merge(to_measurements(list))); });
+  module.def(
+      "parse_measurements",
+      [](nb::handle json) { return to_list(parse_measurements(to_text(json, "json"))); },
+      nb::arg().none());
   module.def("load_measurements",
              [](nb::handle path) { return to_list(load_measurements(to_text(path, "path"))); });
 }

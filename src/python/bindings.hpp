@@ -34,7 +34,10 @@ nb::object to_str(std::string_view text);
 /// A str, as UTF-8, or bytes. Throws TypeError, naming `what`.
 std::string to_text(nb::handle object, const char* what);
 
-std::chrono::nanoseconds to_duration(double seconds, const char* what);
+/// These throw TypeError or ValueError, naming `what`. A count is from 0 to `most`.
+double to_number(nb::handle object, const char* what);
+std::size_t to_count(nb::handle object, const char* what, std::size_t most = PY_SSIZE_T_MAX);
+std::chrono::nanoseconds to_duration(nb::handle seconds, const char* what);
 
 /// Reads a dict of options. Each function throws TypeError or ValueError, naming the option.
 class Options {
@@ -44,11 +47,12 @@ class Options {
   nb::object object(const char* name) const { return values_[name]; }
   bool has(const char* name) const { return !object(name).is_none(); }
   bool flag(const char* name) const { return static_cast<bool>(nb::bool_(object(name))); }
-  double number(const char* name) const;
-  /// From 0 to `most`.
-  std::size_t count(const char* name, std::size_t most = PY_SSIZE_T_MAX) const;
+  double number(const char* name) const { return to_number(object(name), name); }
+  std::size_t count(const char* name, std::size_t most = PY_SSIZE_T_MAX) const {
+    return to_count(object(name), name, most);
+  }
   std::chrono::nanoseconds duration(const char* name) const {
-    return to_duration(number(name), name);
+    return to_duration(object(name), name);
   }
   std::string text(const char* name) const { return to_text(object(name), name); }
   /// One str, or any number.

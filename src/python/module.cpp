@@ -39,6 +39,21 @@ void set_hooks(nb::object check_args, nb::object plain_args, nb::object thread_n
            classify_call.release().ptr(), decorate.release().ptr()};
 }
 
+// The types and hooks are process-wide, and objects of an earlier import may be alive. So an import
+// after recfn was taken out of sys.modules, as by mock.patch.dict, gets what the first one made.
+bool repeat_first_import(const nb::module_& module) {
+  static PyObject* const first = Py_NewRef(module.ptr());
+  static PyInterpreterState* const interpreter = PyInterpreterState_Get();
+  if (is_exiting() || interpreter != PyInterpreterState_Get()) {
+    throw nb::import_error("recfn can be imported by only one interpreter in a process");
+  }
+  if (first == module.ptr()) return false;
+  if (PyDict_Merge(PyModule_GetDict(module.ptr()), PyModule_GetDict(first), 0) < 0) {
+    throw nb::python_error();
+  }
+  return true;
+}
+
 }  // namespace
 
 nb::object checked(PyObject* result) {
@@ -55,30 +70,30 @@ std::string to_text(nb::handle object, const char* what) {
   return {bytes.c_str(), bytes.size()};
 }
 
-std::chrono::nanoseconds to_duration(double seconds, const char* what) {
-  if (std::isnan(seconds)) {
-    throw std::invalid_argument(std::string("recfn: ") + what + " must be in seconds, not nan");
-  }
-  constexpr double century = 3.2e9;
-  return std::chrono::nanoseconds(std::llround(std::clamp(seconds, -century, century) * 1e9));
-}
-
-double Options::number(const char* name) const {
+double to_number(nb::handle object, const char* what) {
   double value = 0;
-  if (!nb::try_cast(object(name), value)) wrong_type(name, "a number", object(name));
+  if (!nb::try_cast(object, value)) wrong_type(what, "a number", object);
   return value;
 }
 
-std::size_t Options::count(const char* name, std::size_t most) const {
-  const nb::object given = object(name);
-  if (!PyIndex_Check(given.ptr())) wrong_type(name, "an int", given);
-  const Py_ssize_t value = PyNumber_AsSsize_t(given.ptr(), nullptr);
+std::size_t to_count(nb::handle object, const char* what, std::size_t most) {
+  if (!PyIndex_Check(object.ptr())) wrong_type(what, "an int", object);
+  const Py_ssize_t value = PyNumber_AsSsize_t(object.ptr(), nullptr);
   if (PyErr_Occurred() != nullptr) throw nb::python_error();
   if (value < 0 || static_cast<std::size_t>(value) > most) {
-    throw std::invalid_argument(std::string("recfn: ") + name + " cannot be " +
-                                nb::str(given).c_str());
+    throw std::invalid_argument(std::string("recfn: ") + what + " cannot be " +
+                                nb::str(object).c_str());
   }
   return static_cast<std::size_t>(value);
+}
+
+std::chrono::nanoseconds to_duration(nb::handle seconds, const char* what) {
+  const double value = to_number(seconds, what);
+  if (std::isnan(value)) {
+    throw std::invalid_argument(std::string("recfn: ") + what + " must be in seconds, not nan");
+  }
+  constexpr double century = 3.2e9;
+  return std::chrono::nanoseconds(std::llround(std::clamp(value, -century, century) * 1e9));
 }
 
 std::vector<std::string> Options::patterns(const char* name) const {
@@ -114,6 +129,7 @@ RECFN_NAMESPACE_END
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace recfn::python;
+  if (repeat_first_import(module)) return;
   // What daemon threads hold at exit is never freed, and is no news to the user.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate_exception);

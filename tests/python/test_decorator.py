@@ -128,6 +128,23 @@ def test_methods_of_every_sort_bind_and_are_named_after_their_class(log):
     assert str(inspect.signature(model.method)) == "(x)"
 
 
+def test_methods_that_python_makes_class_methods_by_itself_stay_so(log):
+    class Base:
+        @recfn.record_function("subclass")
+        def __init_subclass__(cls, size):
+            cls.size = size
+
+        @recfn.record_function("item")
+        def __class_getitem__(cls, item):
+            return cls.size, item
+
+    class Derived(Base, size=3):
+        pass
+
+    assert Derived[4] == (3, 4)
+    assert str(log) == "+subclass -subclass +item -item"
+
+
 def test_other_callables_can_be_decorated(log):
     class Handler:
         async def __call__(self):
@@ -183,7 +200,7 @@ def test_times_are_right_under_recursion_and_across_threads():
         assert event.duration_ns >= 0.99 * least[event.thread_id, event.depth]
         assert event.parent is None or event.duration_ns < events[event.parent].duration_ns
     [row] = prof.key_averages()
-    assert row.count == 12
+    assert (row.count, row.sum_ns) == (12, sum(e.duration_ns for e in events))
     assert row.total_ns == sum(e.duration_ns for e in events if e.depth == 0)
 
 

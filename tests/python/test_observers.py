@@ -35,6 +35,16 @@ def test_filters_pick_names_and_categories(new_log):
     assert [call.name for call in log.calls] == ["query 1", "x"]
 
 
+def test_patterns_from_an_iterator_last_for_every_registration(new_log):
+    log = new_log()
+    observer = log.observer(names=iter(["wanted"]))
+    for _ in range(2):
+        with recfn.add_global_observer(observer):
+            work("wanted")
+            work("other")
+    assert [call.name for call in log.calls] == ["wanted"] * 2
+
+
 def test_sampling_is_unbiased_and_repeatable(new_log):
     def sample():
         log = new_log()
@@ -85,6 +95,16 @@ def test_a_site_can_have_a_rate_of_its_own(new_log):
 def test_a_bad_option_is_named(options, error, message):
     with pytest.raises(error, match=message):
         recfn.add_global_observer(recfn.Observer(**options))
+
+
+def test_a_bad_argument_of_a_handle_is_named():
+    with recfn.add_global_observer(recfn.Observer(sampling_sites=1)) as handle:
+        with pytest.raises(TypeError, match="timeout must be a number"):
+            handle.drain(None)
+        with pytest.raises(ValueError, match="site_id cannot be -1"):
+            handle.set_site_rate(-1, 0.5)
+        with pytest.raises(TypeError, match="rate must be a number"):
+            handle.set_site_rate(1, "half")
 
 
 def test_the_limit_on_observers_is_a_clear_error():

@@ -28,6 +28,15 @@ def test_statistics_give_snapshots_reset_and_stop():
     assert statistics.snapshot().find("work").count == 2
 
 
+def test_a_summary_tells_of_paths_and_names_that_found_no_room():
+    with recfn.Statistics(max_paths=1, max_dynamic_names=1) as statistics:
+        for letter in "abc":
+            work(letter * 300)
+    summary = statistics.snapshot()
+    assert sorted((row.overflow, row.count) for row in summary) == [(False, 1), (True, 2)]
+    assert (summary.dropped, summary.dropped_from_tree) == (0, 2)
+
+
 def test_a_budget_samples_the_hot_name_and_counts_the_rare_one_exactly():
     with recfn.Statistics(overhead_budget=0.001) as statistics:
         rounds = 0
@@ -155,6 +164,16 @@ def test_a_crash_dump_names_the_python_scope_and_faulthandler_still_runs(run, tm
     )
     assert "Fatal Python error" in done.stderr
     assert "about to crash" in (tmp_path / "crash.json").read_text()
+
+
+def test_on_dump_can_use_a_recorder_that_is_being_stopped(tmp_path, errors):
+    counts = []
+    recorder = recfn.FlightRecorder(
+        dump_path=tmp_path / "a.json", on_dump=lambda _: counts.append(recorder.dump_counts())
+    )
+    with recorder:
+        recorder.dump()
+    assert (counts, errors) == ([recfn.DumpCounts(written=1, failed=0, suppressed=0)], [])
 
 
 def test_on_dump_cannot_wait_for_itself(tmp_path, errors):

@@ -1,5 +1,6 @@
 """profile, its traces, tables and files."""
 
+import _thread
 import csv
 import dataclasses
 import gzip
@@ -117,6 +118,16 @@ def test_a_renamed_thread_has_its_new_name():
     thread.start()
     thread.join()
     assert names == ["after"]
+
+
+def test_a_foreign_thread_gets_no_stand_in_in_threading():
+    done = threading.Event()
+    before = threading.enumerate()
+    with recfn.profile() as prof:
+        _thread.start_new_thread(lambda: (work(), done.set()), ())
+        done.wait()
+        assert threading.enumerate() == before
+    assert len(prof.trace) == 4
 
 
 def test_save_picks_the_format_by_extension(prof, tmp_path):

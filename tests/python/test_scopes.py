@@ -228,6 +228,31 @@ def test_args_may_be_any_mapping_or_a_string_and_too_many_are_counted(log):
     assert log.calls[2].inputs == {**{f"k{i}": i for i in range(15)}, "...": "5 more"}
 
 
+def test_numpys_scalars_are_values_and_its_arrays_shapes(log, needs_torch):
+    import numpy  # It comes with PyTorch.
+
+    values = [
+        numpy.True_,
+        numpy.int8(3),
+        numpy.float32(0.5),
+        numpy.datetime64("2020"),
+        numpy.eye(2),
+    ]
+    with recfn.record_function("a", dict(zip("abcde", values, strict=True))):
+        pass
+    assert log.calls[0].inputs == {"a": True, "b": 3, "c": 0.5, "d": "2020", "e": [2, 2]}
+
+
+def test_a_mapping_that_cannot_be_read_does_not_fail_the_program(log):
+    class Changing(dict):
+        def items(self):
+            raise RuntimeError("changed size during iteration")
+
+    with recfn.record_function("a", Changing(n=1)):
+        pass
+    assert log.calls[0].inputs == {"args": "<Changing>"}
+
+
 def test_args_are_read_only_for_an_observer_that_wants_them():
     reads = []
 
@@ -362,3 +387,22 @@ def test_names_past_the_last_site_are_still_recorded_in_full(run):
         last = prof.trace.counters()[-1]
         assert (last.name, last.value) == ("counter 4999", 4999)
     """)
+
+
+def test_a_second_import_leaves_the_objects_of_the_first_working(run):
+    done = run("""
+        import gc, sys
+        from unittest import mock
+
+        with mock.patch.dict(sys.modules):
+            import recfn as first
+            kept = [first.record_function("first") for _ in range(1000)]
+        import recfn
+        gc.collect()
+
+        assert recfn is not first
+        with recfn.profile() as prof, kept[0], recfn.record_function("second"):
+            del kept
+        print(*(event.name for event in prof.events()))
+    """)
+    assert (done.stdout, done.stderr) == ("first second\n", "")

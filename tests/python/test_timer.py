@@ -1,5 +1,6 @@
 """The Timer's Python face. Its statistics have their own tests in C++."""
 
+import asyncio
 import gc
 import pickle
 import signal
@@ -126,6 +127,13 @@ def test_ctrl_c_interrupts_a_run(run, call):
         (lambda: recfn.Timer(int, label=3), TypeError, "label must be a str"),
         (lambda: recfn.Timer(int, threads=0), ValueError, "threads"),
         (lambda: recfn.Timer(int).timeit(0), ValueError, "number"),
+        (lambda: recfn.Timer(int).timeit(1e6), TypeError, "number must be an int"),
+        (lambda: recfn.Timer(int).measure(max_run_time=None), TypeError, "max_run_time must"),
+        (lambda: recfn.Timer(int).adaptive_autorange(0), ValueError, "threshold"),
+        (lambda: recfn.Timer(asyncio.sleep), TypeError, "only makes a coroutine"),
+        (lambda: recfn.Timer(lambda: (yield)), TypeError, "or a generator"),
+        (lambda: recfn.Measurement(1, [1]).quantile(None), TypeError, "p must be a number"),
+        (lambda: recfn.parse_measurements("{"), ValueError, "line 1, column 2"),
         (lambda: recfn.Timer(int, clock=float).timeit(1), TypeError, "nanoseconds"),
         (lambda: recfn.compare_paired(int, int, confidence=2), ValueError, "confidence"),
         (lambda: recfn.Measurement(1, []), ValueError, "block"),
@@ -144,6 +152,9 @@ def test_a_measurement_has_statistics_and_survives_pickling():
         assert (len(m), m.times, m.label, m.threads) == (5, [1, 2, 3, 4, 10], "sort", 2)
         assert m.median_interval.estimate == 3
         assert (m.significant_figures, m.has_warnings) == (1, True)
+        assert m.relative_iqr == 2 / 3
+        with pytest.raises(AttributeError, match="immutable"):
+            m.label = "other"
     [merged] = recfn.merge([original, original])
     assert len(merged) == 10
 
@@ -162,6 +173,9 @@ def test_compare_makes_tables_and_files_that_load_again(tmp_path, capsys):
     compare.save(tmp_path / "a.json")
     loaded = recfn.load_measurements(tmp_path / "a.json")
     assert [(m.description, m.median) for m in loaded] == [("old", 0.002), ("new", 0.001)]
+    assert [m.times for m in recfn.parse_measurements(compare.to_json())] == [
+        m.times for m in loaded
+    ]
     with pytest.raises(FileNotFoundError):
         recfn.load_measurements(tmp_path / "missing.json")
 

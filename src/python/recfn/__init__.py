@@ -4,7 +4,14 @@ from pathlib import Path as _Path
 
 from . import _core, _runtime
 from ._core import Call, RecordFunction, counter, instant, is_active, record_function, start, stop
-from ._measurement import Compare, Interval, Measurement, load_measurements, merge
+from ._measurement import (
+    Compare,
+    Interval,
+    Measurement,
+    load_measurements,
+    merge,
+    parse_measurements,
+)
 from ._observers import (
     Diagnostics,
     Observer,
@@ -59,6 +66,7 @@ __all__ = [
     "is_active",
     "load_measurements",
     "merge",
+    "parse_measurements",
     "profile",
     "record_function",
     "seed_sampling",

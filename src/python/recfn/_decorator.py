@@ -11,6 +11,9 @@ from ._core import RecordFunction, TracedFunction, record_function
 
 Function = Callable[..., Any]
 
+# A class statement makes these class methods only if they are true functions.
+_IMPLICIT_CLASS_METHODS = ("__init_subclass__", "__class_getitem__")
+
 
 def decorate(scope: RecordFunction, function: Any) -> Any:
     if isinstance(function, classmethod | staticmethod):
@@ -33,6 +36,8 @@ def decorate(scope: RecordFunction, function: Any) -> Any:
         wrapper = _wrap_generator(scope, function)
         if code and code.co_flags & inspect.CO_ITERABLE_COROUTINE:
             wrapper = types.coroutine(wrapper)
+    elif getattr(function, "__name__", None) in _IMPLICIT_CLASS_METHODS:
+        wrapper = _wrap_function(scope, function)
     else:
         wrapper = TracedFunction(scope, function)
     return functools.update_wrapper(wrapper, function)
@@ -47,6 +52,14 @@ def rebuild(name: str | None, args: Mapping[str, object] | None, category: str |
 
 def _is(kind: Callable[[object], bool], function: Function) -> bool:
     return kind(function) or kind(type(function).__call__)
+
+
+def _wrap_function(scope: RecordFunction, function: Function) -> Function:
+    def traced(*args: Any, **kwargs: Any) -> Any:
+        with scope:
+            return function(*args, **kwargs)
+
+    return traced
 
 
 def _wrap_coroutine(scope: RecordFunction, function: Function) -> Function:

@@ -22,7 +22,7 @@ class Interval(NamedTuple):
 
 
 class Measurement:
-    """Timed blocks of `number_per_run` calls each. It can be pickled. Treat it as immutable."""
+    """Timed blocks of `number_per_run` calls each. It is immutable, and can be pickled."""
 
     number_per_run: int
     block_times: tuple[float, ...]
@@ -32,7 +32,12 @@ class Measurement:
     description: str
     env: str
     threads: int
+    items: float
+    bytes: float
     stop_reason: StopReason
+    optimized: bool
+    """False for C++ that was built without optimisation."""
+    _native: _core.Measurement
 
     def __init__(
         self,
@@ -70,16 +75,14 @@ class Measurement:
         self._adopt(_core.Measurement(fields))
 
     def _adopt(self, native: _core.Measurement) -> None:
-        self._native = native
         fields = native.fields()
-        self.number_per_run = fields["number_per_run"]
-        self.block_times = tuple(fields["block_times"])
-        self.label, self.sub_label = fields["label"], fields["sub_label"]
-        self.description, self.env = fields["description"], fields["env"]
-        self.threads = fields["threads"]
-        self.stop_reason = _STOP_REASONS[fields["stop_reason"]]
-        self._items: float = fields["items"]
-        self._bytes: float = fields["bytes"]
+        fields["block_times"] = tuple(fields["block_times"])
+        fields["stop_reason"] = _STOP_REASONS[fields["stop_reason"]]
+        vars(self).update(fields, _native=native)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # Tables and files come from the native object, and would not show the change.
+        raise AttributeError(f"recfn: a Measurement is immutable; make a new one to set {name}")
 
     def __len__(self) -> int:
         """The number of blocks."""
@@ -110,6 +113,11 @@ class Measurement:
     def iqr(self) -> float:
         return self.p75 - self.p25
 
+    @property
+    def relative_iqr(self) -> float:
+        """IQR / median."""
+        return self._native.relative_iqr()
+
     def quantile(self, p: float) -> float:
         return self._native.quantile(p)
 
@@ -121,15 +129,15 @@ class Measurement:
     @property
     def significant_figures(self) -> int:
         """How many digits of the median mean something, from 1 to 4."""
-        return self._native.significant_figures(0)
+        return self._native.significant_figures()
 
     @property
     def items_per_second(self) -> float | None:
-        return self._items / self.median if self._items and self.median else None
+        return self.items / self.median if self.items and self.median else None
 
     @property
     def bytes_per_second(self) -> float | None:
-        return self._bytes / self.median if self._bytes and self.median else None
+        return self.bytes / self.median if self.bytes and self.median else None
 
     @property
     def warnings(self) -> list[str]:
@@ -162,6 +170,11 @@ def _unwrap(measurements: Iterable[Measurement]) -> list[_core.Measurement]:
 def merge(measurements: Iterable[Measurement]) -> list[Measurement]:
     """Pools the samples of equal tasks, in order of first appearance."""
     return [wrap(native) for native in _core.merge(_unwrap(measurements))]
+
+
+def parse_measurements(json: str | bytes) -> list[Measurement]:
+    """Reads what `Compare.to_json` gave. For damaged text, ValueError says where."""
+    return [wrap(native) for native in _core.parse_measurements(json)]
 
 
 def load_measurements(path: Path) -> list[Measurement]:
@@ -198,8 +211,9 @@ class Compare:
 
     def print(self) -> None:
         """Colours the table on a terminal even without `colorize`, unless NO_COLOR is set."""
-        terminal = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        print(self._native(color=terminal or self._style["color"]).to_table(), end="")
+        terminal = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+        color = self._style["color"] or (terminal and not os.environ.get("NO_COLOR"))
+        print(self._native(color=color).to_table(), end="")
 
     def to_markdown(self) -> str:
         return self._native().to_markdown()

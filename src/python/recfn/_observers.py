@@ -1,6 +1,7 @@
 """Observers written in Python, contexts, and the switches that govern all scopes."""
 
 import functools
+import operator
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
@@ -8,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from . import _core
 from ._core import Call
+from ._values import patterns
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -40,14 +42,16 @@ class Observer:
     needs_instants: bool = False
     needs_counters: bool = False
 
+    def __post_init__(self) -> None:
+        for name in ("categories", "names"):
+            object.__setattr__(self, name, patterns(getattr(self, name), name))
+
 
 class ObserverHandle:
     """An observer stays until `remove()`, or the end of a with statement on its handle."""
 
-    def __init__(self, observer: Observer, everywhere: bool) -> None:
-        if not isinstance(observer, Observer):
-            raise TypeError(f"recfn: expected an Observer, not {type(observer).__name__}")
-        self._native = _core.Registration(vars(observer), everywhere)
+    def __init__(self, native: _core.Registration) -> None:
+        self._native = native
 
     def __bool__(self) -> bool:
         """Whether the observer is registered, enabled or not."""
@@ -80,14 +84,20 @@ class ObserverHandle:
         self.remove()
 
 
+def _add(observer: Observer, everywhere: bool) -> ObserverHandle:
+    if not isinstance(observer, Observer):
+        raise TypeError(f"recfn: expected an Observer, not {type(observer).__name__}")
+    return ObserverHandle(_core.Registration(vars(observer), everywhere))
+
+
 def add_global_observer(observer: Observer) -> ObserverHandle:
     """Observes every thread."""
-    return ObserverHandle(observer, everywhere=True)
+    return _add(observer, everywhere=True)
 
 
 def add_thread_observer(observer: Observer) -> ObserverHandle:
     """Observes the calling thread, and what it runs elsewhere through `with_context`."""
-    return ObserverHandle(observer, everywhere=False)
+    return _add(observer, everywhere=False)
 
 
 def with_context(task: Callable[P, R]) -> Callable[P, R]:
@@ -121,7 +131,7 @@ def enabled(on: bool) -> Iterator[None]:
 
 def seed_sampling(seed: int) -> None:
     """Makes the calling thread's draws repeatable."""
-    _core.seed_sampling(seed % 2**64)
+    _core.seed_sampling(operator.index(seed) % 2**64)
 
 
 def set_error_handler(handler: Callable[[str], object] | None) -> None:

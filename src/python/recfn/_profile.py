@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from . import _core
 from ._summary import Summary
 from ._trace import ScopeEvent, Trace
-from ._values import Path
+from ._values import Path, patterns
 
 
 class profile:
@@ -36,8 +36,8 @@ class profile:
         self._options = {
             "record_inputs": record_inputs,
             "record_outputs": record_outputs,
-            "categories": patterns(categories),
-            "names": patterns(names),
+            "categories": patterns(categories, "categories"),
+            "names": patterns(names, "names"),
             "sampling": sampling,
             "sampling_roots": sampling_roots,
             "memory_limit": memory_limit,
@@ -101,7 +101,3 @@ class profile:
 
     def _repr_html_(self) -> str | None:
         return None if self._trace is None else self._trace._repr_html_()
-
-
-def patterns(given: str | Iterable[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)

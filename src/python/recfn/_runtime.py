@@ -8,8 +8,10 @@ from . import _core, _decorator, _production, _suspension, _trace, _values
 
 
 def _thread_name() -> str | None:
-    thread = threading.current_thread()
-    return thread.name if _trace.is_pythons_own(thread) else None
+    # For a thread that `threading` did not start, current_thread() would leave a stand-in in
+    # enumerate(), which cannot be joined.
+    thread = getattr(threading, "_active", {}).get(threading.get_ident())
+    return thread.name if thread is not None and _trace.is_pythons_own(thread) else None
 
 
 def _exit() -> None:

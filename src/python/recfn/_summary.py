@@ -48,6 +48,10 @@ class Row:
     samples: int
     sampling_rate: float
     unfinished: int
+    sum_ns: int
+    """The durations of all calls added up; more than `total_ns` under recursion."""
+    overflow: bool
+    """This row gathers the names that found no room."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,10 +78,12 @@ class Summary(Sequence[Row]):
     """The estimated time that measuring took, or 0 if unknown."""
     dropped: int
     """Scopes that were lost, and are in no row."""
+    dropped_from_tree: int
+    """Calls that are in a row, but whose path found no room in the tree."""
 
     def __init__(self, native: _core.Summary) -> None:
         self._native = native
-        self.duration_ns, self.overhead_ns, self.dropped = native.facts()
+        self.duration_ns, self.overhead_ns, self.dropped, self.dropped_from_tree = native.facts()
 
     @cached_property
     def rows(self) -> tuple[Row, ...]:

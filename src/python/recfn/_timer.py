@@ -1,11 +1,14 @@
 """Times Python callables with the C++ Timer. Times are in seconds."""
 
+import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, overload
 
 from . import _core
 from ._measurement import Interval, Measurement, StopReason, wrap
+
+_LAZY_KINDS = (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
 
 
 class Timer:
@@ -47,6 +50,11 @@ class Timer:
         if not callable(stmt):
             kind = type(stmt).__name__
             raise TypeError(f"recfn: stmt must be callable, as `lambda: f(x)` is, not {kind}")
+        if any(is_kind(stmt) for is_kind in _LAZY_KINDS):
+            raise TypeError(
+                "recfn: a call of stmt only makes a coroutine or a generator; time a function "
+                "that runs it, such as `lambda: asyncio.run(f())` or `lambda: list(f())`"
+            )
         self._options = {
             "stmt": stmt,
             "make_input": make_input,
@@ -72,23 +80,25 @@ class Timer:
 
     def timeit(self, number: int = 1_000_000) -> Measurement:
         """Measures one block of `number` calls, after a short one that is discarded."""
-        return wrap(_core.timeit(self._options, number))
+        return wrap(_core.timeit(self._options, {"number": number}))
 
     def blocked_autorange(self, *, min_run_time: float = 0.2) -> Measurement:
         """Picks a block size, and takes blocks until they add up to `min_run_time`."""
-        return wrap(_core.blocked_autorange(self._options, min_run_time))
+        return wrap(_core.blocked_autorange(self._options, {"min_run_time": min_run_time}))
 
     def adaptive_autorange(
         self, threshold: float = 0.1, *, min_run_time: float = 0.01, max_run_time: float = 10
     ) -> Measurement:
         """Picks a block size, and takes blocks until IQR / median is under `threshold`."""
-        return wrap(_core.adaptive_autorange(self._options, threshold, min_run_time, max_run_time))
+        times = {"min_run_time": min_run_time, "max_run_time": max_run_time}
+        return wrap(_core.adaptive_autorange(self._options, {"threshold": threshold, **times}))
 
     def measure(
         self, precision: float = 0.01, *, min_run_time: float = 0.01, max_run_time: float = 10
     ) -> Measurement:
         """Warms up, and takes blocks until the median is known to that share of itself."""
-        return wrap(_core.measure(self._options, precision, min_run_time, max_run_time))
+        times = {"min_run_time": min_run_time, "max_run_time": max_run_time}
+        return wrap(_core.measure(self._options, {"precision": precision, **times}))
 
 
 def _let_other_threads_run() -> None:

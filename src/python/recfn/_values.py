@@ -4,7 +4,8 @@ import numbers
 import operator
 import os
 import reprlib
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
@@ -24,16 +25,25 @@ def check_args(args: object) -> None:
 def plain_args(args: Mapping[Any, object] | str) -> dict[str, Value]:
     if isinstance(args, str):
         return {"args": _text(args)}
-    room = _MOST_ARGS if len(args) <= _MOST_ARGS else _MOST_ARGS - 1
-    items = list(islice(args.items(), room))
+    try:
+        count = len(args)
+        room = _MOST_ARGS if count <= _MOST_ARGS else _MOST_ARGS - 1
+        items = list(islice(args.items(), room))
+    except Exception:
+        # Another thread may be changing it. A program must not fail only while it is observed.
+        return {"args": f"<{type(args).__name__}>"}
     plain = {str(_plain(key)): _plain(value) for key, value in items}
-    if len(args) > room:
-        plain["..."] = f"{len(args) - room} more"
+    if count > room:
+        plain["..."] = f"{count - room} more"
     return plain
 
 
 def _text(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
+
+
+def _describe(value: object) -> str:
+    return _text(str(value)[:_LONGEST_DESCRIPTION])
 
 
 def _integers(items: object) -> list[int] | None:
@@ -59,9 +69,12 @@ def _convert(value: Any) -> Value:
         return _text(reprlib.repr(value)) if integers is None else integers
     if isinstance(value, bytes | bytearray):
         value = value[:_LONGEST_DESCRIPTION]
+    # NumPy's scalars have a shape too, which says nothing of them.
+    if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.generic):
+        return bool(value) if isinstance(value, numpy.bool_) else _describe(value)
     # Printing an array is slow, and may wait for a device.
     shape = _integers(getattr(value, "shape", None))
-    return _text(str(value)[:_LONGEST_DESCRIPTION]) if shape is None else shape
+    return _describe(value) if shape is None else shape
 
 
 def _plain(value: object) -> Value:
@@ -76,3 +89,10 @@ def path_bytes(path: Path) -> bytes:
     if b"\0" in encoded:
         raise ValueError(f"recfn: the path {path!r} holds a null byte")
     return encoded
+
+
+def patterns(given: str | Iterable[str], option: str) -> tuple[str, ...]:
+    """For options that are used again: an iterator would then be empty, which means every name."""
+    if not isinstance(given, Iterable):
+        raise TypeError(f"recfn: {option} must be a str or several, not {type(given).__name__}")
+    return (given,) if isinstance(given, str) else tuple(given)
