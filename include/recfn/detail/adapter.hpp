@@ -38,6 +38,7 @@ struct ErrnoKeeper<true> {
 
 template <class State>
 struct StateAccess {
+  // NOLINTNEXTLINE(misc-redundant-expression): it takes both sides for constants.
   static constexpr bool fits = sizeof(State) <= limits::state_bytes && alignof(State) <= 16;
   static constexpr bool trivial = fits && std::is_trivially_destructible_v<State>;
 
