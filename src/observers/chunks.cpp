@@ -9,9 +9,9 @@ RECFN_NAMESPACE_BEGIN
 namespace recording {
 namespace {
 
-// One place for each small size, which come to 2 MiB together, and the rest for the largest.
-constexpr std::size_t small_sizes = 9;
-constexpr std::size_t spare_places = small_sizes + 15;
+// One place for each small size, which come to one of the largest together, and the rest for those.
+constexpr std::size_t small_sizes = 6;
+constexpr std::size_t spare_places = small_sizes + 127;
 static_assert(Chunk::min_bytes << small_sizes == Chunk::max_bytes);
 
 // Release and acquire hand a chunk over, with its earlier readers and writers done.
@@ -33,6 +33,7 @@ Chunk* allocate_chunk(std::size_t bytes) noexcept {
   void* memory = nullptr;
   const Places places = places_for(bytes);
   for (std::size_t i = places.first; i < places.end && memory == nullptr; ++i) {
+    if (spare_chunks[i].load(std::memory_order_relaxed) == nullptr) continue;
     memory = spare_chunks[i].exchange(nullptr, std::memory_order_acquire);
   }
   if (memory == nullptr) memory = platform::allocate_resident_pages(bytes);

@@ -36,7 +36,8 @@ class MemoryBudget {
 /// Heads its own memory. Records follow it.
 struct alignas(16) Chunk {
   static constexpr std::size_t min_bytes = std::size_t{4} << 10;
-  static constexpr std::size_t max_bytes = std::size_t{2} << 20;
+  /// A thread waits while a new chunk's pages are mapped in, so even the largest is small.
+  static constexpr std::size_t max_bytes = std::size_t{256} << 10;
 
   /// Set before the writer publishes a position in the next chunk.
   Chunk* next = nullptr;

@@ -15,21 +15,11 @@ constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 // MADV_POPULATE_WRITE, which older headers lack. Kernels before 5.14 refuse it, and fault later.
 constexpr int populate_for_writing = 23;
 
-void* allocate_huge_pages(std::size_t bytes) noexcept {
-  auto* area = static_cast<char*>(allocate_pages(bytes + huge_page_bytes));
-  if (area == nullptr) return nullptr;
-  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(area) % huge_page_bytes;
-  if (lead != 0) free_pages(area, lead);
-  free_pages(area + lead + bytes, huge_page_bytes - lead);
-  ::madvise(area + lead, bytes, MADV_HUGEPAGE);
-  return area + lead;
-}
-
 }  // namespace
 
 void* allocate_resident_pages(std::size_t bytes) noexcept {
   const ErrnoKeeper keeper;
-  void* pages = bytes % huge_page_bytes == 0 ? allocate_huge_pages(bytes) : allocate_pages(bytes);
+  void* pages = allocate_pages(bytes);
   if (pages != nullptr) ::madvise(pages, bytes, populate_for_writing);
   return pages;
 }

@@ -9,8 +9,8 @@
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
-/// As allocate_pages, but backed in one step, by huge pages where the size and the OS allow.
-/// Freed by free_pages.
+/// As allocate_pages, but backed in one step. Not by huge pages: a hypervisor takes free ones back,
+/// and the kernel may stall the caller to make one. Freed by free_pages.
 void* allocate_resident_pages(std::size_t bytes) noexcept;
 
 /// For a block of the heap; does nothing to a small one. Keeps errno.
