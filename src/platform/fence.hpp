@@ -15,6 +15,15 @@
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
+/// Keeps a following read of the CPU's counter from overtaking work that is still under way.
+RECFN_DETAIL_INLINE void finish_earlier_instructions() noexcept {
+#if defined(__x86_64__)
+  asm volatile("lfence" ::: "memory");
+#elif defined(__aarch64__)
+  asm volatile("isb" ::: "memory");
+#endif
+}
+
 /// ThreadSanitizer understands neither this fence nor standalone ones.
 #ifdef RECFN_UNDER_TSAN
 inline constexpr bool under_tsan = true;

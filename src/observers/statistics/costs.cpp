@@ -53,7 +53,8 @@ std::optional<Trial> try_empty_scopes(double rate, int calls) {
   trial.per_call = time_each(calls, [] { RECFN_SCOPE_IN("recfn", "(calibration)"); });
   const Summary summary = Merger().read(*gatherer->store(), {gatherer->clock().period()});
   if (summary.rows.empty()) return rate == 0 ? std::optional(trial) : std::nullopt;
-  trial.reported = summary.rows.front().quantile(0.5);
+  // A low quantile, since a busy moment must not shorten every later sample.
+  trial.reported = summary.rows.front().quantile(0.25);
   return trial;
 }
 

@@ -67,7 +67,11 @@ Observer Gatherer::make_observer(const std::shared_ptr<Gatherer>& gatherer) {
     constexpr bool counter = decltype(is_counter)::value;
     const FastEnd<counter> end{gatherer.get()};
     if (gatherer->governor_ || gatherer->hides_parents_) {
-      return {[gatherer](const Call& call) { return gatherer->start(call); }, end,
+      return {[gatherer](const Call& call) { return gatherer->start(call); },
+              [end](const Call& call, OpenCall open) {
+                if (!open.in_tree()) platform::finish_earlier_instructions();
+                end(call, open);
+              },
               ErrnoUntouched{}};
     }
     return {FastStart<counter>{gatherer->shards_.get(), gatherer}, end, ErrnoUntouched{}};
@@ -85,9 +89,13 @@ RECFN_DETAIL_NOINLINE Gatherer::OpenCall Gatherer::start(const Call& call) noexc
       node = shard->enter(call);
     }
   }
-  const std::uint64_t now = clock_.ticks();
-  if (node == nullptr) return OpenCall(now);
-  node->begin = now;
+  if (node == nullptr) {
+    // A sample stands for many calls, so the work that a CPU overlaps with the two readings would
+    // be missed many times over.
+    platform::finish_earlier_instructions();
+    return OpenCall(clock_.ticks());
+  }
+  node->begin = clock_.ticks();
   return OpenCall(node);
 }
 
