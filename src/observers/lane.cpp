@@ -203,7 +203,7 @@ void Lane::write_context_mark(EventType type, std::uint64_t context_id,
   header.depth = static_cast<std::uint16_t>(open_depth());
   if (type == EventType::context_captured && header.depth == 0) return;
   Word* place = reserve(header_words);
-  if (place == nullptr) return lost_events_.add(type == EventType::context_entered ? 1 : 0);
+  if (place == nullptr) return lost_events_.add(type == EventType::context_left ? 0 : 1);
   WordWriter(place).header(header);
   log_.publish(header_words);
 }

@@ -1,7 +1,5 @@
 #include "observers/recorder.hpp"
 
-#include <pthread.h>
-
 #include <mutex>
 #include <utility>
 
@@ -17,7 +15,7 @@ std::mutex recorders_lock;
 Recorder* first_recorder = nullptr;
 std::uint32_t forking_thread_id = 0;
 // Unlike a guarded static, this is not left locked by a fork.
-pthread_once_t recorder_hooks_once = PTHREAD_ONCE_INIT;
+std::once_flag recorder_hooks_once;
 
 }  // namespace
 
@@ -28,7 +26,7 @@ Recorder::Recorder(std::shared_ptr<recording::Recording> recording,
   observer.categories(std::move(categories)).names(std::move(names));
   handle_ = reach == Reach::this_context ? add_thread_observer(std::move(observer))
                                          : add_global_observer(std::move(observer));
-  ::pthread_once(&recorder_hooks_once, [] {
+  std::call_once(recorder_hooks_once, [] {
     platform::add_fork_hooks(&before_fork, &after_fork_in_parent, &after_fork_in_child);
   });
   const std::lock_guard<std::mutex> lock(recorders_lock);

@@ -48,7 +48,7 @@ Observer Recording::make_observer(const std::shared_ptr<Recording>& recording) {
         const std::uint64_t now = self->clock_.ticks<IsCounter>();
         Lane* lane = started.lane;
         if (RECFN_DETAIL_UNLIKELY(
-                lane == nullptr || !call.is_plain() ||
+                lane == nullptr || !call.outputs().empty() ||
                 !lane->try_close_compact(*static_cast<OpenScope*>(started.open), now))) {
           self->end_slowly(call, started, now);
         }
