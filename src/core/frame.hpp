@@ -46,6 +46,8 @@ struct Outputs {
 struct alignas(256) Frame {
   /// Set in `epoch` unless the frame holds nothing but a site and one observer's state.
   static constexpr std::uint64_t general = 1;
+  /// Set in `epoch` if it holds only those and a weight.
+  static constexpr std::uint64_t weighted = 2;
 
   Frame() noexcept {}  // Not defaulted: only this class may make a Call.
 
@@ -110,6 +112,14 @@ struct alignas(256) Frame {
     shown.output_count = static_cast<std::uint8_t>(outputs);
     shown.plain = shown.kind == Kind::scope && shown.name == nullptr && inputs + outputs == 0 &&
                   to.weight == 1;
+  }
+
+  /// Makes a free frame a sample for one observer, which wants no ids.
+  void weigh(double weight) noexcept {
+    fields().weight = first.weight = weight;
+    fields().plain = false;
+    first.flags = 0;
+    is_personal = true;
   }
 
   /// Back to a free frame. Its entries must have been cleared.

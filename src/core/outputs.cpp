@@ -66,7 +66,7 @@ void add_output(Frame* frame, std::string_view key, Value value) noexcept {
   }
   if ((frame->chosen_in() & Frame::general) == 0) {
     frame->flags = frame->first.flags = wants_output_values;
-    frame->first.weight = 1;
+    frame->first.weight = frame->call.weight();
     frame->epoch.store(frame->chosen_in() | Frame::general, std::memory_order_relaxed);
   }
 

@@ -1,5 +1,6 @@
 // The entry points of guards, and the case that is worth the most: one observer, and a synchronous
 // scope with nothing but a constant name. Whatever else turns up goes to the general path.
+#include "core/choice.hpp"
 #include "core/failures.hpp"
 #include "core/general_path.hpp"
 #include "core/quiescence.hpp"
@@ -26,6 +27,7 @@ __attribute__((cold, noinline)) void drop_after_exception(Frame& frame, const ch
   struct Drop {
     ~Drop() {
       dropped.first.clear();
+      dropped.reset();
       pop_quick_frame(dropped);
     }
     Frame& dropped;
@@ -64,7 +66,8 @@ RECFN_DETAIL_NOINLINE typename Form::Result give_up(ThreadWords& words, const Si
 // check against the global epoch fails.
 template <class Form>
 RECFN_DETAIL_INLINE typename Form::Result open_quickly(ThreadWords& words, const Site& site,
-                                                       const char* function, std::uint64_t epoch) {
+                                                       const char* function, std::uint64_t epoch,
+                                                       std::uint64_t threshold) {
   std::atomic_signal_fence(std::memory_order_seq_cst);
   ThreadState& thread = *words.state;
   if (RECFN_DETAIL_UNLIKELY(thread.is_busy())) return Form::from(nullptr);
@@ -78,6 +81,11 @@ RECFN_DETAIL_INLINE typename Form::Result open_quickly(ThreadWords& words, const
   if (RECFN_DETAIL_UNLIKELY(id == 0)) return give_up<Form>(words, site, function);
   thread.frames.top = frame;
   frame->fields().site_id = id;
+  if (threshold != Threshold::always) {
+    discard_draw(words);
+    frame->weigh(Threshold::weight(threshold));
+    epoch |= Frame::weighted;
+  }
   frame->epoch.store(epoch, std::memory_order_relaxed);
   frame->first.record.store(record, std::memory_order_release);  // Pairs with has_open_scope().
   try {
@@ -90,43 +98,33 @@ RECFN_DETAIL_INLINE typename Form::Result open_quickly(ThreadWords& words, const
   return Form::from(frame);
 }
 
-// The site's threshold if one observer chooses by site, else Threshold::unknown.
-RECFN_DETAIL_INLINE std::uint64_t sole_threshold(const ThreadWords& words, const Site& site,
-                                                 std::uint64_t epoch) noexcept {
-  if (RECFN_DETAIL_UNLIKELY(epoch != current_epoch()) || RECFN_DETAIL_UNLIKELY(epoch == 0)) {
-    return Threshold::unknown;
-  }
-  const std::uint32_t id = site.id.load(std::memory_order_relaxed);
-  return words.state->sole_site_table[id].load(std::memory_order_relaxed);
+// Whether `epoch` is the current one and not 0, in one comparison: epochs only rise, or fall to 0.
+RECFN_DETAIL_INLINE bool is_current(std::uint64_t epoch) noexcept {
+  return RECFN_DETAIL_LIKELY(epoch > current_epoch() - 1);
 }
 
-// Uses up a draw only if it skips the call. Otherwise the general path makes the same draw again.
-RECFN_DETAIL_INLINE bool skips(ThreadWords& words, std::uint64_t threshold) noexcept {
-  const std::uint64_t drawn = step_random(words.random);
-  if (RECFN_DETAIL_UNLIKELY(drawn < threshold) ||
-      RECFN_DETAIL_UNLIKELY(threshold == Threshold::unknown)) {
-    return false;
-  }
-  words.random = drawn;
-  return true;
-}
-
+// A sample is as quick as any other call, which keeps the library's own time out of its duration.
 template <class Form>
-RECFN_DETAIL_NOINLINE typename Form::Result open_for_site(ThreadWords& words, const Site& site,
-                                                          const char* function,
-                                                          std::uint64_t epoch) {
-  return open_quickly<Form>(words, site, function, epoch);
+RECFN_DETAIL_NOINLINE typename Form::Result open_sample(ThreadWords& words, const Site& site,
+                                                        const char* function, std::uint64_t epoch,
+                                                        std::uint64_t threshold) {
+  if (skips_by_draw(words, threshold)) return Form::from(nullptr);
+  if (threshold <= Threshold::zero || words.state->is_busy()) {
+    return Form::general(words, site, function);
+  }
+  return open_quickly<Form>(words, site, function, epoch, threshold);
 }
 
 template <class Form>
 RECFN_DETAIL_NOINLINE typename Form::Result open_by_site(ThreadWords& words, const Site& site,
                                                          const char* function) {
   const std::uint64_t epoch = words.by_site_epoch;
-  const std::uint64_t threshold = sole_threshold(words, site, epoch);
-  if (RECFN_DETAIL_UNLIKELY(threshold == Threshold::always))
-    return open_for_site<Form>(words, site, function, epoch);
-  if (RECFN_DETAIL_LIKELY(skips(words, threshold))) return Form::from(nullptr);
-  return Form::general(words, site, function);
+  if (!is_current(epoch)) return Form::general(words, site, function);
+  const std::uint64_t threshold = threshold_of(words, site);
+  if (RECFN_DETAIL_UNLIKELY(threshold != Threshold::always)) {
+    return open_sample<Form>(words, site, function, epoch, threshold);
+  }
+  return open_quickly<Form>(words, site, function, epoch, Threshold::always);
 }
 
 template <class Form>
@@ -134,7 +132,23 @@ RECFN_DETAIL_INLINE typename Form::Result open_scope(ThreadWords& words, const S
                                                      const char* function) {
   const std::uint64_t epoch = words.sole_epoch;
   if (RECFN_DETAIL_UNLIKELY(epoch == 0)) return open_by_site<Form>(words, site, function);
-  return open_quickly<Form>(words, site, function, epoch);
+  return open_quickly<Form>(words, site, function, epoch, Threshold::always);
+}
+
+// The record must be announced, and the frame's epoch checked since.
+template <bool Weighted>
+RECFN_DETAIL_INLINE void end_quickly(Frame& frame, Record& record) {
+  try {
+    record.end(record.closure, frame.call, frame.first.state);
+  } catch (...) {
+    return drop_after_exception(frame, "the end of");
+  }
+  if constexpr (Weighted) frame.reset();
+  pop_quick_frame(frame);
+}
+
+RECFN_DETAIL_NOINLINE void end_sample(Frame& frame, Record& record) {
+  end_quickly<true>(frame, record);
 }
 
 }  // namespace
@@ -155,8 +169,6 @@ Opened begin_or_hold(ThreadWords& words, const Site& site, const char* function)
 }
 
 Opened hold(ThreadWords& words, const Site& site, const char* function) noexcept {
-  const std::uint64_t threshold = sole_threshold(words, site, words.by_site_epoch);
-  if (threshold != Threshold::always && skips(words, threshold)) return no_scope;
   return open_general(words, site, function, Needs::more);
 }
 
@@ -167,18 +179,13 @@ void end_scope(Frame* frame) {
   }
   Record* record = frame->first.record.load(std::memory_order_relaxed);
   announce_lightly(thread.hazards[0], record);
-  // No epoch equals that of a general frame.
-  if (RECFN_DETAIL_UNLIKELY(frame->chosen_in() != current_epoch()) ||
-      RECFN_DETAIL_UNLIKELY(thread.frames.top != frame)) {
-    withdraw(thread.hazards[0], nullptr);
-    return close_general(*frame);
+  const std::uint64_t difference = frame->chosen_in() ^ current_epoch();
+  if (RECFN_DETAIL_LIKELY(thread.frames.top == frame)) {
+    if (RECFN_DETAIL_LIKELY(difference == 0)) return end_quickly<false>(*frame, *record);
+    if (difference == Frame::weighted) return end_sample(*frame, *record);
   }
-  try {
-    record->end(record->closure, frame->call, frame->first.state);
-  } catch (...) {
-    return drop_after_exception(*frame, "the end of");
-  }
-  pop_quick_frame(*frame);
+  withdraw(thread.hazards[0], nullptr);
+  close_general(*frame);
 }
 
 }  // namespace detail

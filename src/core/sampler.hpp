@@ -1,7 +1,7 @@
 // The arithmetic of sampling, free of threads and clocks.
 #pragma once
 
-#include <recfn/detail/config.hpp>
+#include <recfn/detail/dispatch.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -12,12 +12,6 @@ namespace detail {
 
 inline constexpr std::uint64_t never = UINT64_MAX;
 inline constexpr double two_to_the_64 = 18446744073709551616.0;
-
-/// One step of a linear congruential generator. Its high bits are good, and they are all that a
-/// comparison with a threshold depends on.
-constexpr std::uint64_t step_random(std::uint64_t state) noexcept {
-  return state * 0xD1342543DE82EF95 + 1;
-}
 
 /// A bijection that makes every bit depend on every other.
 constexpr std::uint64_t scramble(std::uint64_t bits) noexcept {

@@ -33,7 +33,6 @@ struct ThreadState {
 
   // For the quick path; valid in the epochs that ThreadWords names.
   Record* sole = nullptr;
-  SiteThreshold* sole_site_table = nullptr;
   bool sole_wants_inputs = false;
 
   FramePool frames;

@@ -66,7 +66,7 @@ void open_quick_path(ThreadWords& words, ThreadState& thread) noexcept {
   thread.sole = seat.record;
   thread.sole_wants_inputs = (seat.flags & wants_input_values) != 0;
   if ((seat.flags & has_site_table) != 0) {
-    thread.sole_site_table = seat.site_table;
+    words.site_thresholds = seat.site_table;
     words.by_site_epoch = thread.view.epoch;
   } else {
     words.sole_epoch = thread.view.epoch;

@@ -4,7 +4,7 @@
 # that the assembler adds.
 set -euo pipefail
 declare -A ceilings=(
-  [idle]=3 [skipped_sample]=9 [skipped_by_site]=45 [one_observer]=86 [two_observers]=410
+  [idle]=3 [skipped_sample]=9 [skipped_by_site]=19 [one_observer]=86 [two_observers]=412
   [profiler]=145 [flight_recorder]=145 [statistics]=168
 )
 

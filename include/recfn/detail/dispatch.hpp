@@ -34,6 +34,8 @@ struct ThreadWords {
   std::uint64_t by_site_epoch;
   ThreadState* state;
   std::uint64_t random;  // Zero until seeded.
+  // In `by_site_epoch`: for each site, the bound below which a draw takes a call; 0 if unknown.
+  const std::atomic<std::uint64_t>* site_thresholds;
   bool disabled;
   std::uint8_t exit_rounds;
 };
@@ -42,13 +44,47 @@ extern RECFN_API GlobalWord global_word;
 // __thread, since an extern thread_local is reached through an initialiser check.
 extern RECFN_API __thread ThreadWords thread_words;
 
+// One step of a linear congruential generator. Its high bits are good, and they are all that a
+// comparison with a threshold depends on.
+RECFN_DETAIL_INLINE constexpr std::uint64_t step_random(std::uint64_t state) noexcept {
+  return state * 0xD1342543DE82EF95 + 1;
+}
+
+RECFN_DETAIL_INLINE bool skips_by_ticket(std::uint64_t epoch) noexcept {
+  const std::uint64_t ticket = thread_words.ticket;
+  if (RECFN_DETAIL_UNLIKELY(ticket <= epoch)) return false;
+  thread_words.ticket = ticket - 1;
+  return true;
+}
+
+RECFN_DETAIL_INLINE std::uint64_t threshold_of(const ThreadWords& words,
+                                               const Site& site) noexcept {
+  const std::uint32_t id = site.id.load(std::memory_order_relaxed);
+  return words.site_thresholds[id].load(std::memory_order_relaxed);
+}
+
+// Uses up a draw only if it skips the call; otherwise the library makes the same draw again. An
+// unknown threshold wraps around, and so never skips.
+RECFN_DETAIL_INLINE bool skips_by_draw(ThreadWords& words, std::uint64_t threshold) noexcept {
+  const std::uint64_t drawn = step_random(words.random);
+  if (RECFN_DETAIL_UNLIKELY(drawn <= threshold - 1)) return false;
+  words.random = drawn;
+  return true;
+}
+
+// For language bindings, which have to look for a call's site first.
 RECFN_DETAIL_INLINE bool due() noexcept {
   const std::uint64_t epoch = global_word.epoch.load(std::memory_order_relaxed);
+  return RECFN_DETAIL_UNLIKELY(epoch != 0) && !skips_by_ticket(epoch);
+}
+
+RECFN_DETAIL_INLINE bool due(const Site& site) noexcept {
+  const std::uint64_t epoch = global_word.epoch.load(std::memory_order_relaxed);
   if (RECFN_DETAIL_LIKELY(epoch == 0)) return false;
-  const std::uint64_t ticket = thread_words.ticket;
-  if (RECFN_DETAIL_UNLIKELY(ticket <= epoch)) return true;
-  thread_words.ticket = ticket - 1;
-  return false;
+  if (skips_by_ticket(epoch)) return false;
+  if (thread_words.by_site_epoch != epoch) return true;
+  std::atomic_signal_fence(std::memory_order_acquire);
+  return !skips_by_draw(thread_words, threshold_of(thread_words, site));
 }
 
 // Sends the thread's next guard through the library's full check.

@@ -131,11 +131,20 @@ class StatementGuard {
 
 template <Kind Which>
 RECFN_DETAIL_INLINE Frame* begin(const Site& site, const char* function) {
+  if (!due(site)) return nullptr;
   if constexpr (Which == Kind::scope) {
     return begin_scope(thread_words, site, function);
   } else {
     return begin_any(thread_words, site, function);
   }
+}
+
+RECFN_DETAIL_INLINE Opened until_inputs(const Site& site, const char* function) {
+  return due(site) ? begin_or_hold(thread_words, site, function) : no_scope;
+}
+
+RECFN_DETAIL_INLINE Opened until_name(const Site& site, const char* function) noexcept {
+  return due(site) ? hold(thread_words, site, function) : no_scope;
 }
 
 }  // namespace detail
@@ -147,26 +156,22 @@ RECFN_NAMESPACE_END
 // Each form is one conditional expression. A lambda around the inputs would spill the caller's
 // locals on the idle path, and could not name structured bindings.
 #define RECFN_DETAIL_OPEN_CONSTANT_BARE(kind, site, function, name) \
-  (::recfn::detail::due() ? ::recfn::detail::begin<::recfn::Kind::kind>(site, function) : nullptr)
+  ::recfn::detail::begin<::recfn::Kind::kind>(site, function)
 
 // Takes each step only if the one before it gave 0, and so holds a frame.
-#define RECFN_DETAIL_IN_STEPS(first, site, function, ...)                                        \
-  (::recfn::detail::due()                                                                        \
-       ? ::recfn::detail::to_frame(                                                              \
-             __extension__(::recfn::detail::first(::recfn::detail::thread_words, site, function) \
-                               ?: __VA_ARGS__))                                                  \
-       : nullptr)
+#define RECFN_DETAIL_IN_STEPS(first, site, function, ...) \
+  ::recfn::detail::to_frame(__extension__(::recfn::detail::first(site, function) ?: __VA_ARGS__))
 
 #define RECFN_DETAIL_OPEN_CONSTANT_INPUTS(kind, site, function, name, ...) \
-  RECFN_DETAIL_IN_STEPS(begin_or_hold, site, function, ::recfn::detail::Held().inputs(__VA_ARGS__))
+  RECFN_DETAIL_IN_STEPS(until_inputs, site, function, ::recfn::detail::Held().inputs(__VA_ARGS__))
 
 #define RECFN_DETAIL_OPEN_DYNAMIC_BARE(kind, site, function, text) \
-  RECFN_DETAIL_IN_STEPS(hold, site, function, ::recfn::detail::Held().name(text))
+  RECFN_DETAIL_IN_STEPS(until_name, site, function, ::recfn::detail::Held().name(text))
 
 #define RECFN_DETAIL_OPEN_DYNAMIC_INPUTS(kind, site, function, text, ...) \
   RECFN_DETAIL_IN_STEPS(                                                  \
-      hold, site, function,                                               \
+      until_name, site, function,                                         \
       ::recfn::detail::Held().name_or_hold(text) ?: ::recfn::detail::Held().inputs(__VA_ARGS__))
 
 #define RECFN_DETAIL_OPEN_COUNTER(site, function, number) \
-  RECFN_DETAIL_IN_STEPS(hold, site, function, ::recfn::detail::Held().count(number))
+  RECFN_DETAIL_IN_STEPS(until_name, site, function, ::recfn::detail::Held().count(number))
