@@ -32,7 +32,7 @@ target_link_libraries(runtime_host_plugin PRIVATE recfn::recfn)
 recfn_add_gtest(runtime_test SOURCES metrics_writer_test.cpp settings_test.cpp
   LIBRARIES runtime_archive)
 target_compile_definitions(runtime_test PRIVATE
-  MANUAL="${PROJECT_SOURCE_DIR}/docs/environment.md" SANITIZED=$<BOOL:${RECFN_SANITIZE}>)
+  MANUAL="${PROJECT_SOURCE_DIR}/docs/environment.md" SANITIZED=${RECFN_SANITIZED})
 
 # These tests start programs, which an emulator cannot follow.
 if(NOT CMAKE_CROSSCOMPILING)
