@@ -83,6 +83,7 @@ inline void park_if_tree_is_skipped(ThreadWords& words, ThreadState& thread) noe
     if (seat.keeps_tree(tree)) return;
   }
   view.parked_tree = tree;
+  words.parked = true;
   words.ticket = view.epoch + longest_countdown;
 }
 

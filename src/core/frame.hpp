@@ -11,6 +11,7 @@
 #include <cstdint>
 
 #include "core/record.hpp"
+#include "platform/errno_keeper.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace detail {
@@ -31,8 +32,13 @@ struct Entry {
   std::uint32_t flags;
   StateSlot state;
 
+  __attribute__((cold, noinline)) void destroy_state() noexcept {
+    const platform::ErrnoKeeper keeper;
+    state.destroy(state);
+  }
+
   void clear() noexcept {
-    if (state.destroy != nullptr) state.destroy(state);
+    if (state.destroy != nullptr) destroy_state();
     record.store(nullptr, std::memory_order_release);  // Pairs with has_open_scope.
   }
 };

@@ -38,10 +38,7 @@ RECFN_DETAIL_INLINE ThreadState* admit(ThreadWords& words, std::uint64_t epoch) 
 __attribute__((noinline)) std::uint32_t catch_up(ThreadWords& words, std::uint64_t epoch,
                                                  const Site& site, const char* function) noexcept {
   ThreadState& thread = *words.state;
-  if (thread.frames.has_abandoned()) {
-    thread.remove_abandoned();
-    void_ticket(words);
-  }
+  if (thread.frames.has_abandoned()) thread.remove_abandoned();
   if (words.ticket != epoch || thread.view.epoch != epoch) restart_view(words, epoch);
   std::uint32_t id = site.id.load(std::memory_order_acquire);  // Pairs with enrol_site().
   if (id == 0) id = enrol_site(site, function);
@@ -202,7 +199,8 @@ Opened open_general(ThreadWords& words, const Site& site, const char* function, 
   const Kind kind = site.kind;
   const bool by_roots = (view.flags & samples_roots) != 0;
   std::uint64_t tree = thread->frames.top->tree;
-  const bool is_root = by_roots && tree == 0 && kind <= Kind::async;
+  // Context::inside finds the tree in an async scope's frame, so each of them gets one.
+  const bool is_root = by_roots && (kind == Kind::async || (tree == 0 && kind == Kind::scope));
   if (by_roots && tree == 0) tree = draw(words.random) | 1;
   const std::uint64_t chosen = choose_seats(words, *thread, kind, id, tree);
 

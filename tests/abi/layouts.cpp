@@ -13,7 +13,7 @@ static_assert(sizeof(GlobalWord) == 64 && offsetof(GlobalWord, epoch) == 0);
 static_assert(offsetof(ThreadWords, ticket) == 0 && offsetof(ThreadWords, sole_epoch) == 8 &&
               offsetof(ThreadWords, by_site_epoch) == 16 && offsetof(ThreadWords, random) == 32 &&
               offsetof(ThreadWords, site_thresholds) == 40 &&
-              offsetof(ThreadWords, disabled) == 48);
+              offsetof(ThreadWords, disabled) == 48 && offsetof(ThreadWords, parked) == 50);
 
 static_assert(sizeof(Site) == 56 && offsetof(Site, category) == 16 && offsetof(Site, file) == 32 &&
               offsetof(Site, line) == 40 && offsetof(Site, kind) == 44 &&

@@ -317,6 +317,18 @@ TEST(Guard, IsPlainOnlyWithNothingButASite) {
   EXPECT_EQ(log.take(), "y y n y y n n n n n n n y y");
 }
 
+TEST(Guard, KeepsErrnoWhenItDestroysTheStateOfARemovedObserver) {
+  struct Clobber {
+    ~Clobber() { errno = EINVAL; }
+  };
+  auto handle = recfn::add_global_observer(Observer([](const Call&) { return Clobber(); }));
+  recfn::RecordFunction open = RECFN_BEGIN("open");
+  handle.remove();
+  errno = ENOENT;
+  open.end();
+  EXPECT_EQ(errno, ENOENT);
+}
+
 TEST(Guard, KeepsErrno) {
   const auto clobber = [](const Call&) { errno = EINVAL; };
   for (const bool crowded : {false, true}) {

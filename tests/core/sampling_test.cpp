@@ -168,6 +168,18 @@ TEST(Sampling, StaysUnbiasedBesideEverythingElse) {
   expect_unbiased_beside(counter);
 }
 
+TEST(Sampling, StaysUnbiasedBesideGuardsThatEndElsewhere) {
+  const Reports reports;
+  long samples = 0;
+  const auto handle = recfn::add_global_observer(counting(samples).sampling(0.5));
+  recfn::seed_sampling(1);
+  for (int i = 0; i < 2000; ++i) {
+    recfn::RecordFunction misplaced = RECFN_BEGIN("misplaced");
+    on_another_thread([&] { misplaced.end(); });
+  }
+  expect_binomial(static_cast<double>(samples), 2000, 0.5);
+}
+
 TEST(Sampling, ABadRateIsRefusedByValue) {
   const std::pair<double, const char*> cases[] = {{-0.5, "-0.5"},
                                                   {1.0000001, "1.0000001"},
@@ -212,6 +224,48 @@ TEST(SiteSampling, AnObserverChangesTheRateOfOneSite) {
     handle.set_site_rate(hot_site, 1);
     leaf();
     EXPECT_EQ(hot_samples, before + 1);
+  }
+}
+
+// The next scope gets the sample's frame, however the sample ended.
+TEST(SiteSampling, AWeightLastsFromAStartToItsEndAndNoLonger) {
+  enum Ending { plainly, with_output, out_of_order, after_a_change, in_a_throw };
+  for (const Ending ending : {plainly, with_output, out_of_order, after_a_change, in_a_throw}) {
+    const Reports reports;
+    long ends = 0;
+    const auto check = [](const Call& call) {
+      const bool sample = call.name() == "sample";
+      EXPECT_EQ(call.weight(), sample ? 4 : 1);
+      EXPECT_EQ(call.is_plain(), !sample);
+    };
+    const auto end = [&](const Call& call) {
+      if (call.name() != "sample") return;
+      ++ends;
+      check(call);
+      EXPECT_EQ(call.outputs().size(), ending == with_output ? 1U : 0U);
+      if (ending == in_a_throw) throw std::runtime_error("from an end");
+    };
+    bool warm = false;
+    const auto start = [&](const Call& call) {
+      if (warm) return check(call);
+      call.set_site_rate(call.site_id(), 1);
+    };
+    const auto handle =
+        recfn::add_global_observer(Observer(start, end).sampling_sites(0.25).needs_outputs());
+    recfn::seed_sampling(1);
+    const auto begin_exact = [] { return RECFN_BEGIN("exact"); };
+    for (int i = 0; i < 100; ++i) begin_exact().end();
+    warm = true;
+    for (int i = 0; i < 1000; ++i) {
+      begin_exact().end();
+      recfn::RecordFunction sample = RECFN_BEGIN("sample");
+      if (ending == with_output) sample.output("n", 1);
+      if (ending == after_a_change) add_bystander(true).remove();
+      recfn::RecordFunction inner =
+          ending == out_of_order ? begin_exact() : recfn::RecordFunction();
+      sample.end();
+    }
+    expect_binomial(static_cast<double>(ends), 1000, 0.25);
   }
 }
 
@@ -332,6 +386,28 @@ TEST(RootSampling, AContextKeepsItsTreeWhenTheRootEndsUnderIt) {
     run_leaves(3);
     EXPECT_TRUE(seen == 0 || seen == 5) << seen;
   }
+}
+
+TEST(RootSampling, AnAsyncScopeCarriesItsTreeBeyondTheRoot) {
+  double kept = 0;
+  long seen = 0;
+  const auto handle =
+      recfn::add_global_observer(counting(seen).sampling_roots(0.25).names({"root", "leaf"}));
+  recfn::seed_sampling(1);
+  for (int request = 0; request < 400; ++request) {
+    seen = 0;
+    recfn::RecordFunction root = RECFN_BEGIN("root");
+    const recfn::AsyncRecordFunction scopes[] = {
+        RECFN_BEGIN_ASYNC("a"), RECFN_BEGIN_ASYNC("a", "k", 1), RECFN_BEGIN_ASYNC_DYNAMIC("a")};
+    root.end();
+    for (const recfn::AsyncRecordFunction& scope : scopes) {
+      const recfn::ContextGuard use(recfn::Context::inside(scope));
+      leaf();
+    }
+    ASSERT_TRUE(seen == 0 || seen == 4) << seen;
+    if (seen > 0) ++kept;
+  }
+  expect_binomial(kept, 400, 0.25);
 }
 
 TEST(RootSampling, AnAsyncRootDecidesForTheWorkInsideIt) {

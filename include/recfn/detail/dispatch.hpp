@@ -38,6 +38,8 @@ struct ThreadWords {
   const std::atomic<std::uint64_t>* site_thresholds;
   bool disabled;
   std::uint8_t exit_rounds;
+  // The ticket may be skipping a whole tree. Async guards, which can outlast it, still come by.
+  bool parked;
 };
 
 extern RECFN_API GlobalWord global_word;
@@ -78,10 +80,11 @@ RECFN_DETAIL_INLINE bool due() noexcept {
   return RECFN_DETAIL_UNLIKELY(epoch != 0) && !skips_by_ticket(epoch);
 }
 
+template <Kind Which>
 RECFN_DETAIL_INLINE bool due(const Site& site) noexcept {
   const std::uint64_t epoch = global_word.epoch.load(std::memory_order_relaxed);
   if (RECFN_DETAIL_LIKELY(epoch == 0)) return false;
-  if (skips_by_ticket(epoch)) return false;
+  if (skips_by_ticket(epoch)) return Which == Kind::async && thread_words.parked;
   if (thread_words.by_site_epoch != epoch) return true;
   std::atomic_signal_fence(std::memory_order_acquire);
   return !skips_by_draw(thread_words, threshold_of(thread_words, site));
@@ -92,6 +95,7 @@ RECFN_DETAIL_INLINE void void_ticket(ThreadWords& words) noexcept {
   words.ticket = 0;
   words.sole_epoch = 0;
   words.by_site_epoch = 0;
+  words.parked = false;
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 

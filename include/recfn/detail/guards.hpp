@@ -99,7 +99,8 @@ class [[nodiscard]] AsyncRecordFunction : public detail::Guard {
 /// already open still get their ends. Nests, and is async-signal-safe.
 class [[nodiscard]] EnabledGuard {
  public:
-  explicit EnabledGuard(bool enabled) noexcept : was_disabled_(detail::thread_words.disabled) {
+  [[nodiscard]] explicit EnabledGuard(bool enabled) noexcept
+      : was_disabled_(detail::thread_words.disabled) {
     set_disabled(!enabled);
   }
   EnabledGuard(const EnabledGuard&) = delete;
@@ -131,7 +132,7 @@ class StatementGuard {
 
 template <Kind Which>
 RECFN_DETAIL_INLINE Frame* begin(const Site& site, const char* function) {
-  if (!due(site)) return nullptr;
+  if (!due<Which>(site)) return nullptr;
   if constexpr (Which == Kind::scope) {
     return begin_scope(thread_words, site, function);
   } else {
@@ -139,12 +140,14 @@ RECFN_DETAIL_INLINE Frame* begin(const Site& site, const char* function) {
   }
 }
 
+template <Kind Which>
 RECFN_DETAIL_INLINE Opened until_inputs(const Site& site, const char* function) {
-  return due(site) ? begin_or_hold(thread_words, site, function) : no_scope;
+  return due<Which>(site) ? begin_or_hold(thread_words, site, function) : no_scope;
 }
 
+template <Kind Which>
 RECFN_DETAIL_INLINE Opened until_name(const Site& site, const char* function) noexcept {
-  return due(site) ? hold(thread_words, site, function) : no_scope;
+  return due<Which>(site) ? hold(thread_words, site, function) : no_scope;
 }
 
 }  // namespace detail
@@ -159,19 +162,21 @@ RECFN_NAMESPACE_END
   ::recfn::detail::begin<::recfn::Kind::kind>(site, function)
 
 // Takes each step only if the one before it gave 0, and so holds a frame.
-#define RECFN_DETAIL_IN_STEPS(first, site, function, ...) \
-  ::recfn::detail::to_frame(__extension__(::recfn::detail::first(site, function) ?: __VA_ARGS__))
+#define RECFN_DETAIL_IN_STEPS(first, kind, site, function, ...) \
+  ::recfn::detail::to_frame(                                    \
+      __extension__(::recfn::detail::first<::recfn::Kind::kind>(site, function) ?: __VA_ARGS__))
 
 #define RECFN_DETAIL_OPEN_CONSTANT_INPUTS(kind, site, function, name, ...) \
-  RECFN_DETAIL_IN_STEPS(until_inputs, site, function, ::recfn::detail::Held().inputs(__VA_ARGS__))
+  RECFN_DETAIL_IN_STEPS(until_inputs, kind, site, function,                \
+                        ::recfn::detail::Held().inputs(__VA_ARGS__))
 
 #define RECFN_DETAIL_OPEN_DYNAMIC_BARE(kind, site, function, text) \
-  RECFN_DETAIL_IN_STEPS(until_name, site, function, ::recfn::detail::Held().name(text))
+  RECFN_DETAIL_IN_STEPS(until_name, kind, site, function, ::recfn::detail::Held().name(text))
 
 #define RECFN_DETAIL_OPEN_DYNAMIC_INPUTS(kind, site, function, text, ...) \
   RECFN_DETAIL_IN_STEPS(                                                  \
-      until_name, site, function,                                         \
+      until_name, kind, site, function,                                   \
       ::recfn::detail::Held().name_or_hold(text) ?: ::recfn::detail::Held().inputs(__VA_ARGS__))
 
 #define RECFN_DETAIL_OPEN_COUNTER(site, function, number) \
-  RECFN_DETAIL_IN_STEPS(until_name, site, function, ::recfn::detail::Held().count(number))
+  RECFN_DETAIL_IN_STEPS(until_name, counter, site, function, ::recfn::detail::Held().count(number))
