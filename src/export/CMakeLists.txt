@@ -11,8 +11,8 @@ endforeach()
 configure_file(report/report_files.hpp.in generated/report_files.hpp @ONLY)
 
 target_sources(recfn PRIVATE
-  annotations.cpp atomic_file.cpp chrome_json.cpp csv.cpp folded.cpp gzip.cpp html.cpp listing.cpp
-  perfetto.cpp prometheus.cpp save.cpp summary_json.cpp table.cpp text.cpp timeline.cpp)
+  annotations.cpp chrome_json.cpp csv.cpp folded.cpp formats.cpp gzip.cpp html.cpp listing.cpp
+  perfetto.cpp prometheus.cpp summary_json.cpp table.cpp text.cpp timeline.cpp)
 target_include_directories(recfn PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(recfn PRIVATE
   $<BUILD_INTERFACE:fmt::fmt-header-only>

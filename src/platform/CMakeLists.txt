@@ -1,7 +1,9 @@
 target_sources(recfn PRIVATE
+  atomic_file.cpp
   clock.cpp
   fence.cpp
   memory.cpp
+  output.cpp
   process.cpp
   resident_memory.cpp
   signals.cpp

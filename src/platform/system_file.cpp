@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <charconv>
+#include <cstdlib>
 #include <cstring>
 
 #include "platform/errno_keeper.hpp"
@@ -33,6 +34,11 @@ std::string_view read_thread_name(std::uint32_t thread_id, char (&buffer)[16]) n
 
 std::string_view process_name() noexcept {
   return program_invocation_short_name != nullptr ? program_invocation_short_name : "";
+}
+
+std::string_view trusted_variable(const char* name) noexcept {
+  const char* value = ::secure_getenv(name);
+  return value != nullptr ? value : "";
 }
 
 }  // namespace platform

@@ -1,5 +1,6 @@
-// What the kernel tells through /proc and /sys. All of these are async-signal-safe, keep errno, and
-// give an empty view where the answer cannot be had. The view points into the buffer.
+// What the system tells through /proc, /sys and the environment. All of these are
+// async-signal-safe, keep errno, and give an empty view where the answer cannot be had. The view
+// points into the buffer.
 #pragma once
 
 #include <recfn/detail/config.hpp>
@@ -23,6 +24,9 @@ std::string_view read_thread_name(std::uint32_t thread_id, char (&buffer)[16]) n
 
 /// The program's file name, without its folder. Needs no buffer.
 std::string_view process_name() noexcept;
+
+/// Empty in a setuid program, whose user must not get to act with its rights. Needs no buffer.
+std::string_view trusted_variable(const char* name) noexcept;
 
 }  // namespace platform
 RECFN_NAMESPACE_END

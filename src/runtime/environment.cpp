@@ -3,15 +3,16 @@
 #include <recfn/profiler.hpp>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <memory>
 #include <optional>
 
-#include "export/atomic_file.hpp"
+#include "platform/output.hpp"
 #include "platform/process.hpp"
+#include "platform/system_file.hpp"
 #include "runtime/mishaps.hpp"
 #include "runtime/path_pattern.hpp"
+#include "runtime/save.hpp"
 #include "runtime/settings.hpp"
 
 // Exists only if the host wrote RECFN_IGNORE_ENVIRONMENT().
@@ -41,28 +42,10 @@ Options with_timeline_settings(Options options, const Settings& settings) {
 // As save(), but with the table's options.
 void save_listing(const Summary& summary, const std::string& path, const TableOptions& options) {
   const std::optional<SummaryFormat> format = summary_format_of(path);
-  std::string text;
-  if (format == SummaryFormat::table) {
-    text = to_table(summary, options);
-  } else if (format == SummaryFormat::csv) {
-    text = to_csv(summary, options);
-  } else if (format == SummaryFormat::json) {
-    text = to_json(summary, options);
-  } else {
-    return save(summary, path);
-  }
-  formats::AtomicFile file(path);
-  file.open();
-  file.write(text);
-  file.commit();
-}
-
-// So that the table follows the program's own output where both go to one place. A thread that is
-// stuck in stdio must not hold up the exit.
-void flush_stdout_if_free() noexcept {
-  if (::ftrylockfile(stdout) != 0) return;
-  std::fflush(stdout);
-  ::funlockfile(stdout);
+  if (format == SummaryFormat::table) return save_text(to_table(summary, options), path);
+  if (format == SummaryFormat::csv) return save_text(to_csv(summary, options), path);
+  if (format == SummaryFormat::json) return save_text(to_json(summary, options), path);
+  save(summary, path);
 }
 
 // Each part starts and finishes by itself, so one that fails does not take the others along.
@@ -130,7 +113,6 @@ class Run {
 
   template <class Write>
   void write_files(const std::vector<std::string>& patterns, Write write) const {
-    const WriteSignalShield shield;
     for (const std::string& pattern : patterns) {
       run_and_report([&] {
         write(expand_pid(is_child() ? with_pid(pattern) : pattern, platform::process_id()));
@@ -141,8 +123,9 @@ class Run {
   void print(const Summary& summary) const {
     const std::string heading =
         is_child() ? expand_pid("Forked process %p:\n", platform::process_id()) : "";
-    flush_stdout_if_free();
-    write_to_stderr(heading + to_table(summary, settings_.table));
+    // So that the table follows the program's own output where both go to one place.
+    platform::flush_stdout_if_free();
+    platform::write_to_stderr(heading + to_table(summary, settings_.table));
   }
 
   Settings settings_;
@@ -165,15 +148,14 @@ void finish_the_run() {
 
 void start_from_environment() noexcept {
   if (&recfn_ignores_environment != nullptr) return;
-  // Null in a setuid program, whose user must not get to write files with its rights.
-  const char* text = ::secure_getenv("RECFN");
-  if (text == nullptr || *text == '\0') return;
+  const std::string_view text = platform::trusted_variable("RECFN");
+  if (text.empty()) return;
 
   const EnabledGuard unobserved(false);
   run_and_report([text] {
     Settings settings = parse_settings(text);
     for (const std::string& mistake : settings.mistakes) report_error(mistake);
-    if (settings.help) write_to_stderr(help_text());
+    if (settings.help) platform::write_to_stderr(help_text());
     the_run = std::make_unique<Run>(std::move(settings)).release();
     // Registered before the host's static objects are made, so it runs after they are destroyed.
     if (std::atexit(&finish_the_run) != 0) report_error("cannot arrange to write results at exit");

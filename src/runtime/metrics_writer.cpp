@@ -5,13 +5,13 @@
 #include <string>
 #include <utility>
 
-#include "export/atomic_file.hpp"
 #include "observers/statistics/aggregator.hpp"
 #include "platform/attempt.hpp"
 #include "platform/process.hpp"
 #include "platform/ticker.hpp"
 #include "runtime/mishaps.hpp"
 #include "runtime/path_pattern.hpp"
+#include "runtime/save.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace detail {
@@ -51,13 +51,9 @@ class MetricsFile {
     for (auto& label : options.labels) label.second = runtime::expand_pid(label.second, pid);
 
     const platform::CancellationShield no_cancellation;
-    const runtime::WriteSignalShield no_signals;
     const Turn turn(writing_process_, pid);
-    const std::string text = to_prometheus(figures_->snapshot(), options);
-    formats::AtomicFile file(runtime::expand_pid(pattern_, pid));
-    file.open();
-    file.write(text);
-    file.commit();
+    runtime::save_text(to_prometheus(figures_->snapshot(), options),
+                       runtime::expand_pid(pattern_, pid));
   }
 
   void stop() noexcept {

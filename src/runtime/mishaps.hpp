@@ -3,7 +3,6 @@
 
 #include <recfn/errors.hpp>
 
-#include <csignal>
 #include <exception>
 #include <string_view>
 
@@ -13,24 +12,13 @@
 RECFN_NAMESPACE_BEGIN
 namespace runtime {
 
-/// While it lives, a write to a closed pipe or past the limit on file sizes fails, and does not
-/// kill the process.
-class WriteSignalShield {
- public:
-  WriteSignalShield() noexcept;
-  WriteSignalShield(const WriteSignalShield&) = delete;
-  WriteSignalShield& operator=(const WriteSignalShield&) = delete;
-  ~WriteSignalShield();
-
- private:
-  sigset_t previous_mask_{};
-  sigset_t pending_before_{};
-};
-
-/// Writes all of the text to stderr, as far as that can be done.
-void write_to_stderr(std::string_view text) noexcept;
-
-void report_exception(const std::exception& failure) noexcept;
+inline void report_exception(const std::exception& failure) noexcept {
+  // The default handler adds the same prefix.
+  constexpr std::string_view prefix = "recfn: ";
+  std::string_view message = failure.what();
+  if (message.substr(0, prefix.size()) == prefix) message.remove_prefix(prefix.size());
+  report_error(message);
+}
 
 /// Sends what the action throws to the error handler.
 template <class Action>

@@ -7,13 +7,29 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <csignal>
+#include <atomic>
+#include <cerrno>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include <thread>
 
 #include "model/traces.hpp"
+
+namespace {
+
+std::atomic<int> fsync_error{0};
+std::atomic<off_t> size_at_fsync{-1};
+
+}  // namespace
+
+// Stands in for the system's.
+extern "C" int fsync(int descriptor) {
+  struct stat file {};
+  size_at_fsync = fstat(descriptor, &file) == 0 ? file.st_size : -1;
+  errno = fsync_error;
+  return fsync_error != 0 ? -1 : 0;
+}
 
 namespace {
 
@@ -110,22 +126,59 @@ TEST_F(Save, APathThatCannotBeWrittenIsAnErrorThatNamesIt) {
 TEST_F(Save, AnOlderFileSurvivesAFullDisk) {
   for (const char* name : trace_files) std::ofstream(folder / name) << "older";
 
-  // A limit on file size fails a write part of the way through, as a full disk does.
+  // A limit on file size fails a write part of the way through, as a full disk does. Its signal
+  // would kill this program.
   rlimit usual{};
   ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &usual), 0);
   const rlimit small{100, usual.rlim_max};
-  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
   ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &small), 0);
   std::vector<std::error_code> errors;
   for (const char* name : trace_files) {
     save(random_run(1, 300), folder / name, errors.emplace_back());
   }
   setrlimit(RLIMIT_FSIZE, &usual);
-  std::signal(SIGXFSZ, handler);
 
   for (const std::error_code& error : errors) EXPECT_EQ(error, std::errc::file_too_large);
   for (const char* name : trace_files) EXPECT_EQ(read(name), "older");
   EXPECT_EQ(file_count(), 5);
+}
+
+TEST_F(Save, AnOlderFileStaysUntilAllOfTheNewOneIsOnTheDisk) {
+  std::ofstream(folder / "t.json") << "older";
+  std::error_code error;
+  fsync_error = ENOSPC;
+  save(small_run(), folder / "t.json", error);
+  EXPECT_EQ(error, std::errc::no_space_on_device);
+  EXPECT_EQ(read("t.json"), "older");
+  EXPECT_EQ(file_count(), 1);
+
+  fsync_error = EINVAL;  // From a file system that cannot sync.
+  save(small_run(), folder / "t.json", error);
+  fsync_error = 0;
+  EXPECT_FALSE(error);
+  EXPECT_EQ(static_cast<std::size_t>(size_at_fsync.load()), read("t.json").size());
+}
+
+TEST_F(Save, AddsToAnOpenDescriptorAndDoesNotReplaceItsFile) {
+  const int log = creat((folder / "log").c_str(), 0600);
+  fs::create_symlink("/dev/fd/" + std::to_string(log), folder / "stdout.txt");
+  EXPECT_EQ(write(log, "before\n", 7), 7);
+  save(recfn::Summary(), folder / "stdout.txt");
+  EXPECT_EQ(write(log, "after\n", 6), 6);
+  close(log);
+  EXPECT_EQ(read("log"), "before\n0 scopes measured.\nafter\n");
+}
+
+TEST_F(Save, APipeWhoseReaderLeavesIsAnErrorAndNoSignal) {
+  const fs::path pipe = folder / "pipe.json";
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  std::thread reader([&] { close(open(pipe.c_str(), O_RDONLY)); });
+  Trace trace;
+  add_scope(trace, std::string(2'000'000, 'n'), 0, 1);
+  std::error_code error;
+  save(trace, pipe, error);
+  reader.join();
+  EXPECT_EQ(error, std::errc::broken_pipe);
 }
 
 TEST_F(Save, ReplacesALinksTargetAndKeepsItsPermissions) {

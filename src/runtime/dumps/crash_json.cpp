@@ -1,9 +1,5 @@
 #include "runtime/dumps/crash_json.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <charconv>
 #include <cmath>
 
@@ -34,27 +30,17 @@ std::size_t character_size(std::string_view text) noexcept {
 }  // namespace
 
 bool CrashJson::open(const char* path) noexcept {
-  // Without O_NONBLOCK, a pipe with no reader would keep the process from dying.
-  file_ = ::open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666);
-  failed_ = file_ < 0;
   size_ = 0;
-  return !failed_;
+  return file_.open(path);
 }
 
 bool CrashJson::close() noexcept {
   flush();
-  return ::close(file_) == 0 && !failed_;
+  return file_.close();
 }
 
 void CrashJson::flush() noexcept {
-  for (std::size_t done = 0; done < size_ && !failed_;) {
-    const ssize_t count = ::write(file_, buffer_ + done, size_ - done);
-    if (count > 0) {
-      done += static_cast<std::size_t>(count);
-    } else {
-      failed_ = count == 0 || errno != EINTR;
-    }
-  }
+  file_.write({buffer_, size_});
   size_ = 0;
 }
 
@@ -116,7 +102,9 @@ CrashJson& CrashJson::value(const Value& value) noexcept {
     case ValueType::unsigned_integer:
       return digits(value.as_uint(), value.as_uint() > static_cast<std::uint64_t>(largest_exact));
     case ValueType::floating:
-      return digits(value.as_double(), !std::isfinite(value.as_double()));
+      if (std::isfinite(value.as_double())) return digits(value.as_double(), false);
+      if (std::isnan(value.as_double())) return string("NaN");
+      return string(value.as_double() > 0 ? "Infinity" : "-Infinity");
     case ValueType::string:
       return string(value.as_string());
     case ValueType::list:

@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "platform/output.hpp"
+
 RECFN_NAMESPACE_BEGIN
 namespace dumps {
 
@@ -33,8 +35,7 @@ class CrashJson {
   CrashJson& digits(Number number, bool quoted) noexcept;
   void flush() noexcept;
 
-  int file_ = -1;
-  bool failed_ = false;
+  platform::LastFile file_;
   std::size_t size_ = 0;
   char buffer_[std::size_t{128} << 10];
 };

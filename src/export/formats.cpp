@@ -1,16 +1,8 @@
-// Picks a format by extension, and turns failures into the exceptions or codes that `save`
-// promises.
-#include <recfn/export.hpp>
-
-#include <pthread.h>
+#include "export/formats.hpp"
 
 #include <algorithm>
-#include <new>
-#include <stdexcept>
 
-#include "export/atomic_file.hpp"
 #include "export/gzip.hpp"
-#include "export/text.hpp"
 #include "export/writers.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -83,22 +75,6 @@ class ExtensionErrors final : public std::error_category {
   }
 };
 
-[[noreturn]] void reject_path(const Path& path, const std::string& why) {
-  throw std::invalid_argument("recfn: cannot save '" + printable(path.native()) + "': " + why);
-}
-
-/// Writing is a cancellation point, and unwinding through a noexcept `save` would end the process.
-class NoCancellation {
- public:
-  NoCancellation() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
-  ~NoCancellation() { pthread_setcancelstate(before_, &before_); }
-  NoCancellation(const NoCancellation&) = delete;
-  NoCancellation& operator=(const NoCancellation&) = delete;
-
- private:
-  int before_ = PTHREAD_CANCEL_ENABLE;
-};
-
 template <class Data>
 void stream_to(Sink& sink, void (*writer)(const Data&, Output&), const Data& data) {
   Output out(sink);
@@ -106,7 +82,16 @@ void stream_to(Sink& sink, void (*writer)(const Data&, Output&), const Data& dat
   out.flush();
 }
 
-/// These two return false for a value that is not a format.
+}  // namespace
+
+std::error_code unknown_extension(const Trace&) {
+  return ExtensionErrors::make(ExtensionErrors::for_trace);
+}
+
+std::error_code unknown_extension(const Summary&) {
+  return ExtensionErrors::make(ExtensionErrors::for_summary);
+}
+
 bool write_as(const Trace& trace, TraceFormat format, Sink& file) {
   switch (format) {
     case TraceFormat::json:
@@ -152,34 +137,6 @@ bool write_as(const Summary& summary, SummaryFormat format, Sink& file) {
   return false;
 }
 
-template <class Data, class Format>
-void save_as(const Data& data, const Path& path, Format format) {
-  const NoCancellation no_cancellation;
-  AtomicFile file(path);
-  file.open();
-  if (!write_as(data, format, file)) {
-    reject_path(path, "unknown format " + std::to_string(static_cast<int>(format)));
-  }
-  file.commit();
-}
-
-template <class Data, class Format>
-std::error_code try_save(const Data& data, const Path& path, std::optional<Format> format,
-                         ExtensionErrors::Code unknown) noexcept {
-  try {
-    if (!format) return ExtensionErrors::make(unknown);
-    save_as(data, path, *format);
-    return {};
-  } catch (const std::system_error& failure) {
-    return failure.code();
-  } catch (const std::bad_alloc&) {
-    return std::make_error_code(std::errc::not_enough_memory);
-  } catch (const std::exception&) {
-    return std::make_error_code(std::errc::invalid_argument);
-  }
-}
-
-}  // namespace
 }  // namespace formats
 
 std::optional<TraceFormat> trace_format_of(const std::filesystem::path& path) {
@@ -188,51 +145,6 @@ std::optional<TraceFormat> trace_format_of(const std::filesystem::path& path) {
 
 std::optional<SummaryFormat> summary_format_of(const std::filesystem::path& path) {
   return formats::match_extension(path, formats::summary_extensions);
-}
-
-void save(const Trace& trace, const std::filesystem::path& path) {
-  using namespace formats;
-  const std::optional<TraceFormat> format = trace_format_of(path);
-  if (!format) reject_path(path, ExtensionErrors::make(ExtensionErrors::for_trace).message());
-  save_as(trace, path, *format);
-}
-
-void save(const Summary& summary, const std::filesystem::path& path) {
-  using namespace formats;
-  const std::optional<SummaryFormat> format = summary_format_of(path);
-  if (!format) reject_path(path, ExtensionErrors::make(ExtensionErrors::for_summary).message());
-  save_as(summary, path, *format);
-}
-
-void save(const Trace& trace, const std::filesystem::path& path, TraceFormat format) {
-  formats::save_as(trace, path, format);
-}
-
-void save(const Summary& summary, const std::filesystem::path& path, SummaryFormat format) {
-  formats::save_as(summary, path, format);
-}
-
-void save(const Trace& trace, const std::filesystem::path& path, std::error_code& error) noexcept {
-  error =
-      formats::try_save(trace, path, trace_format_of(path), formats::ExtensionErrors::for_trace);
-}
-
-void save(const Summary& summary, const std::filesystem::path& path,
-          std::error_code& error) noexcept {
-  error = formats::try_save(summary, path, summary_format_of(path),
-                            formats::ExtensionErrors::for_summary);
-}
-
-void save(const Trace& trace, const std::filesystem::path& path, TraceFormat format,
-          std::error_code& error) noexcept {
-  error =
-      formats::try_save(trace, path, std::optional(format), formats::ExtensionErrors::for_trace);
-}
-
-void save(const Summary& summary, const std::filesystem::path& path, SummaryFormat format,
-          std::error_code& error) noexcept {
-  error = formats::try_save(summary, path, std::optional(format),
-                            formats::ExtensionErrors::for_summary);
 }
 
 RECFN_NAMESPACE_END

@@ -1,0 +1,16 @@
+// Saves what the public `save` has no form for.
+#pragma once
+
+#include <recfn/detail/config.hpp>
+
+#include <filesystem>
+#include <string_view>
+
+RECFN_NAMESPACE_BEGIN
+namespace runtime {
+
+/// Replaces the file in one step, as `save` does. Throws std::system_error.
+void save_text(std::string_view text, const std::filesystem::path& path);
+
+}  // namespace runtime
+RECFN_NAMESPACE_END
