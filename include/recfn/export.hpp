@@ -37,7 +37,8 @@ struct TableOptions {
 /// and the cost of measuring.
 RECFN_API std::string to_table(const Summary& summary, const TableOptions& options = {});
 
-/// The same rows for programs, with times in whole nanoseconds.
+/// The same rows for programs, with times in whole nanoseconds. In CSV a loss is a last line,
+/// "(dropped)", that has `calls` and no other figure.
 RECFN_API std::string to_csv(const Summary& summary, const TableOptions& options = {});
 RECFN_API std::string to_json(const Summary& summary, const TableOptions& options = {});
 
@@ -66,9 +67,9 @@ RECFN_API std::optional<TraceFormat> trace_format_of(const std::filesystem::path
 RECFN_API std::optional<SummaryFormat> summary_format_of(const std::filesystem::path& path);
 
 /// Writes a file in the format that its extension names. The data streams into a new file beside
-/// it, which then replaces it in one step: after a failure an older file is as it was. Throws
-/// std::invalid_argument, listing the known extensions, for any other, and std::system_error if
-/// writing fails.
+/// it, which is synced and then replaces it in one step: after a failure an older file is as it
+/// was. Throws std::invalid_argument, listing the known extensions, for any other, and
+/// std::system_error if writing fails; that raises no signal.
 RECFN_API void save(const Trace& trace, const std::filesystem::path& path);
 RECFN_API void save(const Summary& summary, const std::filesystem::path& path);
 

@@ -38,10 +38,12 @@ class CsvLine final : public RecordWriter {
     next(key) += value ? std::to_string(value->count()) : "";
   }
   void share(const char* key, double value) override {
-    next(key);
-    if (std::isfinite(value)) append_number(cells, value);
+    std::string& line = next(key);
+    if (std::isfinite(value)) append_number(line, value);
   }
 
+  /// Keeps only the name and the calls of the record that follows, so that no sum of times is off.
+  bool is_loss = false;
   std::string header;
   std::string cells;
 
@@ -52,9 +54,28 @@ class CsvLine final : public RecordWriter {
       cells += ',';
     }
     header += key;
-    return cells;
+    const std::string_view column = key;
+    return is_loss && column != "name" && column != "calls" ? left_out_ : cells;
   }
+
+  std::string left_out_;
 };
+
+std::string loss_line(const char* name, std::uint64_t calls, bool in_tree) {
+  if (calls == 0) return "";
+  CsvLine line;
+  line.is_loss = true;
+  if (in_tree) {
+    CallNode node{name};
+    node.calls = calls;
+    line.node({&node, 0, 0}, 0);
+  } else {
+    ScopeStats row{name};
+    row.calls = calls;
+    line.row(row);
+  }
+  return line.cells + '\n';
+}
 
 }  // namespace
 }  // namespace formats
@@ -69,7 +90,8 @@ std::string to_csv(const Summary& summary, const TableOptions& options) {
       if (out.empty()) out = line.header + '\n';
       out += line.cells + '\n';
     }
-    return out;
+    return out + formats::loss_line("(not in the tree)", summary.dropped_from_tree, true) +
+           formats::loss_line("(dropped)", summary.dropped, true);
   }
 
   formats::CsvLine blank;
@@ -80,7 +102,7 @@ std::string to_csv(const Summary& summary, const TableOptions& options) {
     line.row(*row);
     out += line.cells + '\n';
   }
-  return out;
+  return out + formats::loss_line("(dropped)", summary.dropped, false);
 }
 
 RECFN_NAMESPACE_END

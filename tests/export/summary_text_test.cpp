@@ -149,6 +149,18 @@ TEST(Csv, GivesWholeNanosecondsAndLeavesUnknownsEmpty) {
             "a,,,,1,70,,70,70,70,70,70,70,70,1,0,1,false,false,false\n");
 }
 
+TEST(Csv, StatesLossesInLinesThatHaveOnlyCalls) {
+  Summary summary = one_call("a");
+  summary.dropped = 42;
+  summary.dropped_from_tree = 5;
+  EXPECT_EQ(first_column(to_csv(summary, {SortBy::total, 1})), "a (dropped) ");
+  EXPECT_TRUE(holds(to_csv(summary), "\n(dropped),,,,42,,,,,,,,,,,,,,,\n"));
+  EXPECT_TRUE(holds(to_csv(summary, {SortBy::total, 0, true}),
+                    "\n(not in the tree),,,,,,5,,,\n(dropped),,,,,,42,,,\n"));
+  summary.rows.clear();
+  EXPECT_EQ(first_column(to_csv(summary)), "(dropped) ");
+}
+
 TEST(Csv, QuotesCellsAndDisarmsFormulas) {
   EXPECT_TRUE(holds(to_csv(one_call("a,\"b\"\nc")), "\n\"a,\"\"b\"\"\nc\","));
   for (const std::string formula : {"=1+1", "+1", "-1", "@SUM(A1)", "  =1"}) {
