@@ -58,7 +58,7 @@ struct FlightRecorderOptions {
   std::size_t memory_per_thread = std::size_t{256} << 10;
 
   /// Where dumps go, in the format that the extension names. `%p` is the process id, `%n` the
-  /// dump's number from 1, and `%%` a percent sign.
+  /// dump's number from 1, and `%%` a percent sign. A forked child adds its id if there is no `%p`.
   std::string dump_path = "recfn-flight-%p-%n.json";
   /// Where several match a scope, the lowest limit counts.
   std::vector<SlowScope> slow_scopes{};

@@ -1,7 +1,9 @@
 #include "platform/signals.hpp"
 
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -36,7 +38,7 @@ struct SignalSlot {
 SignalSlot signal_slots[NSIG];
 std::mutex signal_slots_lock;
 pthread_once_t signals_once = PTHREAD_ONCE_INIT;
-std::atomic<std::uint64_t> last_fault{0};
+std::atomic<std::uint64_t> last_left_by_handler{0};
 
 // The earlier handler runs here too, and may need much. The lowest part is a guard.
 constexpr std::size_t signal_stack_bytes = std::size_t{320} << 10;
@@ -90,17 +92,39 @@ void reset_to_default(int signal, void (*ours)(int, siginfo_t*, void*)) noexcept
   ::sigaction(signal, &action, nullptr);
 }
 
-// A handler that returns from a fault has either mended it, or not, and then the same thread faults
-// again with the same registers.
-bool fault_repeats(const siginfo_t& info, const void* registers) noexcept {
-  std::uint64_t words[23] = {};
+enum class Access : std::uint8_t { none, read, write };
+
+// The kernel touches the word, and fails where a thread would fault: first it adds 0 to it, and
+// then it compares it.
+Access access_to(const void* address) noexcept {
+  const std::uintptr_t word = reinterpret_cast<std::uintptr_t>(address) & ~std::uintptr_t{3};
+  std::uint32_t unwatched = 0;
+  constexpr int add_nothing = FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0);
+  if (::syscall(SYS_futex, &unwatched, FUTEX_WAKE_OP_PRIVATE, 0, 0L, word, add_nothing) >= 0) {
+    return Access::write;
+  }
+  const long compared = ::syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, &unwatched, 0);
+  return compared >= 0 || errno == EAGAIN ? Access::read : Access::none;
+}
+
+std::uint64_t fingerprint(const siginfo_t& info, const void* registers, Access access) noexcept {
+  std::uint64_t words[24] = {static_cast<std::uint64_t>(access)};
   if (registers != nullptr) {
     const mcontext_t& machine = static_cast<const ucontext_t*>(registers)->uc_mcontext;
-    std::memcpy(words, &machine, std::min(sizeof words, sizeof machine));
+    std::memcpy(words + 1, &machine, std::min(sizeof words - sizeof *words, sizeof machine));
   }
   std::uint64_t hash = thread_id() ^ reinterpret_cast<std::uintptr_t>(info.si_addr) << 16;
   for (const std::uint64_t word : words) hash = (hash ^ word) * 0x9E3779B97F4A7C15 + (hash >> 32);
-  return last_fault.exchange(hash) == hash;
+  return hash;
+}
+
+// Whether the thread has faulted in the very state that the earlier handler left it in, and so
+// would for ever. Like registers alone do not tell: a collector may have protected the page anew.
+bool is_unmended(const siginfo_t& info, const void* registers) noexcept {
+  const std::uint64_t left = last_left_by_handler.load();
+  if (left == 0) return false;
+  const Access access = access_to(info.si_addr);
+  return access != Access::write && fingerprint(info, registers, access) == left;
 }
 
 // Takes effect when the handler returns, so that a core file shows the place of the crash.
@@ -120,15 +144,18 @@ bool is_ordinary_signal(int signal) noexcept {
          !is_crash_signal(signal) && ::sigaction(signal, nullptr, &action) == 0;
 }
 
+bool asks_to_end(int signal) noexcept { return signal == SIGINT || signal == SIGTERM; }
+
 const char* signal_name(int signal) noexcept {
   struct Named {
     int signal;
     const char* name;
   };
   static constexpr Named names[] = {
-      {SIGSEGV, "SIGSEGV"}, {SIGBUS, "SIGBUS"},   {SIGILL, "SIGILL"},   {SIGFPE, "SIGFPE"},
-      {SIGABRT, "SIGABRT"}, {SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}, {SIGHUP, "SIGHUP"},
-      {SIGQUIT, "SIGQUIT"}, {SIGINT, "SIGINT"},   {SIGTERM, "SIGTERM"}};
+      {SIGSEGV, "SIGSEGV"},   {SIGBUS, "SIGBUS"},   {SIGILL, "SIGILL"},   {SIGFPE, "SIGFPE"},
+      {SIGABRT, "SIGABRT"},   {SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}, {SIGHUP, "SIGHUP"},
+      {SIGQUIT, "SIGQUIT"},   {SIGINT, "SIGINT"},   {SIGTERM, "SIGTERM"}, {SIGURG, "SIGURG"},
+      {SIGWINCH, "SIGWINCH"}, {SIGPROF, "SIGPROF"}};
   for (const Named& named : names) {
     if (named.signal == signal) return named.name;
   }
@@ -140,7 +167,7 @@ void SignalListener::handle(int signal, siginfo_t* info, void* registers) {
   SignalSlot& slot = signal_slots[signal];
   const bool crash = is_crash_signal(signal);
   const bool fault = crash && info != nullptr && info->si_code > 0;
-  if (fault && fault_repeats(*info, registers)) return die_of(signal, true);
+  if (fault && is_unmended(*info, registers)) return die_of(signal, true);
 
   sigset_t all;
   sigset_t before;
@@ -162,7 +189,8 @@ void SignalListener::handle(int signal, siginfo_t* info, void* registers) {
   }
   if (!crash) return;
   const bool may_go_on = fault ? is_function(earlier) : earlier.sa_handler == SIG_IGN;
-  if (!may_go_on) die_of(signal, fault);
+  if (!may_go_on) return die_of(signal, fault);
+  if (fault) last_left_by_handler.store(fingerprint(*info, registers, access_to(info->si_addr)));
 }
 
 SignalListener::SignalListener(int signal, Function function, void* context)

@@ -10,9 +10,15 @@ RECFN_NAMESPACE_BEGIN
 namespace platform {
 
 inline constexpr int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+inline constexpr int spare_signal = SIGUSR2;
+/// Above the number of every signal.
+inline constexpr int signal_limit = NSIG;
 
 /// Whether a program may catch it and carry on.
 bool is_ordinary_signal(int signal) noexcept;
+
+/// Whether it is how users and service managers end a program.
+bool asks_to_end(int signal) noexcept;
 
 /// Such as "SIGSEGV", or null for a signal without a common name. Async-signal-safe.
 const char* signal_name(int signal) noexcept;

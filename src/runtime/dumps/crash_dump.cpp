@@ -79,7 +79,7 @@ void CrashDump::write_file(int signal) noexcept {
   scale_ = clock.scale({now.ticks - static_cast<std::uint64_t>(ticks), began.time}, now);
 
   (reason_ << "crash: ").add_signal(signal);
-  dropped_ = recording_.lost_scopes();
+  lost_ = {recording_.lost_scopes(), recording_.lost_events(), 0};
   left_out_ = 0;
   first_event_ = true;
   json_.raw("[");
@@ -94,8 +94,10 @@ void CrashDump::write_file(int signal) noexcept {
   }
   start_event("i", crashed).raw(R"(,"s":"t","ts":)").microseconds(scale_.duration().count());
   json_.raw(R"(,"cat":"recfn","name":)").string(reason_.view()).raw("}");
-  if (dropped_ != 0) reason_ << ", " << dropped_ << " scopes dropped";
-  if (left_out_ != 0) reason_ << ", " << left_out_ << " open scopes left out";
+  if (lost_.scopes != 0) reason_ << ", scopes dropped: " << lost_.scopes;
+  if (lost_.events != 0) reason_ << ", other events dropped: " << lost_.events;
+  if (lost_.arguments != 0) reason_ << ", arguments dropped: " << lost_.arguments;
+  if (left_out_ != 0) reason_ << ", open scopes left out: " << left_out_;
   write_label("process_labels", process_id_, "labels", reason_.view());
   json_.raw("\n]\n");
   if (!json_.close()) complain();
@@ -103,7 +105,9 @@ void CrashDump::write_file(int signal) noexcept {
 
 void CrashDump::write_lane(const recording::Lane& lane) noexcept {
   copy_.read(lane, recording_.clock(), recording::LaneCopy::Patience::none);
-  dropped_ += copy_.lost.scopes;
+  lost_.scopes += copy_.lost.scopes;
+  lost_.events += copy_.lost.events;
+  lost_.arguments += copy_.lost.arguments;
   copy_.for_each_event([&](const Event& event) {
     if (event.type() != EventType::thread_ended) return hold(event);
     write_thread(static_cast<std::uint32_t>(event.id), event.dynamic_name(), false);
@@ -121,7 +125,7 @@ void CrashDump::hold(const Event& event) noexcept {
   if (event.type() >= EventType::context_captured) return;
   Word* place = slices_.extend(sizeof(Slice) / sizeof(Word));
   if (place == nullptr) {
-    ++dropped_;
+    ++(event.type() <= EventType::async ? lost_.scopes : lost_.events);
     return;
   }
   const std::int64_t begin = scale_.since_origin(event.begin).count();

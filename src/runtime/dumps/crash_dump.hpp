@@ -49,7 +49,7 @@ class CrashDump {
   // A handler's stack is small, so all its working space is here.
   platform::TickScale scale_;
   std::uint32_t process_id_ = 0;
-  std::uint64_t dropped_ = 0;
+  Trace::Losses lost_;
   std::uint64_t left_out_ = 0;
   bool first_event_ = true;
   ShortText<600> reason_;

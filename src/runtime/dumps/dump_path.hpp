@@ -26,11 +26,17 @@ class DumpPath {
   void for_crash(Text& path) const noexcept;
 
  private:
-  void expand(std::string_view pattern, std::string_view number, Text& path) const noexcept;
+  struct Patterns {
+    std::string own;
+    /// Always has `%p`, so that a forked child never replaces its parent's file.
+    std::string of_children;
+  };
 
-  std::string folder_;
-  std::string pattern_;
-  std::string crash_pattern_;
+  void expand(const Patterns& patterns, std::string_view number, Text& path) const noexcept;
+
+  Patterns numbered_;
+  Patterns crash_;
+  std::uint32_t first_process_;
   TraceFormat format_ = TraceFormat::json;
 };
 

@@ -35,6 +35,8 @@ std::error_code Dumper::start() noexcept {
 }
 
 void Dumper::close() noexcept {
+  // A forked child may have taken a signal before its first scope, and so have no thread yet.
+  if (accepted_.load() != served_.load()) worker_.start();
   closing_.store(true);
   work_.ring();
   worker_.close();

@@ -10,6 +10,7 @@
 
 #include <atomic>
 #include <cmath>
+#include <csetjmp>
 #include <csignal>
 #include <cstdlib>
 #include <string>
@@ -21,6 +22,8 @@ namespace {
 int* volatile nowhere = nullptr;
 volatile int bottomless = 1;
 void* locked_page = nullptr;
+sigjmp_buf before_the_fault;
+volatile int faults_left = 5;
 
 void say(std::string_view text) {
   if (::write(STDOUT_FILENO, text.data(), text.size()) < 0) std::_Exit(3);
@@ -70,6 +73,21 @@ void crash_among_awkward_events() {
   segfault();
 }
 
+// Each fault has the registers of the one before, as at a garbage collector's barrier.
+void fault_in_a_loop(bool writes) {
+  sigsetjmp(before_the_fault, 1);
+  while (faults_left > 0) {
+    faults_left = faults_left - 1;
+    if (locked_page != nullptr) ::mprotect(locked_page, 4096, PROT_NONE);
+    volatile int* const place = nowhere;
+    if (writes) {
+      *place = 1;
+    } else {
+      bottomless = *place;
+    }
+  }
+}
+
 void install_earlier_handler(const std::string& how) {
   if (how == "handler-returns") {
     std::signal(SIGSEGV, [](int) { say("earlier handler\n"); });
@@ -82,6 +100,20 @@ void install_earlier_handler(const std::string& how) {
       std::raise(signal);
     };
     ::sigaction(SIGSEGV, &action, nullptr);
+  } else if (how == "handler-runs-once") {
+    struct sigaction action {};
+    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_NODEFER);
+    action.sa_handler = [](int signal) {
+      say("earlier handler\n");
+      std::raise(signal);
+    };
+    ::sigaction(SIGSEGV, &action, nullptr);
+  } else if (how == "handler-jumps") {
+    std::signal(SIGSEGV, [](int) { siglongjmp(before_the_fault, 1); });
+  } else if (how == "handler-mends-reads") {
+    locked_page = ::mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    nowhere = static_cast<int*>(locked_page);
+    std::signal(SIGSEGV, [](int) { ::mprotect(locked_page, 4096, PROT_READ); });
   } else if (how == "handler-mends") {
     locked_page = ::mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     nowhere = static_cast<int*>(locked_page);
@@ -106,6 +138,15 @@ void crash(const std::string& how) {
     crash_inside_malloc();
   } else if (how == "awkward") {
     crash_among_awkward_events();
+  } else if (how == "handler-jumps" || how == "handler-mends" || how == "handler-mends-reads") {
+    fault_in_a_loop(how == "handler-mends");
+  } else if (how == "small-files") {
+    const rlimit small{100, 100};
+    ::setrlimit(RLIMIT_FSIZE, &small);
+    segfault();
+  } else if (how == "long-input") {
+    RECFN_SCOPE("wordy", "text", std::string(3000, 'x'));
+    segfault();
   } else {
     segfault();
   }

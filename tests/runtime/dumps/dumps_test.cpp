@@ -227,6 +227,19 @@ TEST_F(Dumps, ASignalAsksEveryRecorderAndLeavesTheEarlierHandlerInPlace) {
   EXPECT_EQ(std::signal(SIGUSR2, original), earlier);
 }
 
+TEST_F(Dumps, AForkedChildNeverReplacesItsParentsFile) {
+  if (sanitized) GTEST_SKIP() << "sanitizers allow no new thread after a fork with threads";
+  options.dump_signal = SIGUSR1;
+  FlightRecorder recorder(options);
+  const pid_t child = ::fork();
+  if (child == 0) {
+    std::raise(SIGUSR1);  // Before any scope has started the child's thread.
+    recorder = FlightRecorder();
+    EXPECT_EQ(paths, Reasons{folder + "/1." + std::to_string(::getpid()) + ".json"});
+  }
+  EXPECT_TRUE(finish_child(child));
+}
+
 TEST_F(Dumps, AFailureIsCountedAndReported) {
   std::string message;
   recfn::set_error_handler([&](std::string_view text) { message = text; });

@@ -65,7 +65,7 @@ class CrashDumps(unittest.TestCase):
         self.assertEqual(events[awkward]["args"], {"text": "caf\xe9 \ufffd\ufffd\ufffd"})
         self.assertEqual(
             events["moment"]["args"],
-            {"nan": "nan", "big": str(2**64 - 1), "shape": [2, 3], "ok": True},
+            {"nan": "NaN", "big": str(2**64 - 1), "shape": [2, 3], "ok": True},
         )
         self.assertEqual(events["running"]["args"], {"row": 7, "unfinished": True})
         slices, counters = perfetto_engine.query(
@@ -84,7 +84,7 @@ class CrashDumps(unittest.TestCase):
         self.assertIn("crash: SIGSEGV in running", self.labels())
 
     def test_the_earlier_handler_runs_once_and_the_process_dies_of_the_same_signal(self):
-        for how in ("handler-returns", "handler-reraises"):
+        for how in ("handler-returns", "handler-reraises", "handler-runs-once"):
             with self.subTest(how):
                 done = self.crash(how)
                 self.assertEqual(done.returncode, -signal.SIGSEGV)
@@ -92,8 +92,19 @@ class CrashDumps(unittest.TestCase):
                 self.assertIn("in running", self.labels())
                 self.dump.unlink()
 
-    def test_a_fault_that_the_earlier_handler_mends_is_survived(self):
-        self.assertEqual(self.crash("handler-mends").returncode, 0)
+    def test_faults_that_the_earlier_handler_deals_with_are_survived_again_and_again(self):
+        for how in ("handler-mends", "handler-mends-reads", "handler-jumps"):
+            with self.subTest(how):
+                self.assertEqual(self.crash(how).returncode, 0)
+
+    def test_the_limit_on_file_sizes_does_not_change_the_signal(self):
+        done = self.crash("small-files")
+        self.assertEqual(done.returncode, -signal.SIGSEGV)
+        self.assertIn("cannot write the dump", done.stderr)
+
+    def test_a_dump_states_its_losses(self):
+        self.crash("long-input")
+        self.assertIn("arguments dropped: 1", self.labels())
 
     def test_a_forked_child_dumps_its_own_events(self):
         child, died_of = self.crash("segfault", "child", "%p.json.gz").stdout.split()
