@@ -2,10 +2,11 @@
 
 #include <charconv>
 #include <cmath>
-#include <csignal>
 #include <initializer_list>
 #include <locale>
 #include <sstream>
+
+#include "platform/signals.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace runtime {
@@ -94,21 +95,16 @@ std::optional<std::chrono::nanoseconds> parse_time(std::string_view text) {
 }
 
 std::optional<int> parse_signal(std::string_view text) {
-  if (const std::optional<std::size_t> number = parse_count(text)) {
-    if (*number == 0 || *number >= NSIG) return std::nullopt;
-    return static_cast<int>(*number);
+  const std::optional<std::size_t> number = parse_count(text);
+  const std::string word = normalised(text);
+  for (int signal = 1; signal < platform::signal_limit; ++signal) {
+    const char* name = platform::signal_name(signal);
+    const bool named =
+        name != nullptr && (normalised(name) == word || normalised(name) == "sig" + word);
+    if (!named && number != static_cast<std::size_t>(signal)) continue;
+    if (platform::is_ordinary_signal(signal) && !platform::asks_to_end(signal)) return signal;
   }
-  std::string name = normalised(text);
-  if (name.compare(0, 3, "sig") == 0) name.erase(0, 3);
-  const std::optional<double> number = find_unit(name, {{"usr1", SIGUSR1},
-                                                        {"usr2", SIGUSR2},
-                                                        {"hup", SIGHUP},
-                                                        {"quit", SIGQUIT},
-                                                        {"urg", SIGURG},
-                                                        {"winch", SIGWINCH},
-                                                        {"prof", SIGPROF}});
-  if (!number) return std::nullopt;
-  return static_cast<int>(*number);
+  return std::nullopt;
 }
 
 std::optional<bool> parse_switch(std::string_view text) {

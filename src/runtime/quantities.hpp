@@ -29,7 +29,7 @@ std::optional<std::size_t> parse_bytes(std::string_view text);
 /// "250ms" or "1.5 s"; the unit is ns, us, ms, s, m, min or h, and only 0 needs none.
 std::optional<std::chrono::nanoseconds> parse_time(std::string_view text);
 
-/// "USR2", "SIGUSR2" or a number.
+/// "USR2", "SIGUSR2" or a number, if a program can catch it and still be ended in the usual ways.
 std::optional<int> parse_signal(std::string_view text);
 
 /// "1", "true", "yes" or "on", and their opposites.

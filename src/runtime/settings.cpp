@@ -4,10 +4,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <csignal>
 #include <iterator>
 
 #include "export/text.hpp"
+#include "platform/signals.hpp"
 #include "runtime/quantities.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -38,7 +38,8 @@ bool assign_if(Target& target, const std::optional<Parsed>& parsed) {
   return parsed.has_value();
 }
 
-bool set_switch(bool& target, Text value) {
+template <class Target>
+bool set_switch(Target& target, Text value) {
   return assign_if(target, value.empty() ? true : parse_switch(value));
 }
 
@@ -63,6 +64,21 @@ bool set_flight(Settings& settings, Text value) {
   return settings.flight = true;
 }
 
+bool set_metrics(Settings& settings, Text value) {
+  if (value.empty() || parse_switch(value).has_value()) return false;
+  settings.metrics_file = value;
+  return true;
+}
+
+// A number is that of a signal, so 1 does not mean on.
+bool set_signal(Settings& settings, Text value) {
+  if (assign_if(settings.dump_signal, parse_signal(value))) return true;
+  bool on = false;
+  if (!set_switch(on, value)) return false;
+  settings.dump_signal = on ? platform::spare_signal : 0;
+  return true;
+}
+
 bool set_sort(Settings& settings, Text value) {
   constexpr std::pair<Text, SortBy> columns[] = {{"name", SortBy::name},   {"calls", SortBy::calls},
                                                  {"total", SortBy::total}, {"self", SortBy::self},
@@ -78,9 +94,15 @@ bool set_sort(Settings& settings, Text value) {
 }
 
 bool set_group(Settings& settings, Text value) {
-  if (normalised(value) == "thread") return settings.grouping.group_by_thread = true;
-  if (normalised(value) != "inputs") return false;
-  return settings.grouping.group_by_inputs = settings.record_inputs = true;
+  SummaryOptions grouping = settings.grouping;
+  for (const std::string& part : split_at('|', value)) {
+    const std::string key = normalised(part);
+    if (key != "thread" && key != "inputs") return false;
+    (key == "thread" ? grouping.group_by_thread : grouping.group_by_inputs) = true;
+  }
+  settings.grouping = grouping;
+  settings.record_inputs = settings.record_inputs || grouping.group_by_inputs;
+  return true;
 }
 
 bool add_patterns(std::vector<std::string>& patterns, Text value) {
@@ -172,7 +194,7 @@ constexpr Option all_options[] = {
    "a file ending in .json, .json.gz, .pftrace, .folded, .html, .txt, .csv or .prom", nothing_else,
    add_output_file},
   {"metrics=FILE", "Keep a file of Prometheus text up to date", "a file", nothing_else,
-   [](Settings& s, Text v) { return !v.empty() && !s.metrics_file.assign(v).empty(); }},
+   set_metrics},
   {"flight[=FILE]", "Run a flight recorder; with no trigger given, as crash,signal",
    "no value, or a file ending in .json, .json.gz, .pftrace, .folded or .html", nothing_else,
    set_flight},
@@ -220,11 +242,10 @@ constexpr Option all_options[] = {
 
   {"slow=[NAME:]TIME", "Dump when such a scope runs for longer",
    "a pattern and a time, such as request:250ms", nothing_else, add_slow_scope},
-  {"signal[=NAME]", "Dump on this signal (USR2)", "a signal such as USR1, USR2, HUP or a number",
-   nothing_else, [](Settings& s, Text v) {
-     return assign_if(s.recorder.dump_signal, v.empty() ? SIGUSR2 : parse_signal(v)); }},
+  {"signal[=NAME]", "Dump on this signal (USR2)",
+   "a spare signal, such as USR1, USR2 or HUP, or its number", nothing_else, set_signal},
   {"crash", "Dump on a crash", expects_switch, nothing_else,
-   [](Settings& s, Text v) { return set_switch(s.recorder.dump_on_crash, v); }},
+   [](Settings& s, Text v) { return set_switch(s.dump_on_crash, v); }},
   {"ring=SIZE", "The flight recorder's memory for each thread (256K)",
    "a size of 16K or more, such as 1M", a_recorder, set_ring},
   {"max_dumps=N", "The most dumps to write (10)", "a whole number", a_recorder,
@@ -234,8 +255,20 @@ constexpr Option all_options[] = {
 };
 // clang-format on
 
+// Whoever knows a field of the C++ or Python options may write its name.
+constexpr std::pair<Text, Text> options_by_field[] = {
+    {"dump_on_crash", "crash"},    {"dump_path", "flight"},
+    {"dump_signal", "signal"},     {"memory_limit", "memory"},
+    {"memory_per_thread", "ring"}, {"min_dump_interval", "dump_interval"},
+    {"overhead_budget", "budget"}, {"record_inputs", "inputs"},
+    {"record_outputs", "outputs"}, {"sampling_roots", "roots"},
+    {"slow_scopes", "slow"},       {"sort_by", "sort"}};
+
 const Option* find_option(Text name) {
-  const std::string wanted = normalised(name);
+  std::string wanted = normalised(name);
+  for (const auto& [field, option] : options_by_field) {
+    if (normalised(field) == wanted) wanted = normalised(option);
+  }
   for (const Option& option : all_options) {
     if (normalised(option.name()) == wanted) return &option;
   }
@@ -250,11 +283,14 @@ std::string quoted_briefly(Text text) {
 // A trigger implies a flight recorder, and a recorder without one would never write anything.
 void settle_flight(Settings& settings) {
   FlightRecorderOptions& recorder = settings.recorder;
-  if (!recorder.slow_scopes.empty() || recorder.dump_signal != 0 || recorder.dump_on_crash) {
-    settings.flight = true;
-  } else if (settings.flight) {
-    recorder.dump_signal = SIGUSR2;
-    recorder.dump_on_crash = true;
+  const bool has_trigger = !recorder.slow_scopes.empty() || settings.dump_signal.value_or(0) != 0 ||
+                           settings.dump_on_crash.value_or(false);
+  const bool by_default = settings.flight && !has_trigger;
+  recorder.dump_signal = settings.dump_signal.value_or(by_default ? platform::spare_signal : 0);
+  recorder.dump_on_crash = settings.dump_on_crash.value_or(by_default);
+  settings.flight = has_trigger || recorder.dump_signal != 0 || recorder.dump_on_crash;
+  if (by_default && !settings.flight) {
+    settings.mistakes.emplace_back("'flight' in RECFN has no effect without slow, signal or crash");
   }
 }
 

@@ -40,6 +40,9 @@ struct Settings {
   MetricsWriterOptions metrics{};
   /// Only the fields that the other observers lack are set.
   FlightRecorderOptions recorder{};
+  /// Empty unless the option was given; `recorder` has the outcome.
+  std::optional<int> dump_signal{};
+  std::optional<bool> dump_on_crash{};
 
   /// A line for each option that was left out, which names it. The others hold.
   std::vector<std::string> mistakes{};

@@ -47,6 +47,38 @@ TEST(Settings, ReadsSharesSizesTimesAndSignals) {
   EXPECT_FALSE(settings.recorder.dump_on_crash);
 }
 
+TEST(Settings, TakesTheNamesOfTheOptionsFieldsToo) {
+  const Settings settings = parse_settings(
+      "summary,overhead_budget=1%,sampling_roots=0.5,memory_limit=1M,sort_by=self,record_inputs,"
+      "record_outputs,dump_path=a.json,dump_signal=hup,dump_on_crash,min_dump_interval=1s,"
+      "memory_per_thread=32K,slow_scopes=a:1s");
+  EXPECT_EQ(settings.mistakes, Strings{});
+  EXPECT_EQ(settings.overhead_budget, 0.01);
+  EXPECT_EQ(settings.sampling_roots, 0.5);
+  EXPECT_EQ(settings.memory_limit, 1U << 20);
+  EXPECT_EQ(settings.recorder.memory_per_thread, 32U << 10);
+  EXPECT_EQ(settings.recorder.dump_signal, SIGHUP);
+}
+
+TEST(Settings, GroupsByBothAtOnce) {
+  const Settings settings = parse_settings("summary,group=thread|inputs");
+  EXPECT_TRUE(settings.grouping.group_by_thread && settings.grouping.group_by_inputs);
+  EXPECT_TRUE(settings.record_inputs);
+}
+
+TEST(Settings, ATriggerThatIsTurnedOffStaysOff) {
+  const auto triggers = [](const char* text) {
+    const Settings settings = parse_settings(text);
+    EXPECT_EQ(settings.mistakes, Strings{}) << text;
+    return std::pair(settings.recorder.dump_signal, settings.recorder.dump_on_crash);
+  };
+  EXPECT_EQ(triggers("flight"), std::pair(SIGUSR2, true));
+  EXPECT_EQ(triggers("flight,crash=off"), std::pair(SIGUSR2, false));
+  EXPECT_EQ(triggers("flight,signal=off"), std::pair(0, true));
+  EXPECT_EQ(triggers("signal=on"), std::pair(SIGUSR2, false));
+  EXPECT_EQ(parse_settings("flight,signal=off,crash=off").mistakes.size(), 1U);
+}
+
 TEST(Settings, ABackslashProtectsASeparator) {
   const Settings settings = parse_settings(R"(out=a\,b.json,names=operator\||x\*,names=y)");
   EXPECT_EQ(settings.trace_files, Strings{"a,b.json"});
@@ -75,7 +107,10 @@ TEST(Settings, EachMistakeGetsOneLineThatNamesIt) {
                               "slow=5",       "signal=KILL",
                               "signal=999",   "interval=0",
                               "label=1a:b",   "names=|",
-                              "tree=maybe",   "group=name"}) {
+                              "tree=maybe",   "group=name",
+                              "signal=9",     "signal=11",
+                              "signal=TERM",  "signal=15",
+                              "metrics=off",  "group=thread|"}) {
     const Settings settings = parse_settings(std::string("tree,") + mistake);
     ASSERT_EQ(settings.mistakes.size(), 1U) << mistake;
     EXPECT_TRUE(has(settings.mistakes[0], std::string("'") + mistake + "'"))
