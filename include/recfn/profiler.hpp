@@ -60,7 +60,8 @@ class [[nodiscard]] Profiler {
   RECFN_API Trace snapshot() const;
 
   /// Ends the recording and frees its memory. Scopes that are still open are kept, and marked
-  /// unfinished. Once stopped, this and snapshot() give an empty trace.
+  /// unfinished. Once stopped, this and snapshot() give an empty trace. Both throw
+  /// std::bad_alloc if there is no memory for the trace.
   RECFN_API Trace stop();
 
  private:

@@ -63,7 +63,8 @@ class [[nodiscard]] Statistics {
   RECFN_API Summary snapshot() const;
 
   /// Takes a snapshot and starts from zero in one step, so that each call is counted in exactly one
-  /// summary. Names and paths keep their places under the limits.
+  /// summary. Names and paths keep their places under the limits. If it throws std::bad_alloc,
+  /// the calls are left for the next one.
   RECFN_API Summary reset();
 
   /// Stops gathering and takes a snapshot. Scopes that are still open are not counted. Later

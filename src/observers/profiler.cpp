@@ -2,6 +2,7 @@
 
 #include "observers/recorder.hpp"
 #include "observers/trace_builder.hpp"
+#include "platform/attempt.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace {
@@ -18,8 +19,9 @@ std::unique_ptr<detail::Recorder> start_profiler(const ProfilerOptions& options)
 Profiler::Profiler(const ProfilerOptions& options)
     : recorder_(detail::start_or_throw([&] { return start_profiler(options); })) {}
 
-Profiler::Profiler(const ProfilerOptions& options, std::error_code& error) noexcept
-    : recorder_(detail::start_or_report([&] { return start_profiler(options); }, error)) {}
+Profiler::Profiler(const ProfilerOptions& options, std::error_code& error) noexcept {
+  error = platform::attempt([&] { recorder_ = start_profiler(options); });
+}
 
 Profiler::Profiler(Profiler&& other) noexcept = default;
 Profiler& Profiler::operator=(Profiler&& other) noexcept = default;

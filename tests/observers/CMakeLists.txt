@@ -3,4 +3,10 @@ recfn_add_gtest(profiler_test
           ring_test.cpp
   LIBRARIES recfn::recfn)
 
+# A sanitizer has its own operator new.
+if(NOT RECFN_SANITIZE)
+  recfn_add_gtest(observers_system_test SOURCES system_test.cpp
+    LIBRARIES recfn::recfn ${CMAKE_DL_LIBS})
+endif()
+
 add_subdirectory(statistics)

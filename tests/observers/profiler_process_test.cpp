@@ -144,7 +144,8 @@ TEST(Profiler, StaysUnderItsLimitAndAccountsForEveryScope) {
   EXPECT_EQ(outline(trace).substr(0, 20), "main(phase(tick tick");
   const std::string dropped = std::to_string(trace.dropped());
   EXPECT_NE(as_json(trace).find("\"dropped\":" + dropped), std::string::npos);
-  EXPECT_NE(recfn::to_table(recfn::summarize(trace)).find("dropped"), std::string::npos);
+  EXPECT_NE(recfn::to_table(recfn::summarize(trace)).find(dropped + " scopes dropped"),
+            std::string::npos);
 }
 
 TEST(Profiler, AFullLogGivesNoThreadAnothersScopes) {

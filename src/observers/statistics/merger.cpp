@@ -84,10 +84,14 @@ Summary Merger::read(const Store& store, const Reading& reading) {
 
   Summary summary;
   summary.dropped = dropped - dropped_at_reset_;
-  for (const auto& [name, merged] : rows) report_row(*name, merged, reading, summary);
+  for (auto& [name, merged] : rows) report_row(*name, merged, reading, summary);
   if (!reading.parents_hidden) report_tree(reading, summary);
   summary.sort();
+  // Last, so that a reset which runs out of memory leaves every call for the next one.
   if (reading.reset) {
+    for (auto& [name, merged] : rows) {
+      if (merged.at_reset != nullptr) *merged.at_reset = {merged.sums, std::move(merged.counts)};
+    }
     dropped_at_reset_ = dropped;
     for (Path& path : paths_) path.at_reset = path.now;
   }
@@ -142,7 +146,7 @@ std::uint32_t Merger::path_of(std::uint32_t parent, const Name* name) {
   return path_numbers_[{parent, name}] = static_cast<std::uint32_t>(paths_.size() - 1);
 }
 
-void Merger::report_row(const Name& name, const MergedRow& merged, const Reading& reading,
+void Merger::report_row(const Name& name, MergedRow& merged, const Reading& reading,
                         Summary& summary) {
   Totals& at_reset = rows_at_reset_[&name];
   Buckets all_buckets = add_up_buckets(merged.parts);
@@ -150,7 +154,10 @@ void Merger::report_row(const Name& name, const MergedRow& merged, const Reading
   if (buckets.empty()) return;
   Sums sums = merged.sums;
   sums.add(at_reset.sums, -1);
-  if (reading.reset) at_reset = {merged.sums, std::move(all_buckets)};
+  if (reading.reset) {
+    merged.at_reset = &at_reset;
+    merged.counts = std::move(all_buckets);
+  }
 
   ScopeStats& row = summary.rows.emplace_back();
   row.name = name.text;

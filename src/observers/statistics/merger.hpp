@@ -60,6 +60,9 @@ class Merger {
     std::uint64_t max = 0;
     double rate = 1;
     bool thinned = false;
+    /// For a reset, if the row has gained anything: its baseline, and the counts to put there.
+    Totals* at_reset = nullptr;
+    Counts counts;
   };
   using MergedRows = std::unordered_map<const Name*, MergedRow>;
 
@@ -72,8 +75,7 @@ class Merger {
 
   void add_shard(const Shard& shard, const Reading& reading, MergedRows& rows);
   std::uint32_t path_of(std::uint32_t parent, const Name* name);
-  void report_row(const Name& name, const MergedRow& merged, const Reading& reading,
-                  Summary& summary);
+  void report_row(const Name& name, MergedRow& merged, const Reading& reading, Summary& summary);
   void report_tree(const Reading& reading, Summary& summary);
 
   std::unordered_map<const Name*, Totals> rows_at_reset_;

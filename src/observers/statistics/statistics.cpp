@@ -1,5 +1,6 @@
 #include <recfn/statistics.hpp>
 
+#include <new>
 #include <utility>
 
 #include "observers/statistics/aggregator.hpp"
@@ -7,8 +8,12 @@
 
 RECFN_NAMESPACE_BEGIN
 
-Statistics::Statistics(const StatisticsOptions& options)
-    : aggregator_(std::make_shared<detail::Aggregator>(options)) {}
+Statistics::Statistics(const StatisticsOptions& options) try
+    : aggregator_(std::make_shared<detail::Aggregator>(options)) {
+} catch (const std::bad_alloc&) {
+  throw std::system_error(std::make_error_code(std::errc::not_enough_memory),
+                          "recfn: cannot start gathering statistics");
+}
 
 Statistics::Statistics(const StatisticsOptions& options, std::error_code& error) noexcept {
   error = platform::attempt([&] { *this = Statistics(options); });

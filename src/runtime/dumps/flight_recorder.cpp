@@ -6,6 +6,7 @@
 
 #include "observers/recorder.hpp"
 #include "observers/trace_builder.hpp"
+#include "platform/attempt.hpp"
 #include "platform/signals.hpp"
 #include "runtime/dumps/crash_dump.hpp"
 #include "runtime/dumps/dumper.hpp"
@@ -107,9 +108,9 @@ FlightRecorder::FlightRecorder(const FlightRecorderOptions& options)
     : flight_(detail::start_or_throw([&] { return std::make_unique<detail::Flight>(options); })) {}
 
 FlightRecorder::FlightRecorder(const FlightRecorderOptions& options,
-                               std::error_code& error) noexcept
-    : flight_(detail::start_or_report([&] { return std::make_unique<detail::Flight>(options); },
-                                      error)) {}
+                               std::error_code& error) noexcept {
+  error = platform::attempt([&] { flight_ = std::make_unique<detail::Flight>(options); });
+}
 
 FlightRecorder::FlightRecorder(FlightRecorder&& other) noexcept = default;
 FlightRecorder& FlightRecorder::operator=(FlightRecorder&& other) noexcept = default;
