@@ -1,15 +1,14 @@
 #include "platform/ticker.hpp"
 
 #include <algorithm>
-#include <csignal>
 #include <new>
 #include <string>
 #include <system_error>
 #include <utility>
 
-#include "platform/errno_keeper.hpp"
 #include "platform/process.hpp"
 #include "platform/thread.hpp"
+#include "platform/worker.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {
@@ -59,19 +58,11 @@ void Ticker::stop() noexcept {
 }
 
 int Ticker::spawn() noexcept {
-  const ErrnoKeeper keeper;
-  sigset_t blocked;
-  sigset_t previous;
-  sigfillset(&blocked);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS}) sigdelset(&blocked, fault);
-  ::pthread_sigmask(SIG_BLOCK, &blocked, &previous);
   const auto enter = [](void* self) -> void* {
     static_cast<Ticker*>(self)->run();
     return nullptr;
   };
-  const int error = ::pthread_create(&thread_, nullptr, enter, this);
-  ::pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  return error;
+  return start_without_signals(thread_, enter, this);
 }
 
 void Ticker::run() noexcept {

@@ -14,6 +14,19 @@
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
+int start_without_signals(pthread_t& thread, void* (*run)(void*), void* argument) noexcept {
+  const ErrnoKeeper keeper;
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  // A fault that is blocked kills the process without running any handler.
+  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS}) sigdelset(&blocked, fault);
+  ::pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  const int code = ::pthread_create(&thread, nullptr, run, argument);
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return code;
+}
+
 void Bell::ring() noexcept {
   const ErrnoKeeper keeper;
   rings_.fetch_add(1);
@@ -30,7 +43,6 @@ void Bell::wait(std::uint32_t seen, std::chrono::nanoseconds timeout) const noex
 std::error_code Worker::start() noexcept {
   State idle = State::idle;
   if (!state_.compare_exchange_strong(idle, State::starting)) return {};
-  const ErrnoKeeper keeper;
   const auto enter = [](void* self) -> void* {
     Worker& worker = *static_cast<Worker*>(self);
     worker.thread_id_.store(thread_id());
@@ -38,14 +50,7 @@ std::error_code Worker::start() noexcept {
     worker.run_(worker.argument_);
     return nullptr;
   };
-  sigset_t blocked;
-  sigset_t before;
-  sigfillset(&blocked);
-  // A fault that is blocked kills the process without running any handler.
-  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS}) sigdelset(&blocked, fault);
-  ::pthread_sigmask(SIG_BLOCK, &blocked, &before);
-  const int code = ::pthread_create(&thread_, nullptr, enter, this);
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  const int code = start_without_signals(thread_, enter, this);
   state_.store(code == 0 ? State::started : State::idle);
   return {code, std::generic_category()};
 }

@@ -14,6 +14,9 @@
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
+/// As pthread_create, for a thread that takes none of the host's signals.
+int start_without_signals(pthread_t& thread, void* (*run)(void*), void* argument) noexcept;
+
 /// A waiter takes rings(), then looks for work, then waits; so it misses no ring.
 class Bell {
  public:
