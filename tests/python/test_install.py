@@ -51,7 +51,8 @@ class Workshop:
             "TMPDIR": str(folder),
             "SKBUILD_BUILD_DIR": "build/wheel",
             # What is tested is the packaging, and three optimised builds would take minutes.
-            "SKBUILD_CMAKE_DEFINE": "CMAKE_CXX_FLAGS_RELEASE=-O0",
+            # A guard's __FILE__ would differ between the routes, and miss the compiler's cache.
+            "SKBUILD_CMAKE_DEFINE": "CMAKE_CXX_FLAGS_RELEASE=-O0 -w -D__FILE__=__FILE_NAME__",
         }
         if shutil.which("ccache"):
             # Each route unpacks the sources somewhere else; relative paths make them look alike.

@@ -131,6 +131,22 @@ def test_removal_frees_the_callbacks_and_the_state_of_open_scopes():
     assert reference() is None
 
 
+def test_drain_lets_other_threads_end_their_scopes(new_log):
+    log, inside = new_log(), threading.Event()
+
+    def until_drained():
+        with recfn.record_function("open"):
+            inside.set()
+            while recfn.is_active():
+                pass
+
+    with recfn.add_global_observer(log.observer()) as handle, ThreadPoolExecutor(1) as pool:
+        pool.submit(until_drained)
+        inside.wait()
+        assert handle.drain(30)
+        assert str(log) == "+open -open"
+
+
 def test_an_observer_outlives_its_handle(run):
     done = run("""
         import gc, recfn

@@ -6,6 +6,7 @@ import enum
 import gc
 import itertools
 import pickle
+import queue
 import random
 import sys
 import threading
@@ -167,6 +168,13 @@ def test_a_stop_without_a_start_raises_and_ends_no_other_scope(log):
         assert str(log) == "+block +pair"
         recfn.stop()
     assert str(log) == "+block +pair -pair -block"
+
+
+def test_a_thread_that_exits_ends_the_pairs_that_it_left_open():
+    ends = queue.Queue()
+    with recfn.add_global_observer(recfn.Observer(end=lambda call, _: ends.put(call.name))):
+        threading.Thread(target=lambda: (recfn.start("outer"), recfn.start("inner"))).start()
+        assert [ends.get(timeout=30) for _ in range(2)] == ["inner", "outer"]
 
 
 def test_a_pair_may_overlap_a_block(log):

@@ -1,8 +1,9 @@
-"""The stub of the native module names what the module has, and nothing else."""
+"""The stub of the native module names what the module has, and nothing else; so does __all__."""
 
 import ast
 from pathlib import Path
 
+import recfn
 from recfn import _core
 
 
@@ -23,3 +24,7 @@ def test_the_stub_and_the_module_have_the_same_names():
     for name, node in stub.items():
         if isinstance(node, ast.ClassDef):
             assert set(declared(node.body)) == public(vars(getattr(_core, name))), name
+
+
+def test_the_package_has_no_public_name_but_those_that_it_lists():
+    assert public(vars(recfn)) == set(recfn.__all__)

@@ -91,6 +91,15 @@ def test_hooks_run_and_state_is_restored_after_an_exception():
     assert gc.isenabled()
 
 
+@pytest.mark.parametrize("make_input", [None, int])
+@pytest.mark.parametrize("collect", [False, True])
+def test_the_collector_runs_during_a_block_only_if_asked(make_input, collect):
+    seen = set()
+    recfn.Timer(lambda *_: seen.add(gc.isenabled()), make_input=make_input, gc=collect).timeit(1)
+    assert seen == {collect}
+    assert gc.isenabled()
+
+
 def test_on_block_sees_the_blocks_of_the_result(clock):
     blocks = []
     result = clock.timer(10**7, on_block=lambda *block: blocks.append(block)).blocked_autorange()

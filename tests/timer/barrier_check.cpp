@@ -68,6 +68,18 @@ void check_that_values_are_forgotten() {
   check(!__builtin_constant_p(number) && !__builtin_constant_p(real), "a variable is not folded");
 }
 
+int computations = 0;
+
+// The compiler takes its word that it has no effect, and drops a call whose result is not used.
+__attribute__((pure, noinline)) int compute() { return ++computations; }
+
+void check_that_results_are_computed() {
+  recfn::Timer([] { return compute(); }).timeit(10);
+  recfn::Timer::with_input([] { return 1; }, [](int input) { return input + compute(); })
+      .timeit(10);
+  check(computations == 2 * (2 + 10), "a returned value is computed in every call");
+}
+
 std::array<char, 4 << 20> large;
 
 // Runs on a stack far smaller than the array, so that a copy would crash.
@@ -96,6 +108,7 @@ void check_large_array() {
 int main() {
   check_values();
   check_that_values_are_forgotten();
+  check_that_results_are_computed();
   check_large_array();
 
   const recfn::Measurement measurement = recfn::Timer([] { return 1; }).timeit(100'000);

@@ -142,6 +142,18 @@ TEST(Paired, GivesTheDifferenceForOneCallAndBothMeasurements) {
   EXPECT_NEAR(result.baseline.block_times()[0] / 1us, 20, 1);
 }
 
+TEST(Paired, TheDifferenceHasTheConfidenceOfTheRatio) {
+  FakeClock clock;
+  Random random(1);
+  const Timer noisy =
+      clock.timer_of_blocks([&](double calls) { return calls * (1100 + 10 * random.bell()); });
+  PairedOptions options = seeded();
+  options.confidence = 0.999;
+  const PairedResult result = compare_paired(clock.timer(1000), noisy, options);
+  EXPECT_NEAR(result.difference.low / 1ns, 1000 * (result.ratio.low - 1), 0.3);
+  EXPECT_NEAR(result.difference.high / 1ns, 1000 * (result.ratio.high - 1), 0.3);
+}
+
 TEST(Paired, RoundsAreAbbaOrBaabAndSlowStatementsGetPlainPairs) {
   const auto order_for = [](double call_ns, std::uint64_t seed) {
     FakeClock clock;

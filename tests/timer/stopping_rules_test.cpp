@@ -52,6 +52,16 @@ TEST(RankTracker, AgreesWithSortingAfterEverySample) {
   }
 }
 
+TEST(Judge, NeedsTheWholeIntervalBeyondTheMarginEitherWay) {
+  const auto both_ways = [](double low, double high) {
+    return std::pair(judge({0, std::log(low), std::log(high)}, {}),
+                     judge({0, -std::log(high), -std::log(low)}, {}));
+  };
+  EXPECT_EQ(both_ways(1.0051, 1.5), std::pair(Verdict::slower, Verdict::faster));
+  EXPECT_EQ(both_ways(1.0049, 1.0099), std::pair(Verdict::same, Verdict::same));
+  EXPECT_EQ(both_ways(1.0049, 1.0101), std::pair(Verdict::inconclusive, Verdict::inconclusive));
+}
+
 // Counts every comparison and copy made of it.
 struct Counted {
   static inline double steps = 0;

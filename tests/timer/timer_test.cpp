@@ -143,6 +143,14 @@ TEST(Timer, SetupAndCallbacksAreUntimedAndDoNotUseUpTheLimit) {
   }
 }
 
+TEST(Timer, MeasureCountsCostlyHooksTowardTheLimitOnTheRealClock) {
+  Timer timer([] {});
+  timer.on_block([](std::int64_t, Seconds) { std::this_thread::sleep_for(10ms); });
+  const Measurement measurement = timer.measure({0.01, 1s, 35ms});
+  EXPECT_EQ(measurement.stop_reason(), StopReason::time_limit);
+  EXPECT_LE(measurement.size(), 4U);
+}
+
 TEST(Timer, EachCallGetsAFreshInputMadeAndDestroyedUntimed) {
   for (const Method& method : all_methods()) {
     FakeClock clock;
