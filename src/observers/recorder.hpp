@@ -57,7 +57,7 @@ recording::Recording::Settings settings_from(const Options& options) {
           options.clock};
 }
 
-/// For the two constructors of each class: runs `start`, and gives its failure the promised form.
+/// Runs `start`, and gives a lack of memory the form that the constructors promise.
 template <class Start>
 auto start_or_throw(Start start) {
   try {
@@ -66,21 +66,6 @@ auto start_or_throw(Start start) {
     throw std::system_error(std::make_error_code(std::errc::not_enough_memory),
                             "recfn: cannot start recording");
   }
-}
-
-template <class Start>
-auto start_or_report(Start start, std::error_code& error) noexcept -> decltype(start()) {
-  error.clear();
-  try {
-    return start();
-  } catch (const std::system_error& failure) {
-    error = failure.code();
-  } catch (const std::invalid_argument&) {
-    error = std::make_error_code(std::errc::invalid_argument);
-  } catch (const std::bad_alloc&) {
-    error = std::make_error_code(std::errc::not_enough_memory);
-  }
-  return nullptr;
 }
 
 }  // namespace detail

@@ -96,7 +96,7 @@ RECFN_DETAIL_NOINLINE bool begin_in_steps(const Label& label, const Sites& sites
     opened = label.args != nullptr ? detail::Held().name_or_hold(name.view())
                                    : detail::Held().name(name.view());
   }
-  if (opened == 0) {
+  if (opened == 0 && label.args != nullptr) {
     detail::Held held;
     const Reference args(Py_NewRef(label.args));  // Another thread may replace the label's.
     Inputs inputs;
@@ -129,13 +129,15 @@ RECFN_DETAIL_NOINLINE bool open_async(const Label& label, Suspension suspension,
   return true;
 }
 
+// A scope that can be suspended may outlast a skipped tree, and so has to learn that it is in one.
 RECFN_DETAIL_INLINE bool open_if_due(const Label& label, Extent extent, OpenScope& scope) {
-  if (!detail::due()) return true;
+  const bool due = detail::due();
+  if (!due && !detail::thread_words.parked) return true;
   if (!name_thread()) return false;
   const Suspension suspension =
       extent == Extent::block ? suspension_of_caller() : Suspension::never;
   if (suspension != Suspension::never) return open_async(label, suspension, scope);
-  return begin(label, Kind::scope, scope.frame);
+  return !due || begin(label, Kind::scope, scope.frame);
 }
 
 // The context goes first, since it decides which observers are due.
@@ -147,7 +149,7 @@ RECFN_DETAIL_NOINLINE bool open_in_task(const TaskContext& task, const Label& la
   auto extras = std::make_unique<Extras>();
   extras->context.emplace(task.context);
   if (suspension != Suspension::never) {
-    return !detail::due() || open_async(label, suspension, scope);
+    return !(detail::due() || detail::thread_words.parked) || open_async(label, suspension, scope);
   }
   if (detail::due() && !begin(label, Kind::scope, scope.frame)) return false;
   scope.extras = extras.release();

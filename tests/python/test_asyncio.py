@@ -203,3 +203,28 @@ def test_sampling_roots_keeps_whole_requests_across_awaits(new_log):
     seen = collections.Counter(c.name.split(".")[0] for c in log.calls if "outside" not in c.name)
     assert set(seen.values()) == {3}
     assert 70 < len(seen) < 130
+
+
+def test_a_block_that_outlasts_its_root_is_kept_or_skipped_with_it(new_log):
+    async def request(name, began, go_on):
+        with recfn.record_function(f"{name}.block"):
+            began.set_result(None)
+            await go_on
+            leaf(f"{name}.late")
+
+    log = new_log()
+    with (
+        recfn.add_global_observer(log.observer(sampling_roots=0.5)),
+        contextlib.closing(asyncio.new_event_loop()) as loop,
+    ):
+        recfn.seed_sampling(1)
+        for name in range(200):
+            began, go_on = loop.create_future(), loop.create_future()
+            task = loop.create_task(request(name, began, go_on))
+            with recfn.record_function(f"{name}.root"):
+                loop.run_until_complete(began)
+            go_on.set_result(None)
+            loop.run_until_complete(task)
+    seen = collections.Counter(call.name.split(".")[0] for call in log.calls)
+    assert set(seen.values()) == {3}
+    assert 70 < len(seen) < 130
