@@ -12,7 +12,7 @@ namespace {
 
 thread_local std::vector<recfn::RecordFunction> open_guards;
 
-void start(std::string_view name) { open_guards.push_back(RECFN_BEGIN_DYNAMIC(name)); }
+void start(std::string_view name) { open_guards.push_back(RECFN_DYNAMIC_BEGIN(name)); }
 
 void stop() {
   if (!open_guards.empty()) open_guards.pop_back();

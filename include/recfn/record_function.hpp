@@ -27,9 +27,9 @@
 #define RECFN_BEGIN(...) RECFN_DETAIL_BEGIN(RecordFunction, CONSTANT, scope, "default", __VA_ARGS__)
 #define RECFN_BEGIN_IN(category, ...) \
   RECFN_DETAIL_BEGIN(RecordFunction, CONSTANT, scope, category, __VA_ARGS__)
-#define RECFN_BEGIN_DYNAMIC(...) \
+#define RECFN_DYNAMIC_BEGIN(...) \
   RECFN_DETAIL_BEGIN(RecordFunction, DYNAMIC, scope, "default", __VA_ARGS__)
-#define RECFN_BEGIN_DYNAMIC_IN(category, ...) \
+#define RECFN_DYNAMIC_BEGIN_IN(category, ...) \
   RECFN_DETAIL_BEGIN(RecordFunction, DYNAMIC, scope, category, __VA_ARGS__)
 
 /// Gives a recfn::AsyncRecordFunction, which can also move, and end on any thread.
@@ -37,9 +37,9 @@
   RECFN_DETAIL_BEGIN(AsyncRecordFunction, CONSTANT, async, "default", __VA_ARGS__)
 #define RECFN_BEGIN_ASYNC_IN(category, ...) \
   RECFN_DETAIL_BEGIN(AsyncRecordFunction, CONSTANT, async, category, __VA_ARGS__)
-#define RECFN_BEGIN_ASYNC_DYNAMIC(...) \
+#define RECFN_DYNAMIC_BEGIN_ASYNC(...) \
   RECFN_DETAIL_BEGIN(AsyncRecordFunction, DYNAMIC, async, "default", __VA_ARGS__)
-#define RECFN_BEGIN_ASYNC_DYNAMIC_IN(category, ...) \
+#define RECFN_DYNAMIC_BEGIN_ASYNC_IN(category, ...) \
   RECFN_DETAIL_BEGIN(AsyncRecordFunction, DYNAMIC, async, category, __VA_ARGS__)
 
 /// A point in time, for observers that need instants.

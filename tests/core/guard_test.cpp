@@ -66,13 +66,13 @@ TEST(Guard, EveryFormGivesItsNameCategoryAndKind) {
   EXPECT_EQ(log.take(), "c/TestBody/0 c/s/0 default/d/0 c/d/0");
   RECFN_BEGIN(__func__).end();
   RECFN_BEGIN_IN("c", "s").end();
-  RECFN_BEGIN_DYNAMIC(text).end();
-  RECFN_BEGIN_DYNAMIC_IN("c", text).end();
+  RECFN_DYNAMIC_BEGIN(text).end();
+  RECFN_DYNAMIC_BEGIN_IN("c", text).end();
   EXPECT_EQ(log.take(), "default/TestBody/0 c/s/0 default/d/0 c/d/0");
   RECFN_BEGIN_ASYNC("s", "k", 1).end();
   RECFN_BEGIN_ASYNC_IN("c", "s").end();
-  RECFN_BEGIN_ASYNC_DYNAMIC(text).end();
-  RECFN_BEGIN_ASYNC_DYNAMIC_IN("c", text).end();
+  RECFN_DYNAMIC_BEGIN_ASYNC(text).end();
+  RECFN_DYNAMIC_BEGIN_ASYNC_IN("c", text).end();
   EXPECT_EQ(log.take(), "default/s/1 c/s/1 default/d/1 c/d/1");
   RECFN_INSTANT("s");
   RECFN_INSTANT_IN("c", "s", "k", 1);
@@ -159,9 +159,9 @@ TEST(Guard, CopiesADynamicNameAndCutsItBetweenCharacters) {
   EXPECT_EQ(log.take(), "+first + - -first");
 
   const std::string fits(recfn::limits::dynamic_name_bytes - 1, 'x');
-  RECFN_BEGIN_DYNAMIC(fits + "y").end();
+  RECFN_DYNAMIC_BEGIN(fits + "y").end();
   EXPECT_EQ(log.take(), "+" + fits + "y -" + fits + "y");
-  RECFN_BEGIN_DYNAMIC(fits + "\xC3\xA9").end();
+  RECFN_DYNAMIC_BEGIN(fits + "\xC3\xA9").end();
   EXPECT_EQ(log.take(), "+" + fits + " -" + fits);
 }
 
@@ -173,11 +173,11 @@ TEST(Guard, InputsMayOpenScopesOrThrow) {
     return std::string("outer");
   };
   const auto fail = []() -> const char* { throw std::runtime_error("from an input"); };
-  RECFN_BEGIN_DYNAMIC(inner(), "k", inner()).end();
+  RECFN_DYNAMIC_BEGIN(inner(), "k", inner()).end();
   EXPECT_EQ(log.take(), "+inner -inner +inner -inner +outer -outer");
 
   EXPECT_THROW(RECFN_BEGIN("s", "k", fail()).end(), std::runtime_error);
-  EXPECT_THROW(RECFN_BEGIN_ASYNC_DYNAMIC(fail()).end(), std::runtime_error);
+  EXPECT_THROW(RECFN_DYNAMIC_BEGIN_ASYNC(fail()).end(), std::runtime_error);
   leaf();
   EXPECT_EQ(log.take(), "+leaf -leaf");
   EXPECT_TRUE(handle.drain(std::chrono::seconds(0)));
@@ -277,8 +277,8 @@ TEST(Guard, AnAsyncScopeOutlivesItsThread) {
   Log log;
   auto handle = recfn::add_global_observer(log.observer());
   recfn::AsyncRecordFunction scope;
-  on_another_thread([&] { scope = RECFN_BEGIN_ASYNC_DYNAMIC(std::string("s")); });
-  on_another_thread([] { RECFN_BEGIN_ASYNC_DYNAMIC(std::string("t")).end(); });
+  on_another_thread([&] { scope = RECFN_DYNAMIC_BEGIN_ASYNC(std::string("s")); });
+  on_another_thread([] { RECFN_DYNAMIC_BEGIN_ASYNC(std::string("t")).end(); });
   EXPECT_FALSE(handle.drain(std::chrono::seconds(0)));
   scope.end();
   EXPECT_TRUE(handle.drain(std::chrono::seconds(0)));
@@ -310,7 +310,7 @@ TEST(Guard, IsPlainOnlyWithNothingButASite) {
   leaf();
   RECFN_BEGIN("s", "k", 1).end();
   RECFN_BEGIN("s").output("k", 1);
-  RECFN_BEGIN_DYNAMIC("s").end();
+  RECFN_DYNAMIC_BEGIN("s").end();
   RECFN_BEGIN_ASYNC("s").end();
   RECFN_INSTANT("s");
   leaf();

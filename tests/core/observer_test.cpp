@@ -79,8 +79,8 @@ TEST(Observer, FiltersByCategoryAndName) {
     RECFN_BEGIN_IN("db", "query one").end();
     RECFN_BEGIN_IN("db", "commit").end();
     RECFN_BEGIN_IN("net", "query two").end();
-    RECFN_BEGIN_DYNAMIC_IN("db", "query three").end();
-    RECFN_BEGIN_DYNAMIC_IN("db", "rollback").end();
+    RECFN_DYNAMIC_BEGIN_IN("db", "query three").end();
+    RECFN_DYNAMIC_BEGIN_IN("db", "rollback").end();
   };
   const auto starts = [&](const Call& call) { log.add(std::string(call.name()) + ","); };
   for (int round = 0; round < 2; ++round) {
@@ -186,7 +186,7 @@ TEST(Observer, ScopesInsideACallbackAreNotObserved) {
       ++calls;
       const recfn::EnabledGuard even_so(true);
       leaf();
-      RECFN_BEGIN_ASYNC_DYNAMIC("s", "k", 1).end();
+      RECFN_DYNAMIC_BEGIN_ASYNC("s", "k", 1).end();
     };
     const auto handle = recfn::add_global_observer(Observer(reenter, reenter));
     leaf();

@@ -398,7 +398,7 @@ TEST(RootSampling, AnAsyncScopeCarriesItsTreeBeyondTheRoot) {
     seen = 0;
     recfn::RecordFunction root = RECFN_BEGIN("root");
     const recfn::AsyncRecordFunction scopes[] = {
-        RECFN_BEGIN_ASYNC("a"), RECFN_BEGIN_ASYNC("a", "k", 1), RECFN_BEGIN_ASYNC_DYNAMIC("a")};
+        RECFN_BEGIN_ASYNC("a"), RECFN_BEGIN_ASYNC("a", "k", 1), RECFN_DYNAMIC_BEGIN_ASYNC("a")};
     root.end();
     for (const recfn::AsyncRecordFunction& scope : scopes) {
       const recfn::ContextGuard use(recfn::Context::inside(scope));

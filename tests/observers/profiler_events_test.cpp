@@ -42,7 +42,7 @@ TEST(Profiler, CopiesInputsAndOutputsOfEveryType) {
   Profiler profiler(with_values());
   {
     recfn::RecordFunction op =
-        RECFN_BEGIN_DYNAMIC(bytes.substr(1), "yes", true, "int", -3, "big", UINT64_MAX, "real", 0.5,
+        RECFN_DYNAMIC_BEGIN(bytes.substr(1), "yes", true, "int", -3, "big", UINT64_MAX, "real", 0.5,
                             "text", std::string(bytes), "shape", std::vector<short>{2, -4}, "", "");
     op.output("rows", 12);
     recfn::RecordFunction plain = RECFN_BEGIN("plain");
@@ -79,7 +79,7 @@ TEST(Profiler, CutsOversizedInputsAndCountsThem) {
   Profiler profiler(with_values());
   for (int i = 0; i < 10; ++i) {
     recfn::RecordFunction op =
-        RECFN_BEGIN_DYNAMIC(text, "a", text, "n", 1, "b", std::vector<int>(5000, 7), "left out", 2);
+        RECFN_DYNAMIC_BEGIN(text, "a", text, "n", 1, "b", std::vector<int>(5000, 7), "left out", 2);
     op.output("reply", text.substr(0, 2000));
   }
   const Trace trace = profiler.stop();

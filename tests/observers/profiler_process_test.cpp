@@ -116,7 +116,7 @@ TEST(Profiler, AGuardThatAThreadLeavesOpenStaysWithThatThread) {
   left.reserve(2);
   std::thread([&] {
     left.push_back(RECFN_BEGIN("left"));
-    left.push_back(RECFN_BEGIN_DYNAMIC("behind"));
+    left.push_back(RECFN_DYNAMIC_BEGIN("behind"));
   }).join();
   std::thread(run_scopes, 1).join();
   EXPECT_EQ(outline(profiler.stop()), "left*(behind*) | tick");

@@ -131,7 +131,7 @@ void check_random_guards(unsigned seed, bool in_order, nanoseconds (*step)(std::
       scope.begin = fake_clock() - origin;
       scope.parent = open.empty() ? Trace::none : open.back().index;
       scope.unfinished = true;
-      open.push_back({random() % 3 == 0 ? RECFN_BEGIN_DYNAMIC("rich") : RECFN_BEGIN("plain"),
+      open.push_back({random() % 3 == 0 ? RECFN_DYNAMIC_BEGIN("rich") : RECFN_BEGIN("plain"),
                       static_cast<std::uint32_t>(expected.size() - 1)});
     } else {
       const auto chosen = std::prev(open.end(), in_order ? 1 : long(1 + random() % open.size()));

@@ -60,7 +60,7 @@ Task awaiting_in_an_input() {
 }
 
 Task awaiting_in_a_name() {
-  const auto guard = RECFN_BEGIN_ASYNC_DYNAMIC(co_await Name(), "number", 7);
+  const auto guard = RECFN_DYNAMIC_BEGIN_ASYNC(co_await Name(), "number", 7);
   ++finished;
 }
 

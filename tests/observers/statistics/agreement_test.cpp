@@ -27,7 +27,7 @@ recfn::RecordFunction begin_one_of_six(std::uint64_t which) {
     case 4:
       return RECFN_BEGIN_IN("unwanted", "hidden");
     default:
-      return RECFN_BEGIN_DYNAMIC(std::string(1, static_cast<char>('c' + which / 6 % 3)));
+      return RECFN_DYNAMIC_BEGIN(std::string(1, static_cast<char>('c' + which / 6 % 3)));
   }
 }
 

@@ -60,7 +60,7 @@ TEST(StatisticsThreads, ThreadsThatRaceForNewNamesShareTheirRows) {
   std::thread threads[4];
   for (std::thread& thread : threads) {
     thread = std::thread([] {
-      for (int i = 0; i < 900; ++i) RECFN_BEGIN_DYNAMIC(std::to_string(i)).end();
+      for (int i = 0; i < 900; ++i) RECFN_DYNAMIC_BEGIN(std::to_string(i)).end();
     });
   }
   for (std::thread& thread : threads) thread.join();
@@ -71,7 +71,7 @@ TEST(StatisticsThreads, ThreadsThatRaceForNewNamesShareTheirRows) {
 
 TEST(StatisticsThreads, AnAsyncScopeCountsWhereverItEnds) {
   const recfn::Statistics statistics(on_fake_time());
-  recfn::AsyncRecordFunction fetch = RECFN_BEGIN_ASYNC_DYNAMIC(std::string("fetch"));
+  recfn::AsyncRecordFunction fetch = RECFN_DYNAMIC_BEGIN_ASYNC(std::string("fetch"));
   pass(40);
   std::thread([&] { fetch.end(); }).join();
   const recfn::ScopeStats stats = row(statistics.snapshot(), "fetch");

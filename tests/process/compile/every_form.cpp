@@ -55,10 +55,10 @@ void named(int number, const std::string& name) {
   const recfn::RecordFunction unused = RECFN_BEGIN("name", "key", number);
   RECFN_BEGIN_IN("category", "name").end();
   RECFN_BEGIN_IN("category", "name", "key", costly()).end();
-  RECFN_BEGIN_DYNAMIC(name).end();
-  RECFN_BEGIN_DYNAMIC(name, "key", number).end();
-  RECFN_BEGIN_DYNAMIC_IN("category", name).end();
-  RECFN_BEGIN_DYNAMIC_IN("category", name, "key", number).end();
+  RECFN_DYNAMIC_BEGIN(name).end();
+  RECFN_DYNAMIC_BEGIN(name, "key", number).end();
+  RECFN_DYNAMIC_BEGIN_IN("category", name).end();
+  RECFN_DYNAMIC_BEGIN_IN("category", name, "key", number).end();
 }
 
 void async(int number, const std::string& name) {
@@ -66,10 +66,10 @@ void async(int number, const std::string& name) {
   guard = RECFN_BEGIN_ASYNC("name", "key", number);
   guard = RECFN_BEGIN_ASYNC_IN("category", "name");
   guard = RECFN_BEGIN_ASYNC_IN("category", "name", "key", costly());
-  guard = RECFN_BEGIN_ASYNC_DYNAMIC(name);
-  guard = RECFN_BEGIN_ASYNC_DYNAMIC(name, "key", number);
-  guard = RECFN_BEGIN_ASYNC_DYNAMIC_IN("category", name);
-  guard = RECFN_BEGIN_ASYNC_DYNAMIC_IN("category", name, "key", number);
+  guard = RECFN_DYNAMIC_BEGIN_ASYNC(name);
+  guard = RECFN_DYNAMIC_BEGIN_ASYNC(name, "key", number);
+  guard = RECFN_DYNAMIC_BEGIN_ASYNC_IN("category", name);
+  guard = RECFN_DYNAMIC_BEGIN_ASYNC_IN("category", name, "key", number);
   const recfn::ContextGuard use(recfn::Context::inside(guard));
   const recfn::EnabledGuard off(false);
   const recfn::AsyncRecordFunction unused = std::move(guard);
