@@ -19,6 +19,7 @@ Chunk* FramePool::add_chunk(ThreadState& owner) noexcept {
   // No constructor runs on the whole: zeroed pages are what the rest needs, and stay untouched.
   auto* chunk = static_cast<Chunk*>(platform::allocate_pages(sizeof(Chunk)));
   if (chunk == nullptr) return nullptr;
+  platform::show_to_leak_checker(chunk, sizeof(Chunk));
   for (std::size_t i = 0; i < Chunk::size; ++i) {
     Frame& frame = *new (&chunk->frames[i]) Frame{};
     frame.thread = &owner;

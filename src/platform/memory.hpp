@@ -12,6 +12,10 @@ namespace platform {
 /// Zeroed, page-aligned memory that costs nothing until it is touched, or null. Keeps errno.
 void* allocate_pages(std::size_t bytes) noexcept;
 
+/// For pages that are never freed, and may hold the only pointer to a block of the heap. Otherwise
+/// LeakSanitizer, if the host uses it, would report that block and change the exit code.
+void show_to_leak_checker(const void* pages, std::size_t bytes) noexcept;
+
 /// `bytes` is what was asked for. Keeps errno.
 void free_pages(void* pages, std::size_t bytes) noexcept;
 

@@ -8,14 +8,23 @@
 
 #include "support/tally.hpp"
 
+extern "C" __attribute__((weak)) void __asan_handle_no_return();
+
 namespace {
 
 using process::Tally;
 
+// AddressSanitizer hears of a throw, but not of a cancellation, and would go on guarding the
+// variables of the frames that are unwound.
+void meet_cancellation_point() {
+  if (&__asan_handle_no_return != nullptr) __asan_handle_no_return();
+  ::pthread_testcancel();
+}
+
 void cancel_if_asked(const recfn::Call& call) {
   if (call.name() != "cancel") return;
   ::pthread_cancel(::pthread_self());
-  ::pthread_testcancel();
+  meet_cancellation_point();
 }
 
 recfn::Observer cancelling_in_start(Tally& tally) {
@@ -90,7 +99,7 @@ void cancellation_waits_for_the_end_of_an_async_scope() {
   run_until_cancelled([](void*) -> void* {
     RECFN_BEGIN_ASYNC("cancel").end();
     got_past_the_end = true;
-    ::pthread_testcancel();
+    meet_cancellation_point();
     return nullptr;
   });
   CHECK(got_past_the_end);
@@ -110,7 +119,7 @@ void recfn_itself_is_no_cancellation_point() {
       handle.remove();
     }
     got_through = true;
-    ::pthread_testcancel();
+    meet_cancellation_point();
     return nullptr;
   });
   CHECK(got_through);
