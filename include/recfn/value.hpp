@@ -166,9 +166,10 @@ class Value {
     } else if constexpr (detail::is_int_list<T>) {
       *this = Value(IntList(std::data(value), std::size(value)));
     } else {
-      static_assert(sizeof(T) == 0,
-                    "recfn: a value must be a boolean, an integer, a floating-point number, a "
-                    "string, or a contiguous list of integers");
+      static_assert(
+          sizeof(T) == 0,
+          "recfn: a value must be a boolean, an integer, a floating-point number, a "
+          "string, or a contiguous list of integers; load() an atomic, count() a duration");
     }
   }
 

@@ -256,6 +256,20 @@ TEST(Guard, GuardsThatAlwaysOverlapDoNotGrowTheStack) {
   EXPECT_EQ(highest, 1U);
 }
 
+TEST(Guard, AssignmentEndsTheScopeThatWasHeld) {
+  Log log;
+  const auto handle = recfn::add_global_observer(log.observer());
+  {
+    recfn::RecordFunction guard;
+    guard = RECFN_BEGIN("first");
+    guard = RECFN_BEGIN("second");
+    recfn::RecordFunction& same = guard;
+    guard = std::move(same);
+    EXPECT_EQ(log.take(), "+first +second -first");
+  }
+  EXPECT_EQ(log.take(), "-second");
+}
+
 TEST(Guard, AnAsyncScopeMovesAndEndsOnceOnAnyThread) {
   Log log;
   std::vector<std::uint32_t> threads;

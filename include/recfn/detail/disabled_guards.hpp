@@ -17,6 +17,7 @@ class [[nodiscard]] RecordFunction {
   constexpr RecordFunction() noexcept = default;
   [[nodiscard]] constexpr explicit RecordFunction(std::nullptr_t) noexcept {}
   RecordFunction(RecordFunction&&) noexcept = default;
+  RECFN_DETAIL_INLINE RecordFunction& operator=(RecordFunction&&) noexcept { return *this; }
   // Not defaulted, here and below: a trivial guard would draw an unused-variable warning.
   RECFN_DETAIL_INLINE ~RecordFunction() {}
 

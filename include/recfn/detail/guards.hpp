@@ -31,11 +31,12 @@ class Guard {
   RECFN_DETAIL_INLINE constexpr explicit Guard(Frame* frame) noexcept : frame_(frame) {}
   ~Guard() = default;
 
-  RECFN_DETAIL_INLINE Frame* release() noexcept {
+  RECFN_DETAIL_INLINE Frame* exchange(Frame* next) noexcept {
     Frame* frame = frame_;
-    frame_ = nullptr;
+    frame_ = next;
     return frame;
   }
+  RECFN_DETAIL_INLINE Frame* release() noexcept { return exchange(nullptr); }
 
   Frame* frame_;
 };
@@ -56,6 +57,13 @@ class [[nodiscard]] RecordFunction : public detail::Guard {
 
   /// Never throws. It is not noexcept so that a thread can be cancelled inside an end callback.
   RECFN_DETAIL_INLINE ~RecordFunction() noexcept(false) { end(); }
+
+  /// Ends the scope that this guard held. By then the new one has begun, inside it.
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): as the destructor.
+  RECFN_DETAIL_INLINE RecordFunction& operator=(RecordFunction&& other) {
+    const RecordFunction old(exchange(other.release()));
+    return *this;
+  }
 
   /// Ends the scope early; harmless twice. Scopes that are open inside it stay valid.
   RECFN_DETAIL_INLINE void end() {
@@ -80,9 +88,7 @@ class [[nodiscard]] AsyncRecordFunction : public detail::Guard {
 
   /// Ends the scope that this guard held.
   RECFN_DETAIL_INLINE AsyncRecordFunction& operator=(AsyncRecordFunction&& other) noexcept {
-    detail::Frame* frame = other.release();
-    end();
-    frame_ = frame;
+    const AsyncRecordFunction old(exchange(other.release()));
     return *this;
   }
 

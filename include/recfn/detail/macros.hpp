@@ -16,13 +16,15 @@
     e0, e1, e2, e3, e4, e5, e6, e7, e8, e9, form, ...) form
 // clang-format on
 
-// The site is constexpr, so a name that is not a constant fails here: use a DYNAMIC form for it.
-// Its own name is fixed, because one made with __COUNTER__ would differ between the translation
-// units that share an inline function.
-#define RECFN_DETAIL_SITE_CONSTANT(kind, category, name)                                      \
-  static constexpr ::recfn::detail::Site recfn_site {                                         \
-    name, category, __FILE__, __LINE__, ::recfn::Kind::kind, ::recfn::detail::naming_of(name) \
-  }
+// The site's own name is fixed, because one made with __COUNTER__ would differ between the
+// translation units that share an inline function.
+// Compilers quote the lines below in their error, comments and all.
+// clang-format off
+#define RECFN_DETAIL_SITE_CONSTANT(kind, category, name)                                           \
+  static constexpr ::recfn::detail::Site recfn_site { /* A run-time name needs a DYNAMIC form. */  \
+    name, category, __FILE__, __LINE__, ::recfn::Kind::kind,                                       \
+    ::recfn::detail::naming_of(name) }                /* A run-time name needs a DYNAMIC form. */
+// clang-format on
 #define RECFN_DETAIL_SITE_DYNAMIC(kind, category, name)                                     \
   static constexpr ::recfn::detail::Site recfn_site {                                       \
     "", category, __FILE__, __LINE__, ::recfn::Kind::kind, ::recfn::detail::Naming::dynamic \

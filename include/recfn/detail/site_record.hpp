@@ -42,7 +42,9 @@ constexpr void check_name() noexcept {
 
 template <class... Items>
 constexpr void check_inputs() noexcept {
-  static_assert(sizeof...(Items) % 2 == 0, "recfn: inputs come in pairs: key, value, key, value");
+  static_assert(
+      sizeof...(Items) % 2 == 0,
+      "recfn: inputs come in pairs: key, value, key, value. A category needs an _IN form");
   static_assert(sizeof...(Items) / 2 <= limits::inputs, "recfn: a guard takes 16 inputs at most");
   static_assert(
       [] {
@@ -57,7 +59,8 @@ constexpr void check_inputs() noexcept {
 
 template <class Number>
 constexpr void check_count() noexcept {
-  static_assert(std::is_arithmetic_v<Number>, "recfn: a counter's value must be a number");
+  static_assert(std::is_arithmetic_v<Number>,
+                "recfn: a counter's value must be a number; load() an atomic");
 }
 
 }  // namespace detail

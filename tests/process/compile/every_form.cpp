@@ -53,7 +53,7 @@ void named(int number, const std::string& name) {
   guard.end();
   no_scope().end();
   const recfn::RecordFunction unused = RECFN_BEGIN("name", "key", number);
-  RECFN_BEGIN_IN("category", "name").end();
+  guard = RECFN_BEGIN_IN("category", "name");
   RECFN_BEGIN_IN("category", "name", "key", costly()).end();
   RECFN_DYNAMIC_BEGIN(name).end();
   RECFN_DYNAMIC_BEGIN(name, "key", number).end();
