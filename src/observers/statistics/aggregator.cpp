@@ -9,6 +9,7 @@
 #include "observers/statistics/costs.hpp"
 #include "observers/statistics/gatherer.hpp"
 #include "observers/statistics/merger.hpp"
+#include "platform/attempt.hpp"
 #include "platform/process.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -78,7 +79,6 @@ Summary Aggregator::read(bool reset) {
   if (gatherer_->store() == nullptr) return {};
   if (merger_ == nullptr || merger_is_inherited_) merger_ = std::make_unique<stats::Merger>();
   merger_is_inherited_ = false;
-  govern();
 
   const platform::ClockPoint now = stopped_at_ ? *stopped_at_ : gatherer_->clock().point();
   stats::Governor* governor = gatherer_->governor();
@@ -92,6 +92,9 @@ Summary Aggregator::read(bool reset) {
     last_reset_ = now.time;
     if (governor != nullptr) governor->forget();
   }
+  // Last, since a rate that is lowered now has cost this summary no call. A step that finds no
+  // memory is taken later.
+  platform::attempt([this] { govern(); });
   return summary;
 }
 

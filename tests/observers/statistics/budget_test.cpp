@@ -163,6 +163,23 @@ TEST(Budget, AHotSiteThatTurnsRareIsMeasuredInFullAgain) {
   EXPECT_EQ(summary.tree.size(), 1U);
 }
 
+TEST(Budget, ASnapshotIsExactIfNoCallWasSkippedBeforeIt) {
+  // For the budget's thread no time passes, so only snapshots take steps.
+  static thread_local std::chrono::nanoseconds now{};
+  recfn::StatisticsOptions options;
+  options.overhead_budget = 1e-4;
+  options.clock = [] { return now; };
+  const recfn::Statistics statistics(options);
+  for (int i = 0; i < 1000; ++i) {
+    RECFN_SCOPE("hot");
+    now += 30us;
+  }
+  const recfn::ScopeStats stats = row(statistics.snapshot(), "hot");
+  EXPECT_FALSE(stats.estimated);
+  EXPECT_EQ(stats.self, 30ms);
+  EXPECT_LT(row(statistics.snapshot(), "hot").sampling_rate, 0.1);
+}
+
 TEST(Budget, RatesRecoverEvenIfNobodyReads) {
   // A measured call reads the clock, which lets the test see one without taking a snapshot.
   static thread_local int reads = 0;
