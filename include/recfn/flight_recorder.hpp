@@ -70,16 +70,16 @@ struct FlightRecorderOptions {
   /// These two limit all dumps but that of a crash.
   std::chrono::nanoseconds min_dump_interval = std::chrono::seconds(10);
   std::size_t max_dumps = 10;
-  /// Called on the recorder's own thread after each dump but that of a crash. It must not destroy
-  /// the recorder. Without it, failures go to the error handler.
+  /// Called on the recorder's own thread after each dump but that of a crash. It must not stop
+  /// or destroy the recorder. Without it, failures go to the error handler.
   std::function<void(const Dump&)> on_dump{};
 
   /// As ProfilerOptions::clock. It times scopes, their limits and `min_dump_interval`.
   std::chrono::nanoseconds (*clock)() = nullptr;
 };
 
-/// Any number of threads may call one recorder, as long as none moves or destroys it. In a forked
-/// child it starts afresh, and records the child.
+/// Any number of threads may call one recorder, as long as none moves, stops or destroys it. In a
+/// forked child it starts afresh, and records the child.
 class [[nodiscard]] FlightRecorder {
  public:
   /// Starts recording every thread. Throws std::invalid_argument for a bad option, and
@@ -109,6 +109,9 @@ class [[nodiscard]] FlightRecorder {
   RECFN_API void flush() noexcept;
 
   RECFN_API DumpCounts dump_counts() const noexcept;
+
+  /// Does what the destructor does, and forgets the events and counts; harmless twice.
+  RECFN_API void stop() noexcept;
 
  private:
   std::unique_ptr<detail::Flight> flight_;

@@ -39,21 +39,42 @@ Options with_timeline_settings(Options options, const Settings& settings) {
   return with_common_settings(std::move(options), settings);
 }
 
-// As save(), but with the table's options.
-void save_listing(const Summary& summary, const std::string& path, const TableOptions& options) {
+// As save(), but with the options that were given.
+void save_listing(const Summary& summary, const std::string& path, const Settings& settings) {
   const std::optional<SummaryFormat> format = summary_format_of(path);
+  const TableOptions& options = settings.table;
+  if (format == SummaryFormat::prometheus) {
+    PrometheusOptions prometheus = settings.metrics.prometheus;
+    for (auto& label : prometheus.labels) {
+      label.second = expand_pid(label.second, platform::process_id());
+    }
+    return save_text(to_prometheus(summary, prometheus), path);
+  }
   if (format == SummaryFormat::table) return save_text(to_table(summary, options), path);
   if (format == SummaryFormat::csv) return save_text(to_csv(summary, options), path);
   if (format == SummaryFormat::json) return save_text(to_json(summary, options), path);
   save(summary, path);
 }
 
+// A shell leaves the tilde in `out=~/run.json` as it is.
+std::string from_home(const std::string& pattern) {
+  const std::string_view home = platform::trusted_variable("HOME");
+  return pattern.rfind("~/", 0) == 0 && !home.empty() ? as_pattern(home) + pattern.substr(1)
+                                                      : pattern;
+}
+
+void tell_of_dump(const Dump& dump) {
+  if (dump.error)
+    return report_error("cannot write the dump " + dump.path + ": " + dump.error.message());
+  platform::write_error_line("wrote " + dump.path + " (" + dump.reason + ")");
+}
+
 // Each part starts and finishes by itself, so one that fails does not take the others along.
 class Run {
  public:
   explicit Run(Settings settings) : settings_(std::move(settings)) {
-    for (std::string& pattern : settings_.trace_files) pattern = anchored(pattern);
-    for (std::string& pattern : settings_.summary_files) pattern = anchored(pattern);
+    for (std::string& pattern : settings_.trace_files) pattern = anchored(from_home(pattern));
+    for (std::string& pattern : settings_.summary_files) pattern = anchored(from_home(pattern));
     // Statistics comes first, since it calibrates itself only while nothing else observes.
     if (settings_.needs_statistics()) run_and_report([this] { start_statistics(); });
     if (settings_.flight) run_and_report([this] { start_recorder(); });
@@ -79,7 +100,7 @@ class Run {
     }
     if (summary && !(is_child() && summary->rows.empty())) {
       write_files(settings_.summary_files,
-                  [&](const std::string& path) { save_listing(*summary, path, settings_.table); });
+                  [&](const std::string& path) { save_listing(*summary, path, settings_); });
       if (settings_.print_summary) print(*summary);
     }
   }
@@ -100,13 +121,24 @@ class Run {
     if (has_pid(settings_.metrics_file) && std::none_of(labels.begin(), labels.end(), tells_pid)) {
       labels.emplace_back("pid", "%p");
     }
-    writer_.emplace(*statistics_, settings_.metrics_file, settings_.metrics);
+    writer_.emplace(*statistics_, from_home(settings_.metrics_file), settings_.metrics);
   }
 
   void start_profiler() { profiler_.emplace(with_timeline_settings(ProfilerOptions{}, settings_)); }
 
   void start_recorder() {
-    recorder_.emplace(with_timeline_settings(settings_.recorder, settings_));
+    FlightRecorderOptions options = with_timeline_settings(settings_.recorder, settings_);
+    options.dump_path = from_home(options.dump_path);
+    options.on_dump = tell_of_dump;
+    recorder_.emplace(options);
+
+    // The first dump may be that of a crash, when it is too late to be told.
+    const std::filesystem::path folder =
+        std::filesystem::path(expand_pid(options.dump_path, first_process_)).parent_path();
+    std::error_code unknown;
+    if (!folder.empty() && !std::filesystem::is_directory(folder, unknown)) {
+      report_error("dumps will fail until there is a folder " + folder.native());
+    }
   }
 
   bool is_child() const noexcept { return platform::process_id() != first_process_; }
@@ -125,7 +157,18 @@ class Run {
         is_child() ? expand_pid("Forked process %p:\n", platform::process_id()) : "";
     // So that the table follows the program's own output where both go to one place.
     platform::flush_stdout_if_free();
-    platform::write_to_stderr(heading + to_table(summary, settings_.table));
+    platform::write_to_stderr(heading + to_table(summary, settings_.table) +
+                              (summary.rows.empty() ? why_empty() : ""));
+  }
+
+  const char* why_empty() const noexcept {
+    if (settings_.sampling_roots < 1) {
+      return "roots skips an outermost scope with all under it: a guard in main makes that the "
+             "run.\n";
+    }
+    return settings_.names.empty() && settings_.categories.empty()
+               ? ""
+               : "Only scopes that match names and categories count, in the same letter case.\n";
   }
 
   Settings settings_;

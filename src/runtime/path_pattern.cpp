@@ -23,12 +23,17 @@ std::string expand_pid(std::string_view pattern, std::uint32_t pid) {
 
 bool has_pid(std::string_view pattern) { return expand_pid(pattern, 1) != expand_pid(pattern, 2); }
 
+std::string as_pattern(std::string_view path) {
+  std::string pattern;
+  for (const char byte : path) pattern.append(byte == '%' ? 2 : 1, byte);
+  return pattern;
+}
+
 std::string anchored(std::string_view pattern) {
   std::error_code error;
   const std::string folder = std::filesystem::current_path(error).native();
   if (error || pattern.empty() || pattern.front() == '/') return std::string(pattern);
-  std::string text;
-  for (const char byte : folder) text.append(byte == '%' ? 2 : 1, byte);
+  std::string text = as_pattern(folder);
   if (folder != "/") text += '/';
   return text.append(pattern);
 }

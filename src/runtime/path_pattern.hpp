@@ -15,6 +15,9 @@ std::string expand_pid(std::string_view pattern, std::uint32_t pid);
 
 bool has_pid(std::string_view pattern);
 
+/// The pattern that expands to exactly this path.
+std::string as_pattern(std::string_view path);
+
 /// Puts the working directory before a relative pattern, so that a later chdir does not move it.
 std::string anchored(std::string_view pattern);
 

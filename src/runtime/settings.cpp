@@ -153,6 +153,30 @@ bool set_ring(Settings& settings, Text value) {
   return bytes >= std::size_t{16} << 10 && assign_if(settings.recorder.memory_per_thread, bytes);
 }
 
+bool writes_summary_as(const Settings& settings, SummaryFormat format) {
+  return std::any_of(settings.summary_files.begin(), settings.summary_files.end(),
+                     [&](const std::string& path) { return summary_format_of(path) == format; });
+}
+
+bool has_table(const Settings& settings) {
+  return settings.print_summary || writes_summary_as(settings, SummaryFormat::table) ||
+         writes_summary_as(settings, SummaryFormat::csv) ||
+         writes_summary_as(settings, SummaryFormat::json);
+}
+
+bool has_prometheus(const Settings& settings) {
+  return !settings.metrics_file.empty() || writes_summary_as(settings, SummaryFormat::prometheus);
+}
+
+bool has_timeline(const Settings& settings) {
+  const auto holds_events = [](const std::string& path) {
+    const std::optional<TraceFormat> format = trace_format_of(path);
+    return format != TraceFormat::folded && format != TraceFormat::html;
+  };
+  return settings.flight ||
+         std::any_of(settings.trace_files.begin(), settings.trace_files.end(), holds_events);
+}
+
 // What must run for an option to have any effect.
 struct Prerequisite {
   Text wording;
@@ -164,10 +188,14 @@ constexpr Prerequisite any_output{"summary, out, metrics or flight", [](const Se
                                     return s.needs_profiler() || s.needs_statistics() || s.flight;
                                   }};
 constexpr Prerequisite a_summary{"summary", [](const Settings& s) { return s.wants_summary(); }};
-constexpr Prerequisite live_figures{"metrics, or a summary that is not grouped",
+constexpr Prerequisite a_table{"a summary on stderr, or in .txt, .csv or .json", has_table};
+constexpr Prerequisite live_figures{"metrics, or a summary that does not come from a trace",
                                     [](const Settings& s) { return s.needs_statistics(); }};
-constexpr Prerequisite a_timeline{"out or flight",
-                                  [](const Settings& s) { return s.needs_profiler() || s.flight; }};
+constexpr Prerequisite a_timeline{"flight, or out as .json, .json.gz or .pftrace", has_timeline};
+constexpr Prerequisite a_use_for_inputs{
+    "group=inputs, flight, or out as .json, .json.gz or .pftrace",
+    [](const Settings& s) { return has_timeline(s) || s.grouping.group_by_inputs; }};
+constexpr Prerequisite any_prometheus{"metrics, or a summary in .prom", has_prometheus};
 constexpr Prerequisite some_metrics{"metrics",
                                     [](const Settings& s) { return !s.metrics_file.empty(); }};
 constexpr Prerequisite a_recorder{"flight", [](const Settings& s) { return s.flight; }};
@@ -216,18 +244,18 @@ constexpr Option all_options[] = {
    any_output, set_memory},
   {"max_dynamic_names=N", "The most dynamic names with rows of their own (1000)", "a whole number",
    live_figures, [](Settings& s, Text v) { return assign_if(s.max_dynamic_names, parse_count(v)); }},
-  {"inputs", "Record inputs in traces", expects_switch, a_timeline,
+  {"inputs", "Record inputs in traces", expects_switch, a_use_for_inputs,
    [](Settings& s, Text v) { return set_switch(s.record_inputs, v); }},
   {"outputs", "Record outputs in traces", expects_switch, a_timeline,
    [](Settings& s, Text v) { return set_switch(s.record_outputs, v); }},
 
   {"sort=COLUMN", "Sort the table by name calls total self mean min p50 p90 p99 or max",
-   "name, calls, total, self, mean, min, p50, p90, p99 or max", a_summary, set_sort},
-  {"reverse", "Turn the table's order round", expects_switch, a_summary,
+   "name, calls, total, self, mean, min, p50, p90, p99 or max", a_table, set_sort},
+  {"reverse", "Turn the table's order round", expects_switch, a_table,
    [](Settings& s, Text v) { return set_switch(s.table.reverse, v); }},
-  {"limit=N", "Show at most this many rows", "a whole number", a_summary,
+  {"limit=N", "Show at most this many rows", "a whole number", a_table,
    [](Settings& s, Text v) { return assign_if(s.table.limit, parse_count(v)); }},
-  {"tree", "Show the call tree", expects_switch, a_summary,
+  {"tree", "Show the call tree", expects_switch, a_table,
    [](Settings& s, Text v) { return set_switch(s.table.tree, v); }},
   {"group=thread|inputs", "Give each thread, or each list of inputs, its own rows",
    "thread or inputs", a_summary, set_group},
@@ -235,9 +263,9 @@ constexpr Option all_options[] = {
   {"interval=TIME", "The time between writes of metrics (15s)",
    "a time of 1ms or more, such as 15s", some_metrics, set_interval},
   {"label=NAME:VALUE", "Put a label on all metrics", "a name and a value, such as service:shop",
-   some_metrics, add_label},
+   any_prometheus, add_label},
   {"prefix=WORD", "Start the metrics' names with this (recfn)", "letters, digits and underscores",
-   some_metrics, [](Settings& s, Text v) {
+   any_prometheus, [](Settings& s, Text v) {
      return is_metric_word(v) && !s.metrics.prometheus.prefix.assign(v).empty(); }},
 
   {"slow=[NAME:]TIME", "Dump when such a scope runs for longer",
@@ -280,6 +308,17 @@ std::string quoted_briefly(Text text) {
   return "'" + formats::printable(text.substr(0, most)) + (text.size() > most ? "...'" : "'");
 }
 
+// The options that begin alike, as a question; a bare `on` is a wish for a summary.
+std::string suggestion_for(Text name) {
+  const std::string start = parse_switch(name) == true ? "sum" : normalised(name).substr(0, 3);
+  std::string alike;
+  for (const Option& option : all_options) {
+    if (start.size() < 3 || normalised(option.name()).substr(0, 3) != start) continue;
+    alike.append(alike.empty() ? "did you mean " : " or ").append(option.name());
+  }
+  return alike.empty() ? alike : alike + "? ";
+}
+
 // A trigger implies a flight recorder, and a recorder without one would never write anything.
 void settle_flight(Settings& settings) {
   FlightRecorderOptions& recorder = settings.recorder;
@@ -309,8 +348,9 @@ Settings parse_settings(std::string_view text) {
     const Text value = equals == Text::npos ? Text{} : trimmed(item.substr(equals + 1));
     const Option* option = find_option(name);
     if (option == nullptr) {
-      settings.mistakes.push_back(fmt::format("unknown option {} in RECFN; RECFN=help lists them",
-                                              quoted_briefly(name.empty() ? item : name)));
+      settings.mistakes.push_back(fmt::format("unknown option {} in RECFN; {}RECFN=help lists them",
+                                              quoted_briefly(name.empty() ? item : name),
+                                              suggestion_for(name)));
     } else if (!option->apply(settings, value)) {
       settings.mistakes.push_back(fmt::format("ignoring {} in RECFN: {} takes {}",
                                               quoted_briefly(item), option->name(),

@@ -84,10 +84,13 @@ TEST_F(Environment, AHostCanOptOut) {
 
 TEST_F(Environment, IsIgnoredInASetgidProgram) {
   std::filesystem::copy_file(STATIC_HOST, "privileged");
-  if (::chown("privileged", ::getuid(), ::getgid() + 1) != 0 || ::chmod("privileged", 02710) != 0 ||
-      run("summary", "secure", "./privileged") != 7 || out != "1") {
-    GTEST_SKIP() << "a setgid program cannot be made or run here";
+  if (::chown("privileged", ::getuid(), ::getgid() + 1) != 0 || ::chmod("privileged", 02710) != 0) {
+    GTEST_SKIP() << "only root can make a program setgid to a group that it is not in";
   }
+  const int exit_code = run("summary", "secure", "./privileged");
+  if (exit_code == 127 || out == "0") GTEST_SKIP() << "this file system runs no setgid program";
+  EXPECT_EQ(exit_code, 7);
+  EXPECT_EQ(out, "1");
   EXPECT_EQ(err, "");
 }
 
@@ -130,6 +133,27 @@ TEST_F(Environment, AMistakeGetsOneLineAndTheRestHolds) {
     EXPECT_TRUE(has(err, "missing/run.") && !has(err, "recfn: recfn")) << err;
     EXPECT_EQ(error_lines(), 1);
   }
+}
+
+TEST_F(Environment, AMissingFolderForDumpsIsPointedOutBeforeAnyIsDue) {
+  EXPECT_EQ(run("flight=missing/dump.json"), 7);
+  EXPECT_EQ(err, "recfn: dumps will fail until there is a folder missing\n");
+}
+
+TEST_F(Environment, ATildeIsTheHomeFolder) {
+  std::filesystem::create_directory("100%p");
+  ::setenv("HOME", std::filesystem::absolute("100%p").c_str(), 1);
+  EXPECT_EQ(run("out=~/a.json,summary=~/b.prom,metrics=~/c.prom,label=service:shop"), 7);
+  EXPECT_TRUE(has(read("100%p/a.json"), "query"));
+  EXPECT_TRUE(has(read("100%p/b.prom"), "{service=\"shop\","));
+  EXPECT_TRUE(has(read("100%p/c.prom"), "query"));
+}
+
+TEST_F(Environment, AnEmptyTableSaysWhatMayHaveEmptiedIt) {
+  run("summary,categories=DB");
+  EXPECT_TRUE(has(err, "letter case")) << err;
+  run("summary,roots=0");
+  EXPECT_TRUE(has(err, "a guard in main")) << err;
 }
 
 TEST_F(Environment, HelpListsTheOptionsAndTheProgramRunsOn) {
@@ -179,7 +203,9 @@ TEST_F(Environment, TheFlightRecorderDumpsOnEachTrigger) {
   EXPECT_EQ(run("flight=calm-%n.json,slow=nap:1h", "slow"), 7);
   EXPECT_EQ(run("flight=slow-%n.json,slow=nap:1ms", "slow"), 7);
   EXPECT_EQ(run("flight=signal-%n.json,signal=usr2", "signal"), 7);
+  EXPECT_TRUE(has(err, "recfn: wrote /") && has(err, "/signal-1.json (signal SIGUSR2)\n")) << err;
   EXPECT_EQ(run("flight=abort-%n.json", "abort"), -SIGABRT);
+  EXPECT_TRUE(has(err, "/abort-crash.json (crash: SIGABRT in doomed)\n")) << err;
   EXPECT_EQ(files(), (Names{"slow-1.json", "signal-1.json", "abort-crash.json"}));
   EXPECT_TRUE(has(read("slow-1.json"), "nap"));
   EXPECT_TRUE(has(read("signal-1.json"), "query"));

@@ -119,9 +119,27 @@ TEST(Settings, EachMistakeGetsOneLineThatNamesIt) {
 }
 
 TEST(Settings, AnOptionWithoutEffectIsAMistake) {
-  EXPECT_EQ(parse_settings("out=a.json,tree").mistakes,
-            Strings{"'tree' in RECFN has no effect without summary"});
-  EXPECT_EQ(parse_settings("out=a.json,budget=1%").mistakes.size(), 1U);
+  EXPECT_EQ(
+      parse_settings("out=a.json,tree").mistakes,
+      Strings{
+          "'tree' in RECFN has no effect without a summary on stderr, or in .txt, .csv or .json"});
+  for (const char* idle :
+       {"out=a.json,budget=1%", "summary=a.prom,sort=self", "summary=a.html,tree",
+        "out=a.folded,outputs", "out=a.html,inputs", "summary,label=a:b"}) {
+    EXPECT_EQ(parse_settings(idle).mistakes.size(), 1U) << idle;
+  }
+  for (const char* used : {"summary=a.csv,tree", "out=a.html,out=a.pftrace,outputs",
+                           "summary,group=inputs,inputs", "summary=a.prom,label=a:b,prefix=c"}) {
+    EXPECT_EQ(parse_settings(used).mistakes, Strings{}) << used;
+  }
+}
+
+TEST(Settings, AnUnknownOptionGetsThoseThatBeginAlike) {
+  const auto complaint = [](const char* text) { return parse_settings(text).mistakes.at(0); };
+  EXPECT_TRUE(has(complaint("sumary"), "did you mean summary?"));
+  EXPECT_TRUE(has(complaint("1"), "did you mean summary?"));
+  EXPECT_TRUE(has(complaint("output=a.html"), "did you mean out or outputs?"));
+  EXPECT_EQ(complaint("zebra"), "unknown option 'zebra' in RECFN; RECFN=help lists them");
 }
 
 TEST(Settings, AnyTextGivesUsableValuesAndPrintableMessages) {

@@ -100,7 +100,10 @@ void CrashDump::write_file(int signal) noexcept {
   if (left_out_ != 0) reason_ << ", open scopes left out: " << left_out_;
   write_label("process_labels", process_id_, "labels", reason_.view());
   json_.raw("\n]\n");
-  if (!json_.close()) complain();
+  if (!json_.close()) return complain();
+  ShortText<600> line;
+  platform::write_error_line(
+      (line << "wrote " << file_name_.view() << " (" << reason_.view() << ")").view());
 }
 
 void CrashDump::write_lane(const recording::Lane& lane) noexcept {

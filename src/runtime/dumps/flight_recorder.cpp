@@ -130,6 +130,8 @@ void FlightRecorder::flush() noexcept {
   if (flight_) flight_->dumper().flush();
 }
 
+void FlightRecorder::stop() noexcept { flight_.reset(); }
+
 DumpCounts FlightRecorder::dump_counts() const noexcept {
   return flight_ ? flight_->dumper().counts() : DumpCounts();
 }

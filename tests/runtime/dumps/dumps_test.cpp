@@ -85,6 +85,16 @@ TEST_F(Dumps, TheDestructorFinishesWhatWasAskedFor) {
   EXPECT_EQ(reasons.size(), 1U);
 }
 
+TEST_F(Dumps, StopFinishesWhatWasAskedForAndTakesNoMore) {
+  FlightRecorder recorder(options);
+  EXPECT_TRUE(recorder.dump());
+  recorder.stop();
+  EXPECT_EQ(reasons.size(), 1U);
+  EXPECT_FALSE(recorder);
+  EXPECT_FALSE(recorder.dump());
+  recorder.stop();
+}
+
 TEST_F(Dumps, AreLimitedInRateAndNumber) {
   options.min_dump_interval = 10s;
   options.max_dumps = 2;
