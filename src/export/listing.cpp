@@ -14,9 +14,10 @@ namespace {
 
 double figure(std::chrono::nanoseconds time) { return static_cast<double>(time.count()); }
 
-/// What is not known ranks below zero.
-double figure(const std::optional<std::chrono::nanoseconds>& time) {
-  return time ? figure(*time) : -1;
+/// Items whose self time is not known rank below zero, in the order of their totals.
+template <class Item>
+double self_figure(const Item& item) {
+  return item.self ? figure(*item.self) : -1 / (1 + std::max(0.0, figure(item.total)));
 }
 
 double sort_figure(const ScopeStats& row, SortBy column) {
@@ -28,7 +29,7 @@ double sort_figure(const ScopeStats& row, SortBy column) {
     case SortBy::total:
       return figure(row.total);
     case SortBy::self:
-      return figure(row.self);
+      return self_figure(row);
     case SortBy::mean:
       return figure(row.mean());
     case SortBy::min:
@@ -54,7 +55,7 @@ double sort_figure(const CallNode& node, SortBy column) {
     case SortBy::total:
       return figure(node.total);
     case SortBy::self:
-      return figure(node.self);
+      return self_figure(node);
     default:
       return figure(mean_of(node));
   }

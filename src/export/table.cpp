@@ -167,17 +167,19 @@ std::string table_footer(const Summary& summary, const TableOptions& options, st
   std::uint64_t samples = 0;
   bool estimated = false;
   bool overflow = false;
+  bool self_unknown = false;
   for (const ScopeStats& row : summary.rows) {
     samples += row.samples;
     estimated |= row.estimated;
     overflow |= row.overflow;
+    self_unknown |= row.estimated && !row.async && !row.self;
   }
 
   std::string out = counted(samples, "scope") + " measured";
   if (summary.duration.count() > 0) out += " in " + readable_time(summary.duration);
   out += '.';
   if (summary.overhead.count() > 0) {
-    out += " Estimated overhead: " + readable_time(summary.overhead);
+    out += " Estimated overhead on all threads: " + readable_time(summary.overhead);
     if (samples != 0) {
       const double each =
           static_cast<double>(summary.overhead.count()) / static_cast<double>(samples);
@@ -189,6 +191,7 @@ std::string table_footer(const Summary& summary, const TableOptions& options, st
 
   if (hidden != 0) out += counted(hidden, "more row") + " not shown.\n";
   if (estimated) out += "~ marks an estimate from sampled calls.\n";
+  if (self_unknown) out += "Self time is unknown where calls were skipped.\n";
   if (overflow) {
     out += fmt::format("{} gathers the names that found no room.\n", Summary::overflow_name);
   }

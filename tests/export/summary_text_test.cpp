@@ -45,7 +45,7 @@ main       1  10.0 ms  6.00 ms   60.0%  10.0 ms  10.0 ms  10.0 ms  10.0 ms  10.0
 parse      2  4.00 ms  3.50 ms   35.0%  2.00 ms  1.00 ms  1.00 ms  3.00 ms  3.00 ms  3.00 ms
 lex        1   500 us   500 us    5.0%   500 us   500 us   500 us   500 us   500 us   500 us
 --------------------------------------------------------------------------------------------
-4 scopes measured in 12.0 ms. Estimated overhead: 80 ns, 20 ns for each.
+4 scopes measured in 12.0 ms. Estimated overhead on all threads: 80 ns, 20 ns for each.
 )");
 }
 
@@ -59,7 +59,7 @@ main         1  10.0 ms   100.0%  6.00 ms  10.0 ms
   parse      2  4.00 ms    40.0%  3.50 ms  2.00 ms
     lex      1   500 us     5.0%   500 us   500 us
 --------------------------------------------------
-4 scopes measured in 12.0 ms. Estimated overhead: 80 ns, 20 ns for each.
+4 scopes measured in 12.0 ms. Estimated overhead on all threads: 80 ns, 20 ns for each.
 )");
 }
 
@@ -96,6 +96,8 @@ TEST(Table, SortsByAnyColumn) {
   EXPECT_EQ(order(SortBy::max), "a c b ");
   EXPECT_EQ(first_column(to_csv(summary, {SortBy::total, 2, false, true})), "b a ");
   EXPECT_TRUE(holds(to_table(summary, {SortBy::total, 1}), "2 more rows not shown"));
+  trace.parents_hidden = true;
+  EXPECT_EQ(first_column(to_csv(summarize(trace), {SortBy::self})), "c a b ");
 }
 
 TEST(Table, ALimitedTreeKeepsItsLargestNodesWithTheirParents) {
@@ -112,8 +114,9 @@ TEST(Table, StatesLossesEstimatesAndWhatIsUnknown) {
   last_scope(trace).weight = 100;
   last_scope(trace).unfinished = true;
   const std::string table = to_table(summarize(trace), {SortBy::total, 0, true});
-  for (const char* part : {"12345 scopes dropped", "lex [1 unfinished]", "~100  ~50.0 ms     -",
-                           " 1%\n", "~ marks an estimate", "No call tree"}) {
+  for (const char* part :
+       {"12345 scopes dropped", "lex [1 unfinished]", "~100  ~50.0 ms     -", " 1%\n",
+        "~ marks an estimate", "No call tree", "Self time is unknown"}) {
     EXPECT_TRUE(holds(table, part));
   }
   EXPECT_EQ(to_table(Summary()), "0 scopes measured.\n");
