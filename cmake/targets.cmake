@@ -67,8 +67,9 @@ function(recfn_add_run_test test program)
 endfunction()
 
 # recfn_add_script_test(<test> <script> <argument>...): a Bash script that runs compilers and build
-# tools. It exits with 77 to skip.
+# tools. It exits with 77 to skip. The name up to its first dot is the test's label.
 function(recfn_add_script_test test script)
+  string(REGEX REPLACE "\\..*" "" label ${test})
   add_test(NAME ${test} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
-  set_tests_properties(${test} PROPERTIES LABELS packaging SKIP_RETURN_CODE 77 TIMEOUT 900)
+  set_tests_properties(${test} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 900)
 endfunction()

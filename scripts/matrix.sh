@@ -55,7 +55,7 @@ run_row() {
     ninja -C "$folder" -j "$jobs" -k 0 &&
     # Tests that only drive other programs say nothing about this toolchain.
     ctest --test-dir "$folder" --parallel "$jobs" --output-on-failure --no-tests=error \
-      --label-exclude 'packaging|readers|service|python'
+      --label-exclude 'compile|model_check|readers|service|python'
 }
 
 (($# > 0)) || set -- gcc-lto clang clang-libc++ aarch64

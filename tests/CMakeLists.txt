@@ -1,6 +1,13 @@
 recfn_need_gtest()
 include(GoogleTest)
 
+# Few machines have a German locale installed. Latin-1 is much quicker to make than UTF-8.
+set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
+if(NOT EXISTS ${locales}/de_DE/LC_NUMERIC)
+  file(MAKE_DIRECTORY ${locales})
+  execute_process(COMMAND localedef -i de_DE -f ISO-8859-1 ${locales}/de_DE OUTPUT_QUIET ERROR_QUIET)
+endif()
+
 add_subdirectory(core)
 add_subdirectory(model)
 add_subdirectory(export)

@@ -73,9 +73,9 @@ Measurement::Measurement(std::int64_t number_per_run, std::vector<Seconds> block
       Seconds{std::accumulate(sorted_.begin(), sorted_.end(), 0.0)} / static_cast<double>(size());
 }
 
-Seconds Measurement::quantile(double p) const {
-  if (!(p >= 0 && p <= 1)) timing::refuse("a quantile", "within 0 to 1", p);
-  return Seconds{timing::quantile_of_sorted(sorted_, p)};
+Seconds Measurement::quantile(double q) const {
+  if (!(q >= 0 && q <= 1)) timing::refuse("a quantile", "within 0 to 1", q);
+  return Seconds{timing::quantile_of_sorted(sorted_, q)};
 }
 
 double Measurement::relative_iqr() const { return iqr().count() == 0 ? 0 : iqr() / median(); }

@@ -113,11 +113,12 @@ std::string verdict_clause(const PairedResult& result) {
                        level, change(slower ? ratio.low : ratio.high, large),
                        change(slower ? ratio.high : ratio.low, large));
   }
-  const std::string range = std::isfinite(ratio.high)
-                                ? fmt::format("{}: {} to {}", level, signed_percent(ratio.low),
-                                              signed_percent(ratio.high))
-                                : fmt::format("{} round{}, too few for an interval", result.rounds,
-                                              result.rounds == 1 ? "" : "s");
+  const std::string range =
+      std::isfinite(ratio.high)
+          ? fmt::format("{}: {} to {}", level, signed_percent(ratio.low),
+                        signed_percent(ratio.high))
+          : fmt::format("{} round{}, too few for an interval; raise max_run_time", result.rounds,
+                        result.rounds == 1 ? "" : "s");
   if (result.verdict == Verdict::same) {
     return fmt::format("{} is the same as {} ({})", candidate, other, range);
   }

@@ -15,6 +15,7 @@
 #include <thread>
 
 #include "model/traces.hpp"
+#include "support/german_locale.hpp"
 
 namespace {
 
@@ -66,6 +67,16 @@ class Save : public testing::Test {
 
   fs::path folder;
 };
+
+TEST_F(Save, EveryFormatIsTheSameBytesInAGermanLocale) {
+  const Trace trace = random_run(1, 3000);
+  expect_the_same_in_a_german_locale([&] {
+    std::string all;
+    for (const char* name : trace_files) all += saved(trace, name);
+    for (const char* name : summary_files) all += saved(summarize(trace), name);
+    return all;
+  });
+}
 
 TEST_F(Save, TwiceGivesTheSameBytesAndLeavesNoOtherFile) {
   const Trace trace = random_run(1, 300);

@@ -2,6 +2,7 @@
 // The host must live, and each scope must be either seen or counted as lost.
 #include <recfn/export.hpp>
 #include <recfn/flight_recorder.hpp>
+#include <recfn/metrics_writer.hpp>
 #include <recfn/observer.hpp>
 #include <recfn/profiler.hpp>
 #include <recfn/statistics.hpp>
@@ -246,6 +247,24 @@ void saving_gives_a_whole_file_or_an_error_and_none() {
   std::filesystem::remove_all(folder);
 }
 
+void a_metrics_writer_gives_a_whole_file_or_an_error() {
+  static const std::filesystem::path path = "allocation_failure.prom";
+  fail_at_each_point_of([] {
+    std::filesystem::remove(path);
+    std::optional<recfn::Statistics> statistics;
+    std::optional<recfn::MetricsWriter> writer;
+    std::error_code error;
+    const recfn::MetricsWriterOptions options;
+    if (!survives([&] { statistics.emplace(); })) return;
+    nest(2);
+    CHECK(survives([&] { writer.emplace(*statistics, path, options, error); }));
+    CHECK(static_cast<bool>(*writer) == !error);
+    CHECK(error || std::filesystem::exists(path));
+    CHECK(survives([&] { writer.reset(); }));
+  });
+  std::filesystem::remove(path);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -255,5 +274,6 @@ int main(int argc, char** argv) {
        CASE(state_that_finds_no_room_on_the_heap_is_counted),
        CASE(a_profiler_keeps_or_counts_each_scope), CASE(statistics_keep_or_count_each_scope),
        CASE(a_flight_recorder_keeps_or_counts_each_scope),
-       CASE(saving_gives_a_whole_file_or_an_error_and_none)});
+       CASE(saving_gives_a_whole_file_or_an_error_and_none),
+       CASE(a_metrics_writer_gives_a_whole_file_or_an_error)});
 }

@@ -156,6 +156,7 @@ def test_a_bad_argument_is_named(call, error, message):
 
 def test_a_measurement_has_statistics_and_survives_pickling():
     original = recfn.Measurement(10, [10, 20, 30, 40, 100], label="sort", threads=2)
+    assert b"_measurement" not in pickle.dumps(original)
     for m in (original, pickle.loads(pickle.dumps(original))):
         assert (m.median, m.mean, m.p25, m.p75, m.iqr) == (3, 4, 2, 4, 2)
         assert (len(m), m.times, m.label, m.threads) == (5, [1, 2, 3, 4, 10], "sort", 2)

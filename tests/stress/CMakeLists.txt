@@ -1,2 +1,2 @@
 recfn_add_program(stress SOURCES stress.cpp LIBRARIES recfn::recfn)
-recfn_add_run_test(stress stress ARGS 1 4 PRINTS "4 rounds agree")
+recfn_add_run_test(stress stress ARGS 1 40 PRINTS "40 rounds agree")

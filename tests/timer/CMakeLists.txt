@@ -1,13 +1,6 @@
 recfn_need_json()
 find_package(Threads REQUIRED)
 
-# Few machines have a German locale installed. Latin-1 is much quicker to make than UTF-8.
-set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
-if(NOT EXISTS ${locales}/de_DE/LC_NUMERIC)
-  file(MAKE_DIRECTORY ${locales})
-  execute_process(COMMAND localedef -i de_DE -f ISO-8859-1 ${locales}/de_DE OUTPUT_QUIET ERROR_QUIET)
-endif()
-
 recfn_add_gtest(timer_test
   SOURCES
     compare_test.cpp
@@ -19,8 +12,7 @@ recfn_add_gtest(timer_test
     vectors_test.cpp
   LIBRARIES recfn::timer nlohmann_json::nlohmann_json)
 target_compile_definitions(timer_test PRIVATE
-  RECFN_TIMER_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data"
-  RECFN_TIMER_LOCALES="${locales}")
+  RECFN_TIMER_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data" RECFN_TEST_LOCALES="${locales}")
 
 if(RECFN_SANITIZE)
   return()
@@ -34,12 +26,6 @@ recfn_add_run_test(timer.barrier_unoptimised barrier_check_O0 PRINTS "0 failures
 recfn_add_run_test(timer.barrier barrier_check_O2 PRINTS "0 failures, no warning")
 
 # The barrier is inline assembly, which each compiler treats in its own way.
-find_program(RECFN_CLANG clang++)
-if(RECFN_CLANG AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_CROSSCOMPILING)
-  add_test(NAME timer.barrier_under_clang
-    COMMAND sh -c "\"$@\" -o barrier_check_clang && ./barrier_check_clang" sh
-      ${RECFN_CLANG} -std=c++17 -O2 -pthread -fno-exceptions -fno-rtti
-      -Wall -Wextra -Wshadow -Wpedantic -Werror -I${PROJECT_SOURCE_DIR}/include
-      ${CMAKE_CURRENT_SOURCE_DIR}/barrier_check.cpp $<TARGET_FILE:recfn_timer>
-      -Wl,-rpath,$<TARGET_FILE_DIR:recfn_timer>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+  recfn_add_script_test(timer.barrier_under_clang barrier_under_clang.sh $<TARGET_FILE:recfn_timer>)
 endif()

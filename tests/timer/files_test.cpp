@@ -2,18 +2,14 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include <clocale>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <locale>
 #include <sstream>
 
+#include "support/german_locale.hpp"
 #include "timer/support.hpp"
-
-// glibc's newlocale leaks its copy of LOCPATH.
-extern "C" const char* __lsan_default_suppressions() { return "leak:argz_add_sep"; }
 
 namespace timer_test {
 namespace {
@@ -187,30 +183,14 @@ TEST_F(Files, AnOlderFileSurvivesAFailedWrite) {
 }
 
 TEST_F(Files, OutputIsTheSameBytesInAGermanLocale) {
-  const auto everything = [] {
+  expect_the_same_in_a_german_locale([] {
     const std::vector<Measurement> read = load_measurements(version_1_file);
     FakeClock clock;
     std::ostringstream out;
     out << read[0] << read[1] << Compare(read) << to_json(read) << to_csv(read) << to_markdown(read)
         << to_svg(read) << recfn::compare_paired(clock.timer(1000), clock.timer(1021));
     return out.str();
-  };
-  const std::string usual = everything();
-
-  setenv("LOCPATH", RECFN_TIMER_LOCALES, 1);
-  if (std::setlocale(LC_ALL, "de_DE") == nullptr) {
-    const char* no_skip = std::getenv("RECFN_NO_SKIP");
-    ASSERT_STRNE(no_skip, "1") << "localedef could not make de_DE";
-    GTEST_SKIP() << "localedef could not make de_DE: install the package locales";
-  }
-  std::locale::global(std::locale("de_DE"));
-  std::ostringstream sample;
-  sample << 1234.5 << ' ' << std::to_string(0.5);
-  const std::string german = everything();
-  std::locale::global(std::locale::classic());
-
-  EXPECT_EQ(sample.str(), "1.234,5 0,500000");
-  EXPECT_EQ(german, usual);
+  });
 }
 
 }  // namespace

@@ -208,9 +208,9 @@ TEST(Paired, SixSecondCallsGetOneRoundAndNoInterval) {
   EXPECT_EQ(clock.calls, 4);
   EXPECT_EQ(result.ratio.low, 0);
   EXPECT_EQ(result.ratio.high, HUGE_VAL);
-  EXPECT_EQ(
-      to_string(result),
-      "B against A is inconclusive: time ran out at +50.0% (1 round, too few for an interval)");
+  EXPECT_EQ(to_string(result),
+            "B against A is inconclusive: time ran out at +50.0% (1 round, too few for an "
+            "interval; raise max_run_time)");
 }
 
 TEST(Paired, CostlyHooksCountTowardTheLimitOnTheRealClock) {

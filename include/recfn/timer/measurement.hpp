@@ -62,8 +62,8 @@ class RECFN_API Measurement {
   Seconds p25() const { return quantile(0.25); }
   Seconds p75() const { return quantile(0.75); }
   Seconds iqr() const { return p75() - p25(); }
-  /// Interpolates between samples. Throws std::invalid_argument unless `p` is within 0 to 1.
-  Seconds quantile(double p) const;
+  /// Interpolates between samples. Throws std::invalid_argument unless `q` is within 0 to 1.
+  Seconds quantile(double q) const;
   /// IQR / median.
   double relative_iqr() const;
   /// The median with its 95% interval, which takes 15 blocks. It speaks of this run only.

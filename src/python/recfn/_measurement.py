@@ -24,6 +24,8 @@ class Interval(NamedTuple):
 class Measurement:
     """Timed blocks of `number_per_run` calls each. It is immutable, and can be pickled."""
 
+    __module__ = "recfn"  # Pickles hold this name, and so outlive the private module.
+
     number_per_run: int
     block_times: tuple[float, ...]
     """Whole blocks, in the order in which they ran."""
@@ -118,8 +120,8 @@ class Measurement:
         """IQR / median."""
         return self._native.relative_iqr()
 
-    def quantile(self, p: float) -> float:
-        return self._native.quantile(p)
+    def quantile(self, q: float) -> float:
+        return self._native.quantile(q)
 
     @property
     def median_interval(self) -> Interval:

@@ -134,7 +134,7 @@ class DumpCounts:
     written: int
     failed: int
     suppressed: int
-    """Turned away by the limits on dumps, or because one was already waiting."""
+    """Turned away by the limits on dumps, or because 16 were waiting."""
 
 
 class FlightRecorder:

@@ -123,7 +123,7 @@ class Summary(Sequence[Row]):
         tree: bool = False,
         reverse: bool = False,
     ) -> str:
-        """A table for people. `sort_by` is a column's name, or a field of Row."""
+        """A table for people. `sort_by` is a column's name, or its field of Row."""
         options = _table_options(sort_by, row_limit, tree, reverse)
         return _display.Text(self._native.to_table(options))
 
