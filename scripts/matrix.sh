@@ -30,7 +30,10 @@ choose() {
       ;;
     clang) options=(-DCMAKE_CXX_COMPILER=clang++-14 -DCMAKE_CXX_STANDARD=17) ;;
     clang-libc++)
-      options=(-DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS=-stdlib=libc++ "${own_gtest[@]}")
+      local llvm=$tools/debian/usr/lib/llvm-19
+      export LIBRARY_PATH=$llvm/lib LD_LIBRARY_PATH=$llvm/lib
+      options=(-DCMAKE_CXX_COMPILER=clang++-19 "${own_gtest[@]}"
+        "-DCMAKE_CXX_FLAGS=-stdlib=libc++ -stdlib++-isystem $llvm/include/c++/v1 -Qunused-arguments")
       ;;
     aarch64)
       unpack_arm_zlib || return
@@ -48,7 +51,7 @@ choose() {
   esac
 }
 
-run_row() {
+run_row() (
   local options folder=build/matrix-$1
   choose "$1" &&
     cmake --preset unity -B "$folder" --log-level=WARNING -DRECFN_BUILD_BENCH=OFF "${options[@]}" &&
@@ -56,7 +59,7 @@ run_row() {
     # Tests that only drive other programs say nothing about this toolchain.
     ctest --test-dir "$folder" --parallel "$jobs" --output-on-failure --no-tests=error \
       --label-exclude 'compile|model_check|readers|service|python'
-}
+)
 
 (($# > 0)) || set -- gcc-lto clang clang-libc++ aarch64
 results=()

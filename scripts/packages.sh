@@ -13,7 +13,8 @@ cxx=${CXX:-c++}
 #   required  the task cannot run without it
 #   fetched   otherwise CMake fetches it
 #   optional  otherwise some test or benchmark is left out
-#   unpacked  optional, and unpacked under $tools, because installing it would set up a daemon
+#   unpacked  optional, and unpacked under $tools, because installing it would set up a daemon, or
+#             remove another version; ./file is looked for there
 catalogue="
 build                 required  g++                 ${cxx%% *}
 build                 required  cmake               cmake
@@ -45,8 +46,12 @@ lint,bench            optional  liblttng-ust-dev    <lttng/tracepoint.h>
 matrix,fuzz           required  clang-14            clang++-14
 fuzz                  required  libclang-rt-14-dev  /usr/lib/llvm-14/lib/clang/14.0.6/lib/linux
 matrix                required  clang-19            clang++-19
-matrix                required  libc++-19-dev       /usr/lib/llvm-19/include/c++/v1/vector
-matrix                required  libc++abi-19-dev    /usr/lib/llvm-19/include/c++/v1/cxxabi.h
+matrix                unpacked  libc++-19-dev       ./usr/lib/llvm-19/include/c++/v1/vector
+matrix                unpacked  libc++abi-19-dev    ./usr/lib/llvm-19/lib/libc++abi.a
+matrix                unpacked  libc++1-19          ./usr/lib/llvm-19/lib/libc++.so.1.0
+matrix                unpacked  libc++abi1-19       ./usr/lib/llvm-19/lib/libc++abi.so.1.0
+matrix                unpacked  libunwind-19        ./usr/lib/llvm-19/lib/libunwind.so.1.0
+matrix                unpacked  libunwind-19-dev    ./usr/lib/llvm-19/lib/libunwind.a
 matrix                required  googletest          /usr/src/googletest
 matrix                required  qemu-user           qemu-aarch64
 matrix                required  g++-aarch64-linux-gnu  aarch64-linux-gnu-g++
@@ -60,6 +65,7 @@ is_present() {
     '<'*) printf '#if !__has_include(%s)\n#error\n#endif\n' "$1" | $cxx -E -x c++ - &>/dev/null ;;
     import:*) python3 -c "import ${1#import:}" &>/dev/null ;;
     /*) [[ -e $1 ]] ;;
+    ./*) [[ -e $tools/debian/$1 ]] ;;
     *) PATH=$PATH:$tools/debian/usr/bin command -v "$1" >/dev/null ;;
   esac
 }
