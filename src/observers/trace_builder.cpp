@@ -47,7 +47,7 @@ Trace::Value owned_value(const Value& value) {
 // its two clock reads, and bench/profiler shows the factor.
 std::chrono::duration<double, std::nano> estimate_scope_cost(const platform::Clock& clock) {
   constexpr int reads = 64;
-  constexpr double scope_in_reads = 3.5;
+  constexpr double scope_in_reads = 2.5;
   std::uint64_t best = UINT64_MAX;
   for (int round = 0; round < 5; ++round) {
     const std::uint64_t first = clock.ticks();

@@ -30,7 +30,16 @@ Costs costs_by_rule(const StatisticsOptions& options) {
     reads = 2 * time_each(64, [clock = platform::Clock()] { clock.ticks(); });
   }
   const bool skips_inline = options.overhead_budget == 0 && options.sampling_roots == 1;
-  return {reads + Nanoseconds(25), reads + Nanoseconds(150), Nanoseconds(skips_inline ? 0.5 : 4)};
+  return {reads + Nanoseconds(15), reads + Nanoseconds(150), Nanoseconds(skips_inline ? 0.5 : 4)};
+}
+
+// The mean of the faster three quarters, since a busy moment must not shorten every later sample.
+// One quantile would not do: some counters advance in steps of 10 ns.
+Seconds typical_time(const ScopeStats& row) {
+  constexpr int points = 30;
+  Seconds sum{};
+  for (int point = 0; point < points; ++point) sum += row.quantile(0.75 * (point + 0.5) / points);
+  return sum / points;
 }
 
 struct Trial {
@@ -53,8 +62,7 @@ std::optional<Trial> try_empty_scopes(double rate, int calls) {
   trial.per_call = time_each(calls, [] { RECFN_SCOPE_IN("recfn", "(calibration)"); });
   const Summary summary = Merger().read(*gatherer->store(), {gatherer->clock().period()});
   if (summary.rows.empty()) return rate == 0 ? std::optional(trial) : std::nullopt;
-  // A low quantile, since a busy moment must not shorten every later sample.
-  trial.reported = summary.rows.front().quantile(0.25);
+  trial.reported = typical_time(summary.rows.front());
   return trial;
 }
 

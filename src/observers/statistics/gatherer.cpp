@@ -93,7 +93,9 @@ RECFN_DETAIL_NOINLINE Gatherer::OpenCall Gatherer::start(const Call& call) noexc
     // A sample stands for many calls, so the work that a CPU overlaps with the two readings would
     // be missed many times over.
     platform::finish_earlier_instructions();
-    return OpenCall(clock_.ticks());
+    const std::uint64_t begin = clock_.ticks();
+    platform::finish_earlier_instructions();
+    return OpenCall(begin);
   }
   node->begin = clock_.ticks();
   return OpenCall(node);
