@@ -5,7 +5,7 @@
 set -euo pipefail
 declare -A ceilings=(
   [idle]=3 [skipped_sample]=9 [skipped_by_site]=19 [one_observer]=86 [two_observers]=412
-  [profiler]=145 [flight_recorder]=145 [statistics]=168
+  [profiler]=145 [flight_recorder]=145 [statistics]=180
 )
 
 if ! command -v valgrind >/dev/null; then

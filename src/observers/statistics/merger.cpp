@@ -18,16 +18,16 @@ std::chrono::nanoseconds ticks_to_time(double ticks, const Reading& reading) noe
   return model::rounded_time(std::max(ticks, 0.0) * reading.nanoseconds_per_tick);
 }
 
-Buckets add_up_buckets(const std::vector<const Row*>& rows) {
+Buckets add_up_buckets(const std::vector<std::pair<const Row*, LatestCount>>& rows) {
   Buckets buckets;
   for (std::uint32_t shift = 0; shift < Octave::count; ++shift) {
     std::vector<double> sums;
-    for (const Row* row : rows) {
+    for (const auto& [row, latest] : rows) {
       const Cell<double>* counts = row->octaves[shift].load(std::memory_order_acquire);
       if (counts == nullptr) continue;
       sums.resize(Octave::end_place);
       for (std::uint32_t place = Octave::first_place(shift); place < Octave::end_place; ++place) {
-        sums[place] += counts[place].get();
+        sums[place] += latest.count_in(counts[place]);
       }
     }
     for (std::uint32_t place = 0; place < sums.size(); ++place) {
@@ -119,9 +119,10 @@ void Merger::add_shard(const Shard& shard, const Reading& reading, MergedRows& r
     merged.rate = std::min(merged.rate, reading.governor->rate_of(site));
     merged.thinned = merged.thinned || reading.governor->has_thinned(site);
   };
+  const LatestCount latest = shard.latest_count();
   shard.rows().for_each([&](Row& row) {
     MergedRow& merged = rows[row.name];
-    merged.parts.push_back(&row);
+    merged.parts.emplace_back(&row, latest);
     Sums slow = Sums::of(row.tally);
     slow.nested_sum = row.nested_sum.get();
     slow.calls_outside_tree = row.calls_outside_tree.get();

@@ -55,7 +55,7 @@ class Merger {
 
   struct MergedRow {
     Sums sums;
-    std::vector<const Row*> parts;
+    std::vector<std::pair<const Row*, LatestCount>> parts;
     std::uint64_t min = Row::no_min;
     std::uint64_t max = 0;
     double rate = 1;

@@ -243,7 +243,7 @@ bool Shard::count_in_row(Row& row, const Call& call, std::uint64_t time,
   if (time < row.min.load(relaxed)) row.min.store(time, relaxed);
   if (time > row.max.load(relaxed)) row.max.store(time, relaxed);
   row.site.set(call.site_id());
-  counts[time >> shift].add(call.weight());
+  buckets_.add(counts[time >> shift], call.weight());
   add_to_tally(row.tally, call.weight(), time, self);
   return true;
 }

@@ -12,6 +12,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "observers/statistics/late_sum.hpp"
 #include "observers/statistics/name_table.hpp"
 #include "observers/statistics/storage.hpp"
 
@@ -149,7 +150,7 @@ class Shard {
     Cell<double>* counts = row.octaves[shift].load(std::memory_order_relaxed);
     if (RECFN_DETAIL_UNLIKELY(counts == nullptr)) return false;
 
-    counts[time >> shift].add(1);
+    node.shard->buckets_.add(counts[time >> shift], 1);
     node.calls.add(1);
     node.sum.add(time);
     node.self.add(time - node.child_time);
@@ -177,6 +178,7 @@ class Shard {
   const Table<Row>& rows() const noexcept { return rows_; }
   const Table<Node>& nodes() const noexcept { return nodes_; }
   const Table<SiteUse>& sites() const noexcept { return sites_; }
+  LatestCount latest_count() const noexcept { return buckets_.latest(); }
   std::uint64_t dropped() const noexcept { return dropped_.get(); }
 
  private:
@@ -199,6 +201,7 @@ class Shard {
   /// Open scopes whose parents have ended.
   std::uint32_t orphans_ = 0;
   std::uint32_t thread_index_;
+  LateSum buckets_;
   Store& store_;
   Shard* older_ = nullptr;
   Node* spare_stand_ins_ = nullptr;

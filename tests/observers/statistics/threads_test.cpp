@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "observers/statistics/fake_time.hpp"
+#include "observers/statistics/late_sum.hpp"
 
 namespace statistics_tests {
 namespace {
@@ -53,6 +54,29 @@ TEST(StatisticsThreads, ResetsUnderLoadCountEachCallOnce) {
   }
   for (std::thread& thread : threads) thread.join();
   EXPECT_EQ(calls, 3 * calls_each);
+}
+
+TEST(StatisticsThreads, ALateCountIsSeenAtOnceAndNeverTakenBack) {
+  constexpr int additions = 300'000;
+  recfn::stats::LateSum late;
+  recfn::stats::Cell<double> buckets[3];
+  std::atomic<int> made{0};
+  std::thread writer([&] {
+    for (int i = 0; i < additions; made = ++i) late.add(buckets[i % 3], 1 + i % 3);
+  });
+  int wrong = 0;
+  for (int before = 0; before < additions;) {
+    before = made;
+    const recfn::stats::LatestCount latest = late.latest();
+    for (int bucket = 0; bucket < 3; ++bucket) {
+      const double calls = latest.count_in(buckets[bucket]) / (1 + bucket);
+      const int least = (before + 2 - bucket) / 3;
+      const int most = (made + 3 - bucket) / 3;
+      wrong += calls < least || calls > most;
+    }
+  }
+  writer.join();
+  EXPECT_EQ(wrong, 0);
 }
 
 TEST(StatisticsThreads, ThreadsThatRaceForNewNamesShareTheirRows) {
