@@ -42,6 +42,13 @@ function(recfn_add_gtest name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
 
+# recfn_reach_private(<test> <file under src>): lets a test call what the shared library hides.
+function(recfn_reach_private test source)
+  if(RECFN_LIBRARY_TYPE STREQUAL "SHARED")
+    target_sources(${test} PRIVATE ${PROJECT_SOURCE_DIR}/src/${source})
+  endif()
+endfunction()
+
 # recfn_add_example(<name> SOURCES ... [LIBRARIES ...] [ARGS ...] [PRINTS <regex>]): a program that
 # CTest also runs. It must exit with 0, and print something that matches the expression.
 function(recfn_add_example name)
