@@ -1,5 +1,6 @@
 find_package(PkgConfig QUIET)
-if(PkgConfig_FOUND AND NOT CMAKE_CROSSCOMPILING)
+# The system's cpp-httplib is compiled for this machine, and for libstdc++.
+if(PkgConfig_FOUND AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_CXX_FLAGS MATCHES "-stdlib=libc")
   pkg_check_modules(SHOP_NEEDS QUIET IMPORTED_TARGET cpp-httplib sqlite3>=3.36)
 endif()
 if(NOT SHOP_NEEDS_FOUND)

@@ -36,7 +36,7 @@ if(NOT RECFN_SANITIZE MATCHES thread)
   recfn_add_process_test(allocation_failure recfn::recfn recfn_new_hook)
 endif()
 
-# Static objects are constructed in link order, and destroyed in reverse.
+# Static objects are constructed in link order, and destroyed in reverse. GCC's LTO turns both round.
 foreach(half observers scopes)
   add_library(process_lifetime_${half} OBJECT lifetime_${half}.cpp)
   target_link_libraries(process_lifetime_${half} PRIVATE recfn::recfn)
@@ -44,8 +44,11 @@ foreach(half observers scopes)
 endforeach()
 
 function(recfn_add_lifetime_test first second seen_in_constructor seen_in_destructor)
-  recfn_add_program(process_${first}_first LIBRARIES recfn::recfn SOURCES
-    $<TARGET_OBJECTS:process_lifetime_${first}> $<TARGET_OBJECTS:process_lifetime_${second}>)
+  set(objects $<TARGET_OBJECTS:process_lifetime_${first}> $<TARGET_OBJECTS:process_lifetime_${second}>)
+  if(CMAKE_INTERPROCEDURAL_OPTIMIZATION AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    list(REVERSE objects)
+  endif()
+  recfn_add_program(process_${first}_first LIBRARIES recfn::recfn SOURCES ${objects})
   string(JOIN ", " seen "^static constructor ${seen_in_constructor}" "cold thread_local 16/16"
     "key destructor 16/16" "warm thread_local 16/16" "main thread_local 16/16"
     "static destructor ${seen_in_destructor}" "last 8/8, $")
