@@ -21,7 +21,7 @@ unpack_arm_zlib() (
   for package in *.deb; do dpkg-deb --extract "$package" .; done
 )
 
-# Sets `options` for a row.
+# Sets `options` for a row, and perhaps `left_out`.
 choose() {
   case $1 in
     gcc-lto)
@@ -37,9 +37,13 @@ choose() {
       ;;
     aarch64)
       unpack_arm_zlib || return
+      # Debian's other build of qemu aborts when a forked child starts a thread.
+      export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
+      # qemu itself keeps memory for each thread that has exited.
+      left_out='process.short_threads|MemoryStaysFlatOverScopesAndThreads'
       options=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
         -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++
-        "-DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64;-L;/usr/aarch64-linux-gnu"
+        -DCMAKE_CROSSCOMPILING_EMULATOR="$(command -v qemu-aarch64-static)"
         -DZLIB_INCLUDE_DIR="$tools/arm64/usr/include"
         -DZLIB_LIBRARY="$(echo "$tools"/arm64/lib/aarch64-linux-gnu/libz.so.1.*)"
         -Dfmt_DIR="$(echo /usr/lib/*/cmake/fmt)" "${own_gtest[@]}")
@@ -52,13 +56,13 @@ choose() {
 }
 
 run_row() (
-  local options folder=build/matrix-$1
+  local options left_out='^$' folder=build/matrix-$1
   choose "$1" &&
     cmake --preset unity -B "$folder" --log-level=WARNING -DRECFN_BUILD_BENCH=OFF "${options[@]}" &&
     ninja -C "$folder" -j "$jobs" -k 0 &&
     # Tests that only drive other programs say nothing about this toolchain.
     ctest --test-dir "$folder" --parallel "$jobs" --output-on-failure --no-tests=error \
-      --label-exclude 'compile|model_check|readers|service|python'
+      --exclude-regex "$left_out" --label-exclude 'compile|model_check|readers|service|python'
 )
 
 (($# > 0)) || set -- gcc-lto clang clang-libc++ aarch64

@@ -53,7 +53,7 @@ matrix                unpacked  libc++abi1-19       ./usr/lib/llvm-19/lib/libc++
 matrix                unpacked  libunwind-19        ./usr/lib/llvm-19/lib/libunwind.so.1.0
 matrix                unpacked  libunwind-19-dev    ./usr/lib/llvm-19/lib/libunwind.a
 matrix                required  googletest          /usr/src/googletest
-matrix                required  qemu-user           qemu-aarch64
+matrix                unpacked  qemu-user-static    qemu-aarch64-static
 matrix                required  g++-aarch64-linux-gnu  aarch64-linux-gnu-g++
 lint                  required  clang-format        clang-format
 lint                  required  clang-tidy          clang-tidy

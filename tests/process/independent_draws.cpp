@@ -41,6 +41,7 @@ std::uint64_t read_draw(void (*writer)()) {
     ::dup2(ends[1], STDOUT_FILENO);
     writer();
   });
+  if (code == 77) process::skip("the child could not run");
   CHECK_THAT(code, ==, 0);
   std::uint64_t pattern = 0;
   CHECK_THAT(::read(ends[0], &pattern, sizeof pattern), ==, sizeof pattern);
