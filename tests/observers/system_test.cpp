@@ -26,7 +26,8 @@ long descriptor_that_reads(std::string_view text) {
 
 // The kernel has rejected the CPU's counter.
 extern "C" long syscall(long number, ...) noexcept {
-  static const auto next = reinterpret_cast<long (*)(long, ...)>(::dlsym(RTLD_NEXT, "syscall"));
+  // Not static: libc++ calls this function while it initialises a static.
+  const auto next = reinterpret_cast<long (*)(long, ...)>(::dlsym(RTLD_NEXT, "syscall"));
   std::va_list list;
   va_start(list, number);
   long words[6];
