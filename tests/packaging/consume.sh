@@ -124,7 +124,7 @@ case $way in
     ;;
   find_package)
     build_consumer "$WORK/find_package-$linkage" -DWAY=find_package -DCMAKE_PREFIX_PATH="$prefix"
-    prints "^recfn_DIR:PATH=$prefix/" cat CMakeCache.txt
+    grep -qF "recfn_DIR:PATH=$prefix/" CMakeCache.txt || fail "recfn was not found in $prefix"
     run_programs
     ;;
   pkg_config)

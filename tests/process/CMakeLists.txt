@@ -20,9 +20,13 @@ function(recfn_add_process_test name)
   set_tests_properties(process.${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
 endfunction()
 
-foreach(name cancellation coroutines independent_draws no_membarrier short_threads signals)
+foreach(name coroutines independent_draws no_membarrier short_threads signals)
   recfn_add_process_test(${name} recfn::recfn)
 endforeach()
+# With libc++, even a program without recfn cannot be cancelled through a destructor or a rethrow.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-stdlib=libc")
+  recfn_add_process_test(cancellation recfn::recfn)
+endif()
 target_compile_features(process_coroutines PRIVATE cxx_std_20)
 recfn_add_process_test(guarded_allocator recfn::recfn recfn_new_hook)
 
