@@ -32,6 +32,7 @@ recfn_add_process_test(guarded_allocator recfn::recfn recfn_new_hook)
 
 # A sanitizer's own allocator can hang a child of a busy parent, and cannot be replaced.
 if(NOT RECFN_SANITIZE)
+  recfn_add_process_test(fences recfn::recfn)
   recfn_add_process_test(fork recfn::recfn)
   recfn_add_process_test(warm_thread recfn::recfn)
 endif()
