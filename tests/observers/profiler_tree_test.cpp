@@ -191,6 +191,19 @@ TEST(Profiler, AClockThatStallsJumpsOrStepsBackGivesNoAbsurdTime) {
   EXPECT_TRUE(is_sound(trace));
 }
 
+TEST(Profiler, AScopeInWhichTheClockSteppedBackTakesNoTime) {
+  Profiler profiler(on_fake_clock<ProfilerOptions>());
+  for (int i = 0; i < 3; ++i) {
+    fake_time += 100;
+    RECFN_SCOPE("backwards");
+    fake_time -= 40;
+  }
+  fake_time += 1'000'000;
+  const Trace trace = profiler.stop();
+  ASSERT_EQ(trace.size(), 3U);
+  for (const Trace::Scope& scope : trace.threads.at(0).scopes) EXPECT_EQ(scope.duration, 0ns);
+}
+
 TEST(Profiler, ScopesThatOnlyAnotherObserverSeesLeaveNoGap) {
   const auto other = recfn::add_global_observer(recfn::Observer([](const recfn::Call&) {}));
   ProfilerOptions options;
