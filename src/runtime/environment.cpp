@@ -10,6 +10,7 @@
 #include "platform/output.hpp"
 #include "platform/process.hpp"
 #include "platform/system_file.hpp"
+#include "runtime/dumps/dumper.hpp"
 #include "runtime/mishaps.hpp"
 #include "runtime/path_pattern.hpp"
 #include "runtime/save.hpp"
@@ -44,11 +45,7 @@ void save_listing(const Summary& summary, const std::string& path, const Setting
   const std::optional<SummaryFormat> format = summary_format_of(path);
   const TableOptions& options = settings.table;
   if (format == SummaryFormat::prometheus) {
-    PrometheusOptions prometheus = settings.metrics.prometheus;
-    for (auto& label : prometheus.labels) {
-      label.second = expand_pid(label.second, platform::process_id());
-    }
-    return save_text(to_prometheus(summary, prometheus), path);
+    return save_prometheus(summary, settings.metrics.prometheus, path);
   }
   if (format == SummaryFormat::table) return save_text(to_table(summary, options), path);
   if (format == SummaryFormat::csv) return save_text(to_csv(summary, options), path);
@@ -64,8 +61,7 @@ std::string from_home(const std::string& pattern) {
 }
 
 void tell_of_dump(const Dump& dump) {
-  if (dump.error)
-    return report_error("cannot write the dump " + dump.path + ": " + dump.error.message());
+  if (dump.error) return dumps::report_failure(dump);
   platform::write_error_line("wrote " + dump.path + " (" + dump.reason + ")");
 }
 

@@ -47,13 +47,9 @@ class MetricsFile {
   void write() {
     if (!owns_file()) return;
     const std::uint32_t pid = platform::process_id();
-    PrometheusOptions options = options_;
-    for (auto& label : options.labels) label.second = runtime::expand_pid(label.second, pid);
-
     const platform::CancellationShield no_cancellation;
     const Turn turn(writing_process_, pid);
-    runtime::save_text(to_prometheus(figures_->snapshot(), options),
-                       runtime::expand_pid(pattern_, pid));
+    runtime::save_prometheus(figures_->snapshot(), options_, runtime::expand_pid(pattern_, pid));
   }
 
   void stop() noexcept {

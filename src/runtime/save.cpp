@@ -11,6 +11,8 @@
 #include "export/text.hpp"
 #include "platform/atomic_file.hpp"
 #include "platform/attempt.hpp"
+#include "platform/process.hpp"
+#include "runtime/path_pattern.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace runtime {
@@ -62,6 +64,13 @@ void save_text(std::string_view text, const Path& path) {
   FileSink file(path);
   file.write(text);
   file.commit();
+}
+
+void save_prometheus(const Summary& summary, PrometheusOptions options,
+                     const std::filesystem::path& path) {
+  for (auto& label : options.labels)
+    label.second = expand_pid(label.second, platform::process_id());
+  save_text(to_prometheus(summary, options), path);
 }
 
 }  // namespace runtime

@@ -14,6 +14,10 @@
 RECFN_NAMESPACE_BEGIN
 namespace dumps {
 
+void report_failure(const Dump& dump) {
+  report_error("cannot write the dump " + dump.path + ": " + dump.error.message());
+}
+
 Dumper::Dumper(const FlightRecorderOptions& options)
     : path_(options.dump_path),
       limits_(options.slow_scopes),
@@ -174,7 +178,7 @@ void Dumper::write(Request& request, std::uint64_t number) noexcept {
     if (on_dump_) {
       on_dump_(dump);
     } else if (dump.error) {
-      report_error("cannot write the dump " + dump.path + ": " + dump.error.message());
+      report_failure(dump);
     }
   } catch (...) {
     report_error("a flight recorder's on_dump threw an exception");

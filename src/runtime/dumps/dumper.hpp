@@ -22,6 +22,9 @@
 RECFN_NAMESPACE_BEGIN
 namespace dumps {
 
+/// Tells the error handler why a dump was not written. Throws std::bad_alloc.
+void report_failure(const Dump& dump);
+
 class Dumper final : public recording::Watcher {
  public:
   /// Throws std::invalid_argument.
