@@ -37,12 +37,12 @@ choose() {
       ;;
     aarch64)
       unpack_arm_zlib || return
-      # Debian's other build of qemu aborts when a forked child starts a thread.
-      export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu
+      # GLib's own allocator, inside qemu, is not safe across a fork.
+      export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu G_SLICE=always-malloc
       # qemu itself keeps memory for each thread that has exited, and can hang a child that was forked
       # while a thread started.
-      export G_SLICE=always-malloc
       left_out='process.fork|process.short_threads|MemoryStaysFlatOverScopesAndThreads'
+      # The static qemu, since Debian's other build aborts when a forked child starts a thread.
       options=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
         -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++
         -DCMAKE_CROSSCOMPILING_EMULATOR="$(command -v qemu-aarch64-static)"

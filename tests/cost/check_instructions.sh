@@ -2,17 +2,14 @@
 # check_instructions.sh PROGRAM: fails if a guard adds more instructions to a bare call than it did.
 # Unlike a time, a count is the same on every run. The longer paths get a few spare, for the padding
 # that the assembler adds.
-set -euo pipefail
+# shellcheck source=tests/packaging/common.sh
+source "$(dirname "$0")/../packaging/common.sh"
 declare -A ceilings=(
   [idle]=3 [skipped_sample]=9 [skipped_by_site]=19 [one_observer]=86 [two_observers]=412
   [profiler]=145 [flight_recorder]=145 [statistics]=180
 )
 
-if ! command -v valgrind >/dev/null; then
-  echo "valgrind is not installed"
-  [[ ${RECFN_NO_SKIP:-} == 1 ]] && exit 1
-  exit 77
-fi
+need valgrind
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 valgrind --quiet --tool=callgrind --toggle-collect=counted_calls --dump-after=name_the_count \

@@ -1,12 +1,9 @@
 #!/usr/bin/env bash
 # check.sh MODEL FAULT...: the model must hold in every interleaving, and fail with each fault.
-set -euo pipefail
-model=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)/$1
-if ! command -v spin >/dev/null; then
-  echo "spin is not installed"
-  [[ ${RECFN_NO_SKIP:-} == 1 ]] && exit 1
-  exit 77
-fi
+# shellcheck source=tests/packaging/common.sh
+source "$(dirname "$0")/../packaging/common.sh"
+model=$root/tests/model_check/$1
+need spin
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 cd "$folder"
