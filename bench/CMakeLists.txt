@@ -1,8 +1,24 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 recfn_find_dnnl()
 
+# Unless it was built with these options, Tracy's client announces itself to the network.
+find_package(Tracy CONFIG QUIET)
+set(tracy_options "")
+if(Tracy_FOUND)
+  get_target_property(tracy_options Tracy::TracyClient INTERFACE_COMPILE_DEFINITIONS)
+endif()
+set(tracy_mode "")
+if("TRACY_ENABLE" IN_LIST tracy_options AND "TRACY_NO_BROADCAST" IN_LIST tracy_options
+   AND "TRACY_ONLY_LOCALHOST" IN_LIST tracy_options)
+  set(tracy_mode always)
+  if("TRACY_ON_DEMAND" IN_LIST tracy_options)
+    set(tracy_mode on_demand)
+  endif()
+endif()
+
 add_subdirectory(support)
 add_subdirectory(guard)
+add_subdirectory(real_code)
 add_subdirectory(timer)
 add_subdirectory(model)
 add_subdirectory(profiler)

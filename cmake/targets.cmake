@@ -1,5 +1,9 @@
 # What all of the project's libraries, programs and tests have in common.
 
+# It stays as it is, so that a plugin from an earlier release finds its host's library. The C++
+# names have a version of their own, in <recfn/detail/config.hpp>.
+set(RECFN_SOVERSION 2)
+
 # recfn_add_library(<target> <exported name>): a public library, known as recfn::<exported name>.
 function(recfn_add_library target exported_name)
   add_library(${target} ${RECFN_LIBRARY_TYPE})
@@ -10,8 +14,8 @@ function(recfn_add_library target exported_name)
     PRIVATE ${PROJECT_SOURCE_DIR}/src)
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${exported_name}
-    VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR}
+    VERSION ${RECFN_SOVERSION}.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH}
+    SOVERSION ${RECFN_SOVERSION}
     # With these two, the shared and the static library are made of the same objects.
     POSITION_INDEPENDENT_CODE ON
     DEFINE_SYMBOL ""

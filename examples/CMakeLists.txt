@@ -1,4 +1,6 @@
 add_subdirectory(guards)
+add_subdirectory(c)
+add_subdirectory(fibers)
 add_subdirectory(timer)
 add_subdirectory(profiler)
 add_subdirectory(statistics)

@@ -2,7 +2,7 @@
 # The `bench` command of ./dev, which sources this file: what each figure in docs/performance.md
 # comes from.
 
-benchmarks=(guard_bench sites_bench instructions include_time record_function_bench
+benchmarks=(real_code guard_bench sites_bench instructions include_time record_function_bench
   model_overhead_bench recording_bench after_recording profiler_bench statistics_bench budget_bench
   export_bench adaptive_bench paired_bench service service_memory python)
 
@@ -25,6 +25,16 @@ with_target() {
   fi
 }
 
+# time_and_size_of_sites PROGRAM
+time_and_size_of_sites() {
+  "$1"
+  nm --print-size --radix=d --demangle "$1" | awk '
+    /::bare_site[0-9]+\(\)$/ { sites++; hot -= $2 }
+    /::guarded_site[0-9]+\(\)$/ { hot += $2 }
+    /::guarded_site[0-9]+\(\) \[clone \.cold/ { cold += $2 }
+    END { printf "A guard adds %.0f bytes to its function, and %.0f of cold code\n", hot / sites, cold / sites }'
+}
+
 run_benchmark() {
   local programs=build/release/bench shop=build/release/examples/service/shop
   case $1 in
@@ -32,6 +42,10 @@ run_benchmark() {
       with_target "$1" count_instructions \
         bash tests/cost/check_instructions.sh build/release/tests/cost/count_instructions
       ;;
+    real_code)
+      with_target "$1" "$1" python3 bench/real_code/real_code_bench.py "$programs/real_code"
+      ;;
+    sites_bench) with_target "$1" "$1" time_and_size_of_sites "$programs/$1" ;;
     include_time) stage "$1" python3 bench/guard/include_time.py ;;
     recording_bench)
       local command=("$programs/$1")

@@ -31,6 +31,10 @@ test,lint,bench       optional  python3-venv        import:ensurepip
 test,lint,bench       optional  ccache              ccache
 test,lint,bench       optional  libcpp-httplib-dev  <httplib.h>
 test,lint,bench       optional  libsqlite3-dev      <sqlite3.h>
+test,lint,bench       optional  libboost-context-dev  <boost/context/fiber.hpp>
+test,lint,bench       optional  rapidjson-dev       <rapidjson/document.h>
+test,lint,bench       optional  libstb-dev          <stb/stb_image.h>
+test,lint,bench       optional  universal-ctags     ctags-universal
 test,lint,bench       optional  pkg-config          pkg-config
 test,lint             required  git                 git
 test                  optional  clang               clang++

@@ -27,8 +27,8 @@ sys.exit(not all(importlib.util.find_spec(name) for name in sys.argv[1:]))' "$@"
 }
 
 setup() {
-  local modules=(scikit_build_core nanobind pytest ruff mypy pip build)
-  local packages=(scikit-build-core nanobind pytest ruff mypy pip)
+  local modules=(scikit_build_core nanobind pytest ruff mypy pip build greenlet)
+  local packages=(scikit-build-core nanobind pytest ruff mypy pip greenlet)
   local torch=
   [[ ${1:---torch} == --torch ]] || usage
   if [[ $# -gt 0 || ${RECFN_NO_SKIP:-} == 1 ]]; then

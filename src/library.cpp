@@ -1,20 +1,26 @@
-// Every guard refers to these two, so this object is linked even from a static library.
-#include <recfn/detail/dispatch.hpp>
+// Every guard refers to recfn_guards, so this object is linked even from a static library.
+#include <recfn/observer.hpp>
 
+#include "core/failures.hpp"
+#include "core/thread_state.hpp"
 #include "runtime/environment.hpp"
 
+recfn_guard_state recfn_guards;
+
 RECFN_NAMESPACE_BEGIN
-namespace detail {
-
-GlobalWord global_word;
-// Not initial-exec: that would make dlopen fail once the static TLS surplus is used up.
-__thread ThreadWords thread_words;
-
 namespace {
 
 // The earliest priority that is not reserved, so that the host's static constructors are observed.
-__attribute__((constructor(101))) void on_load() { runtime::start_from_environment(); }
+// A fork hook that comes first locks last, so the host's own may use the registry. And an early key
+// for thread-specific data is one that the C library stores without allocating.
+__attribute__((constructor(101))) void on_load() {
+  detail::prepare_threads();
+  runtime::start_from_environment();
+}
+
+__attribute__((destructor(101))) void on_unload() {
+  if (is_active()) detail::warn_of_older_guards();
+}
 
 }  // namespace
-}  // namespace detail
 RECFN_NAMESPACE_END

@@ -1,3 +1,4 @@
+enable_language(C)
 recfn_need_gtest()
 include(GoogleTest)
 
@@ -10,7 +11,7 @@ endif()
 
 add_subdirectory(core)
 add_subdirectory(model)
-add_subdirectory(export)
+add_subdirectory(formats)
 add_subdirectory(observers)
 add_subdirectory(runtime)
 add_subdirectory(timer)

@@ -1,4 +1,4 @@
-// Position-independent code reaches thread-local data through a call, so a guard costs more here.
+// Position-independent code reaches the epoch through a pointer, which takes one more load.
 #include <recfn/record_function.hpp>
 
 #include "subjects.hpp"

@@ -66,6 +66,11 @@ void print_case(const Case& each, double seconds) {
   std::printf("\n");
 }
 
+void print_ratio(const std::string& name, const recfn::PairedResult& result) {
+  std::printf("%-34s  %6.3f (%6.3f to %6.3f)\n", name.c_str(), result.ratio.estimate,
+              result.ratio.low, result.ratio.high);
+}
+
 // A second thread that runs a subject, or rests, as it is told.
 class Neighbour {
  public:
@@ -111,8 +116,14 @@ void print_two_threads(const std::string& name, const Side& side, double seconds
   };
   const recfn::PairedResult result =
       recfn::compare_paired(beside(nullptr), beside(side.subject), lasting(seconds));
-  std::printf("%-34s  %6.3f (%6.3f to %6.3f)\n", name.c_str(), result.ratio.estimate,
-              result.ratio.low, result.ratio.high);
+  print_ratio(name, result);
+}
+
+void print_in_library(const Case& each, double seconds) {
+  const Setting setting = each.ours.arrange();
+  const recfn::PairedResult result =
+      recfn::compare_paired(timer_of({guarded}), timer_of({guarded_in_library}), lasting(seconds));
+  print_ratio(each.name, result);
 }
 
 }  // namespace
@@ -123,6 +134,11 @@ void print_ratios(double seconds) {
   for (const Case& each : cases()) print_case(each, seconds);
   if (cases().front().libtorch.subject == nullptr) {
     std::printf("libtorch was not found; set RECFN_TORCH_ROOT to compare with it.\n");
+  }
+
+  std::printf("\nTime of a call in a shared library / in the program (target 1.3)\n");
+  for (const Case& each : cases()) {
+    if (each.on_two_threads) print_in_library(each, seconds);
   }
 
   std::printf(

@@ -1,5 +1,5 @@
 // Guards at 10,000 distinct sites, called in a shuffled order, so that code, site records and the
-// observers' tables miss the nearer caches. Also the bytes that each guard adds to a program.
+// observers' tables miss the nearer caches. scripts/bench.sh adds up the functions' sizes by name.
 #include <recfn/observer.hpp>
 #include <recfn/profiler.hpp>
 #include <recfn/statistics.hpp>
@@ -30,25 +30,21 @@
 #endif
 // clang-format on
 
-// The linker marks the two ends of a section whose name is an identifier.
-extern "C" const char __start_bare_code[], __stop_bare_code[];
-extern "C" const char __start_guarded_code[], __stop_guarded_code[];
-
 namespace {
 
 // The body may throw, as most code may, so the guard needs its clean-up path too.
 void (*volatile body)() = [] {};
 
 // The statement after the call keeps it from becoming a jump, and the functions from being merged.
-#define DEFINE(name)                                               \
-  __attribute__((section("bare_code"))) void bare_##name() {       \
-    body();                                                        \
-    asm volatile("# " #name);                                      \
-  }                                                                \
-  __attribute__((section("guarded_code"))) void guarded_##name() { \
-    RECFN_SCOPE(#name);                                            \
-    body();                                                        \
-    asm volatile("# " #name);                                      \
+#define DEFINE(name)           \
+  void bare_##name() {         \
+    body();                    \
+    asm volatile("# " #name);  \
+  }                            \
+  void guarded_##name() {      \
+    RECFN_SCOPE(#name);        \
+    body();                    \
+    asm volatile("# " #name);  \
   }
 #define LIST_BARE(name) bare_##name,
 #define LIST_GUARDED(name) guarded_##name,
@@ -81,15 +77,11 @@ void print_cost(const char* name, double seconds, const Setting&...) {
 
 int main(int argc, char** argv) {
   double seconds = 0.5;
-  bench::Flags("Measures guards at 10,000 sites, and their size.")
+  bench::Flags("Measures guards at 10,000 sites.")
       .add("time", seconds, "Seconds for each comparison")
       .parse(argc, argv);
 
-  const auto code =
-      (__stop_guarded_code - __start_guarded_code) - (__stop_bare_code - __start_bare_code);
-  std::printf("%zu sites; a guard adds %.0f bytes of code and a record of %zu\n", sites,
-              static_cast<double>(code) / sites, sizeof(recfn::detail::Site));
-
+  std::printf("%zu sites, each with a record of %zu bytes\n", sites, sizeof(recfn_site));
   const auto empty = [] { return recfn::Observer(nullptr, nullptr); };
   print_cost("idle", seconds);
   print_cost("sampled at 1e-4", seconds, recfn::add_global_observer(empty().sampling(1e-4)));

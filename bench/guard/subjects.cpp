@@ -1,6 +1,6 @@
 #include "subjects.hpp"
 
-#include <recfn/record_function.hpp>
+#include <recfn/runtime_site.hpp>
 
 #include <string>
 
@@ -9,6 +9,7 @@ namespace {
 
 int rows = 16;
 std::string operator_name = "aten::linear";
+const recfn::RuntimeSite runtime_site(operator_name);
 
 }  // namespace
 
@@ -31,6 +32,11 @@ BENCH_SUBJECT void guarded_dynamic() {
 
 BENCH_SUBJECT void guarded_async() {
   const recfn::AsyncRecordFunction scope = RECFN_BEGIN_ASYNC("subject");
+  empty_body();
+}
+
+BENCH_SUBJECT void guarded_at_runtime_site() {
+  const recfn::RecordFunction scope = runtime_site.begin();
   empty_body();
 }
 

@@ -13,6 +13,7 @@ void guarded();
 void guarded_with_inputs();
 void guarded_dynamic();
 void guarded_async();
+void guarded_at_runtime_site();
 void guarded_in_library();
 
 namespace libtorch {

@@ -3,20 +3,12 @@ recfn_add_program(recording_bench SOURCES recording_bench.cpp ways.cpp
 recfn_add_run_test(bench.recording recording_bench ARGS --scopes=2000,4000 --rounds=1 --time=0.05
   PRINTS "Fresh memory.*Warm memory.*FlightRecorder.*After the recording")
 
-# Unless it was built with these two options, Tracy's client announces itself to the network.
-find_package(Tracy CONFIG QUIET)
-set(tracy_options "")
-if(Tracy_FOUND)
-  get_target_property(tracy_options Tracy::TracyClient INTERFACE_COMPILE_DEFINITIONS)
-endif()
-if("TRACY_ENABLE" IN_LIST tracy_options AND NOT "TRACY_ON_DEMAND" IN_LIST tracy_options
-   AND "TRACY_NO_BROADCAST" IN_LIST tracy_options AND "TRACY_ONLY_LOCALHOST" IN_LIST tracy_options)
+if(tracy_mode STREQUAL "always")
   target_sources(recording_bench PRIVATE tracy_way.cpp)
   target_link_libraries(recording_bench PRIVATE Tracy::TracyClient)
   target_compile_definitions(recording_bench PRIVATE RECFN_BENCH_HAS_TRACY)
 else()
-  message(STATUS "No Tracy client with TRACY_NO_BROADCAST and TRACY_ONLY_LOCALHOST was found: "
-                 "recording_bench runs without it")
+  message(STATUS "No Tracy client that always records was found: recording_bench runs without it")
 endif()
 
 # A module, loaded on request, because LTTng-UST looks for a session daemon as soon as it is loaded.

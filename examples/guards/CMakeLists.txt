@@ -8,6 +8,7 @@ recfn_add_example(slow_queries SOURCES slow_queries.cpp LIBRARIES recfn::recfn
   PRINTS "about [0-9]+ of 100000 queries")
 
 recfn_add_example(words SOURCES words.cpp LIBRARIES recfn::recfn PRINTS "sort +100 .*make_words +100 ")
+recfn_add_example(operators SOURCES operators.cpp LIBRARIES recfn::recfn PRINTS "modulo +100 ")
 if(RECFN_BUILD_TESTS)
-  set_tests_properties(example.words PROPERTIES ENVIRONMENT RECFN=summary)
+  set_tests_properties(example.words example.operators PROPERTIES ENVIRONMENT RECFN=summary)
 endif()

@@ -24,14 +24,12 @@ struct CallFields {
   std::uint8_t input_count = 0;
   std::uint8_t output_count = 0;
   std::uint32_t name_size = 0;
-  const char* name = nullptr;  // Null unless it is dynamic.
   const Argument* arguments = nullptr;
   double weight = 1;
+  const char* name = nullptr;  // Null unless it is dynamic.
   std::uint64_t id = 0;
   std::uint64_t parent_id = 0;
 };
-
-struct Frame;
 
 }  // namespace detail
 
@@ -59,7 +57,8 @@ class Call {
   std::uint32_t site_id() const noexcept { return fields_.site_id; }
   bool has_dynamic_name() const noexcept { return fields_.name != nullptr; }
 
-  /// The OS's id of the thread that runs this callback.
+  /// The OS's id of the thread that runs this callback. Under a ScopeStack, it stays with the
+  /// stack.
   std::uint32_t thread_id() const noexcept { return fields_.thread_id; }
   /// Small and dense: fit to index a table. When a thread exits, a later one takes over its index,
   /// and sees all that it wrote.
@@ -87,7 +86,7 @@ class Call {
   RECFN_API void set_site_rate(std::uint32_t site_id, double rate) const;
 
  private:
-  friend struct detail::Frame;
+  friend struct ::recfn_frame;
   Call() = default;
   const SiteInfo& site() const noexcept { return site_info(fields_.site_id); }
 

@@ -78,7 +78,7 @@ class [[nodiscard]] ContextGuard {
   RECFN_API ~ContextGuard();
 
  private:
-  detail::Frame* frame_ = nullptr;
+  recfn_frame* frame_ = nullptr;
 };
 
 namespace detail {

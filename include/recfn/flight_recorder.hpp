@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -19,7 +20,7 @@
 RECFN_NAMESPACE_BEGIN
 
 namespace detail {
-class Flight;
+class FlightRecording;
 }
 
 /// Asks for a dump when a scope has run for longer than `limit`, whether it has ended or not.
@@ -76,6 +77,14 @@ struct FlightRecorderOptions {
 
   /// As ProfilerOptions::clock. It times scopes, their limits and `min_dump_interval`.
   std::chrono::nanoseconds (*clock)() = nullptr;
+  /// As the Observer functions of the same names.
+  std::vector<std::string> exclude{};
+  std::vector<std::string> exclude_categories{};
+  /// Scopes that end sooner than this are left out, and count as self time of their parents.
+  std::chrono::nanoseconds min_duration{};
+  /// As StatisticsOptions::overhead_budget. If it is empty, the recorder is under whatever budget
+  /// the process has; with 0, under none. No budget thins a scope that `slow_scopes` names.
+  std::optional<double> overhead_budget{};
 };
 
 /// Any number of threads may call one recorder, as long as none moves, stops or destroys it. In a
@@ -114,7 +123,7 @@ class [[nodiscard]] FlightRecorder {
   RECFN_API void stop() noexcept;
 
  private:
-  std::unique_ptr<detail::Flight> flight_;
+  std::unique_ptr<detail::FlightRecording> flight_;
 };
 
 RECFN_NAMESPACE_END

@@ -26,7 +26,7 @@ RECFN_NAMESPACE_BEGIN
 
 namespace detail {
 
-struct Record;
+struct ObserverSlot;
 class Registry;
 
 enum Wants : std::uint32_t {
@@ -38,6 +38,7 @@ enum Wants : std::uint32_t {
   wants_output_values = 1U << 5,
   wants_ids = 1U << 6,
   wants_site_rates = 1U << 7,
+  wants_overhead = 1U << 8,
 };
 
 struct ObserverSpec {
@@ -47,6 +48,8 @@ struct ObserverSpec {
   std::function<void(const ThreadEvent&)> on_thread_event{};
   std::vector<std::string> categories{};
   std::vector<std::string> names{};
+  std::vector<std::string> excluded_categories{};
+  std::vector<std::string> excluded_names{};
   double call_rate = 1;
   double root_rate = 1;
   double site_rate = 1;
@@ -64,6 +67,8 @@ struct ErrnoUntouched {};
 /// by any reference, what start returned. Either may be nullptr. They run on the guard's thread, so
 /// on several threads at once.
 class Observer {
+  using Patterns = std::initializer_list<std::string_view>;
+
  public:
   template <class Start, class End = std::nullptr_t,
             std::enable_if_t<!std::is_same_v<Start, Observer>, int> = 0>
@@ -82,7 +87,8 @@ class Observer {
   /// Takes each outermost scope with this probability, and with it all that runs under it or
   /// carries its context.
   RECFN_API Observer& sampling_roots(double rate);
-  /// Gives each site a rate of its own, at first this one, which set_site_rate changes.
+  /// Gives each site a rate of its own, at first this one, which set_site_rate changes. A site that
+  /// all observers filter out or give a rate of 0 is muted, and costs what an idle guard does.
   RECFN_API Observer& sampling_sites(double initial_rate = 1);
 
   Observer& needs_inputs(bool yes = true) noexcept { return want(detail::wants_input_values, yes); }
@@ -93,23 +99,36 @@ class Observer {
   /// An instant or a counter gets its start and its end at once.
   Observer& needs_instants(bool yes = true) noexcept { return want(detail::wants_instants, yes); }
   Observer& needs_counters(bool yes = true) noexcept { return want(detail::wants_counters, yes); }
+  /// Has one call in some hundreds timed while this observer is enabled, for observing_time().
+  RECFN_API Observer& needs_overhead(bool yes = true) noexcept;
 
   /// Takes only calls that match one of the patterns; no pattern means all. In a pattern, `*` is
   /// any run of bytes, `?` is any one byte, and a backslash makes the next byte literal.
   Observer& categories(std::string_view pattern) { return categories({pattern}); }
-  Observer& categories(std::initializer_list<std::string_view> patterns) {
-    return categories(std::vector<std::string>(patterns.begin(), patterns.end()));
-  }
+  Observer& categories(Patterns patterns) { return categories(copy_of(patterns)); }
   Observer& categories(std::vector<std::string> patterns) noexcept {
     spec_.categories = std::move(patterns);
     return *this;
   }
   Observer& names(std::string_view pattern) { return names({pattern}); }
-  Observer& names(std::initializer_list<std::string_view> patterns) {
-    return names(std::vector<std::string>(patterns.begin(), patterns.end()));
-  }
+  Observer& names(Patterns patterns) { return names(copy_of(patterns)); }
   Observer& names(std::vector<std::string> patterns) noexcept {
     spec_.names = std::move(patterns);
+    return *this;
+  }
+
+  /// Leaves out calls whose name, or category, matches one of the patterns, whatever the two above
+  /// say. The scopes inside such a call are still taken.
+  Observer& exclude(std::string_view pattern) { return exclude({pattern}); }
+  Observer& exclude(Patterns patterns) { return exclude(copy_of(patterns)); }
+  Observer& exclude(std::vector<std::string> patterns) noexcept {
+    spec_.excluded_names = std::move(patterns);
+    return *this;
+  }
+  Observer& exclude_categories(std::string_view pattern) { return exclude_categories({pattern}); }
+  Observer& exclude_categories(Patterns patterns) { return exclude_categories(copy_of(patterns)); }
+  Observer& exclude_categories(std::vector<std::string> patterns) noexcept {
+    spec_.excluded_categories = std::move(patterns);
     return *this;
   }
 
@@ -131,6 +150,10 @@ class Observer {
     spec_.end = &Adapter::end;
   }
 
+  static std::vector<std::string> copy_of(Patterns patterns) {
+    return std::vector<std::string>(patterns.begin(), patterns.end());
+  }
+
   Observer& want(std::uint32_t flag, bool yes) noexcept {
     spec_.wants = yes ? spec_.wants | flag : spec_.wants & ~flag;
     return *this;
@@ -145,7 +168,7 @@ class [[nodiscard]] ObserverHandle {
  public:
   constexpr ObserverHandle() noexcept = default;
   ObserverHandle(ObserverHandle&& other) noexcept
-      : record_(std::exchange(other.record_, nullptr)), born_(other.born_) {}
+      : slot_(std::exchange(other.slot_, nullptr)), registered_epoch_(other.registered_epoch_) {}
   /// Removes the observer that this handle held.
   RECFN_API ObserverHandle& operator=(ObserverHandle&& other) noexcept;
   ~ObserverHandle() { remove(); }
@@ -171,7 +194,7 @@ class [[nodiscard]] ObserverHandle {
   RECFN_API bool remove() noexcept;
 
   /// Keeps the observer until the process ends, and empties the handle.
-  void release() noexcept { record_ = nullptr; }
+  void release() noexcept { slot_ = nullptr; }
 
   /// Sets one site's rate for an observer with sampling_sites, on all threads; the filters still
   /// apply. Throws std::invalid_argument for another observer, a bad rate or an unknown site.
@@ -179,12 +202,12 @@ class [[nodiscard]] ObserverHandle {
 
  private:
   friend class detail::Registry;
-  ObserverHandle(detail::Record* record, std::uint64_t born) noexcept
-      : record_(record), born_(born) {}
+  ObserverHandle(detail::ObserverSlot* slot, std::uint64_t registered_epoch) noexcept
+      : slot_(slot), registered_epoch_(registered_epoch) {}
   RECFN_API bool drain_for(double seconds) noexcept;
 
-  detail::Record* record_ = nullptr;
-  std::uint64_t born_ = 0;
+  detail::ObserverSlot* slot_ = nullptr;
+  std::uint64_t registered_epoch_ = 0;
 };
 
 /// Observes every thread. Throws std::system_error at limits::global_observers, or without memory.
@@ -201,6 +224,11 @@ RECFN_API void set_enabled(bool enabled) noexcept;
 
 /// Whether guards are on and any observer, of any thread, is enabled.
 RECFN_API bool is_active() noexcept;
+
+/// The time that observing has taken on all threads since the process began: that of the library
+/// and of all observers' callbacks. It is an estimate, and grows only while some observer of the
+/// thread needs_overhead().
+RECFN_API std::chrono::nanoseconds observing_time() noexcept;
 
 /// Makes the calling thread's draws repeatable, for as long as the same changes to the registry
 /// fall between the same calls. A forked child draws afresh.

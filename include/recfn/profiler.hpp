@@ -16,7 +16,7 @@
 RECFN_NAMESPACE_BEGIN
 
 namespace detail {
-class Recorder;
+class TimelineRegistration;
 }
 
 struct ProfilerOptions {
@@ -35,6 +35,13 @@ struct ProfilerOptions {
   /// Replaces the built-in clock, as in a simulation or a test. It is called inside guards, on any
   /// thread, and must not throw.
   std::chrono::nanoseconds (*clock)() = nullptr;
+  /// As the Observer functions of the same names.
+  std::vector<std::string> exclude{};
+  std::vector<std::string> exclude_categories{};
+  /// Scopes that end sooner than this are left out, and count as self time of their parents.
+  std::chrono::nanoseconds min_duration{};
+  /// As StatisticsOptions::overhead_budget. With 0, no budget thins this trace.
+  double overhead_budget = 0;
 };
 
 /// Any number of profilers may run at once. Any number of threads may call one, as long as none
@@ -65,7 +72,7 @@ class [[nodiscard]] Profiler {
   RECFN_API Trace stop();
 
  private:
-  std::unique_ptr<detail::Recorder> recorder_;
+  std::unique_ptr<detail::TimelineRegistration> recorder_;
 };
 
 RECFN_NAMESPACE_END

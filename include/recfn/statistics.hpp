@@ -16,12 +16,13 @@
 RECFN_NAMESPACE_BEGIN
 
 namespace detail {
-class Aggregator;
+class StatisticsRegistration;
 }
 
 struct StatisticsOptions {
-  /// The share of a thread's time that measuring may add, such as 0.01. It is met by lowering the
-  /// rates of hot sites only, and takes one background thread. 0 measures every call.
+  /// The share of the time that measuring may add, such as 0.01. A process has one budget, the
+  /// lowest that is asked for, and one thread that holds it. It is met by sampling or muting hot
+  /// sites; see docs/budget.md. 0 measures every call.
   double overhead_budget = 0;
   /// As the Observer functions of the same names.
   std::vector<std::string> categories{};
@@ -38,6 +39,9 @@ struct StatisticsOptions {
   /// Replaces the built-in clock, as in a simulation or a test. It is called inside guards, on any
   /// thread, and must not throw.
   std::chrono::nanoseconds (*clock)() = nullptr;
+  /// As the Observer functions of the same names.
+  std::vector<std::string> exclude{};
+  std::vector<std::string> exclude_categories{};
 };
 
 /// Observes every thread, and counts a call when it ends. Any number may run at once. Any number of
@@ -73,7 +77,7 @@ class [[nodiscard]] Statistics {
 
  private:
   friend class MetricsWriter;
-  std::shared_ptr<detail::Aggregator> aggregator_;
+  std::shared_ptr<detail::StatisticsRegistration> registration_;
 };
 
 RECFN_NAMESPACE_END

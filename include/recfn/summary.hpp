@@ -12,6 +12,8 @@
 //    once, at the end. Where sampling hid parents, self time and the tree are left out.
 // 5. Statistics counts a call when it ends. `summarize` also counts calls that were still open,
 //    with their time so far, and says how many in `unfinished`.
+// 6. A row that an overhead budget has thinned has no self time and is not in the tree. Its time is
+//    self time of the nearest scope around it that is not thinned, and its `total` is its `sum`.
 #pragma once
 
 #include <recfn/detail/config.hpp>
@@ -60,6 +62,8 @@ struct RECFN_API ScopeStats {
   std::chrono::nanoseconds min{};
   std::chrono::nanoseconds max{};
   Histogram histogram{};
+  /// An overhead budget muted it for a time, and looked at it only briefly: its figures are rough.
+  bool muted = false;
 
   /// `sum / calls`, to the nearest nanosecond; 0 without calls.
   std::chrono::nanoseconds mean() const noexcept;
@@ -95,12 +99,14 @@ struct RECFN_API Summary {
   std::vector<CallNode> tree{};
   /// The wall time that was observed.
   std::chrono::nanoseconds duration{};
-  /// The estimated time that measuring took, on all threads together, or 0 if unknown.
+  /// The estimated time that all observers and the library's threads took, or 0 if unknown.
   std::chrono::nanoseconds overhead{};
   /// Scopes that were lost, and are in no row.
   std::uint64_t dropped = 0;
   /// Calls that are in a row, but whose path found no room in the tree.
   std::uint64_t dropped_from_tree = 0;
+  /// The trace that it was made from left out scopes that were shorter than this.
+  std::chrono::nanoseconds min_duration{};
 
   /// The first row of that name, or null. The pointer lasts until `rows` changes.
   const ScopeStats* find(std::string_view name) const noexcept;

@@ -16,6 +16,10 @@ RECFN_API void set_thread_name(std::string_view name) noexcept;
 /// thread calls either function again.
 RECFN_API std::string_view thread_name() noexcept;
 
+/// What Call::thread_index() is on the calling thread, or UINT32_MAX if it has none yet.
+/// Async-signal-safe.
+RECFN_API std::uint32_t current_thread_index() noexcept;
+
 /// Delivered to Observer::on_thread_event, on the thread that it concerns.
 struct ThreadEvent {
   enum class Type : std::uint8_t {

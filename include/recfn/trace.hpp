@@ -32,6 +32,10 @@ struct Trace {
     std::string file{};
     std::string function{};
     std::uint32_t line = 0;
+    /// An overhead budget skipped some of its calls, and the others carry weights to make up.
+    bool thinned = false;
+    /// It was even muted for a time, so those weights are rough.
+    bool muted = false;
   };
 
   using Value = std::variant<bool, std::int64_t, std::uint64_t, double, std::string,
@@ -151,6 +155,11 @@ struct Trace {
   std::vector<Flow> flows{};
   std::vector<Instant> instants{};
   std::vector<Counter> counters{};
+
+  /// The estimated time that all observers took meanwhile, on all threads, or 0 if unknown.
+  std::chrono::nanoseconds overhead{};
+  /// Scopes that ended sooner than this were left out.
+  std::chrono::nanoseconds min_duration{};
 
   /// The scopes kept, synchronous and async.
   std::size_t size() const noexcept {

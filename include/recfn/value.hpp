@@ -173,6 +173,14 @@ class Value {
     }
   }
 
+  /// To and from the form that <recfn/abi.h> gives it, which has the same bytes.
+  RECFN_DETAIL_INLINE recfn_value abi() const noexcept {
+    return __builtin_bit_cast(recfn_value, *this);
+  }
+  RECFN_DETAIL_INLINE static Value from_abi(recfn_value value) noexcept {
+    return __builtin_bit_cast(Value, value);
+  }
+
   ValueType type() const noexcept { return type_; }
   bool as_bool() const noexcept { return as_double() < 0 || as_double() > 0; }
   /// A floating-point value is truncated; one that does not fit gives 0.

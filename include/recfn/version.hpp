@@ -2,5 +2,5 @@
 #pragma once
 
 #define RECFN_VERSION_MAJOR 1
-#define RECFN_VERSION_MINOR 0
+#define RECFN_VERSION_MINOR 1
 #define RECFN_VERSION_PATCH 0

@@ -1,19 +1,21 @@
 target_sources(recfn PRIVATE
-  close.cpp
+  begin.cpp
   context.cpp
+  dispatch_plan.cpp
+  end.cpp
   errors.cpp
   frame_pool.cpp
   observer.cpp
-  open.cpp
   outputs.cpp
-  quick_path.cpp
+  overhead.cpp
+  pending.cpp
   quiescence.cpp
   registry.cpp
+  scope_stack.cpp
   site_rates.cpp
   site_table.cpp
   thread_events.cpp
   thread_state.cpp
-  view.cpp
 )
 
 # Many Intel CPUs decode a jump afresh each time if it touches a 32-byte boundary. Link-time
@@ -26,7 +28,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_INTERPROCEDURAL_O
   endif()
   check_cxx_compiler_flag(${pad_jumps} RECFN_CAN_PAD_JUMPS)
   if(RECFN_CAN_PAD_JUMPS)
-    set_source_files_properties(close.cpp open.cpp quick_path.cpp TARGET_DIRECTORY recfn
+    set_source_files_properties(begin.cpp end.cpp pending.cpp ../observers/statistics/statistics_observer.cpp
+      ../observers/timeline/timeline_observer.cpp TARGET_DIRECTORY recfn
       PROPERTIES COMPILE_OPTIONS "${pad_jumps};-falign-functions=64")
   endif()
 endif()

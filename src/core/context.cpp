@@ -33,13 +33,12 @@ bool any_parent_in(const Frame& frame, Visit& visit) {
       if (visit(parent.observer, parent.id)) return true;
     }
   }
-  for (std::uint32_t i = 0; frame.id != 0 && i < frame.size(); ++i) {
-    Record* record = frame.entry(i).record.load(std::memory_order_relaxed);
-    if (record == nullptr || (frame.entry(i).flags & wants_ids) == 0) continue;
-    const std::uint64_t born = record->ends_since.load();
-    if (born <= frame.chosen_in() && visit({record, born}, frame.id)) return true;
-  }
-  return false;
+  return frame.id != 0 && frame.any_owed([&](const StartedObserver& observer) {
+    ObserverSlot* slot = observer.slot.load(std::memory_order_relaxed);
+    const std::uint64_t since = slot->ends_since.load();
+    return (observer.flags & wants_ids) != 0 && since <= frame.epoch &&
+           visit({slot, since}, frame.id);
+  });
 }
 
 // The same from a frame outwards, up to and including the innermost context.
@@ -77,7 +76,7 @@ void collect_parents(const ThreadState& thread, const Frame* async,
 }
 
 ContextData* capture(const Frame* async) noexcept {
-  ThreadWords& words = thread_words;
+  ThreadWords& words = thread_words();
   ThreadState* thread = async != nullptr ? attach_thread(words) : words.state;
   if (thread == nullptr || (async == nullptr && thread->frames.empty() && thread->own.empty())) {
     return nullptr;
@@ -87,14 +86,14 @@ ContextData* capture(const Frame* async) noexcept {
     std::vector<ContextData::Parent> parents;
     collect_observers(*thread, observers);
     collect_parents(*thread, async, parents);
-    const std::uint64_t tree = (async != nullptr ? async : thread->frames.top)->tree;
+    const std::uint64_t root_draw = (async != nullptr ? async : thread->frames.top)->root_draw;
     const bool told =
-        !thread->frames.empty() && !words.disabled && has_thread_event_listener(words, tree);
-    if (observers.empty() && parents.empty() && tree == 0 && !told) return nullptr;
+        !thread->frames.empty() && !words.disabled && has_thread_event_listener(words, root_draw);
+    if (observers.empty() && parents.empty() && root_draw == 0 && !told) return nullptr;
 
     auto* data =
-        new ContextData{{1}, told ? thread->new_id() : 0, tree, observers, std::move(parents)};
-    if (told) send_thread_event(words, ThreadEvent::Type::context_captured, data->id, tree);
+        new ContextData{{1}, told ? thread->new_id() : 0, root_draw, observers, std::move(parents)};
+    if (told) send_thread_event(words, ThreadEvent::Type::context_captured, data->id, root_draw);
     return data;
   } catch (const std::bad_alloc&) {
     note(Failure::context_lost);
@@ -107,13 +106,13 @@ bool put_in_effect(ThreadState& thread, const ContextData* context) noexcept {
   const auto carries = [](const ContextData* data) { return data && !data->observers.empty(); };
   const bool changed = carries(thread.context) || carries(context);
   thread.context = context;
-  if (changed) thread.view.epoch = 0;
+  if (changed) thread.plan.epoch = 0;
   return changed;
 }
 
 void tell_of_use(const Frame& frame, ThreadEvent::Type type) noexcept {
   if (frame.context != nullptr && frame.context->id != 0) {
-    send_thread_event(thread_words, type, frame.context->id, frame.tree);
+    send_thread_event(thread_words(), type, frame.context->id, frame.root_draw);
   }
 }
 
@@ -121,20 +120,21 @@ Frame* push_context_frame(ThreadState& thread, ContextData* data) noexcept {
   const Busy busy(thread.hazards[0]);
   Frame* frame = thread.frames.push(thread);
   if (frame == nullptr) return nullptr;
-  frame->is_context = true;
+  frame->reset();
+  frame->is_context = frame->starts_tree = true;
   frame->context = retain(data);
-  frame->tree = data != nullptr ? data->tree : 0;
-  if (put_in_effect(thread, data)) void_ticket(thread_words);
-  thread.unpark_if_tree_changed();
+  frame->root_draw = data != nullptr ? data->root_draw : 0;
+  stop_skipping_tree(thread_words());
+  if (put_in_effect(thread, data)) void_ticket(thread_words());
   return frame;
 }
 
 }  // namespace
 
-std::uint64_t find_parent(const Frame* innermost, const ObserverRef& observer) noexcept {
+std::uint64_t find_parent(const Frame* innermost, const ObserverSlot& slot) noexcept {
   std::uint64_t found = 0;
   auto match = [&](const ObserverRef& candidate, std::uint64_t id) {
-    if (candidate == observer) found = id;
+    if (candidate.slot == &slot && candidate.alive()) found = id;
     return found != 0;
   };
   for_each_parent(innermost, match);
@@ -146,7 +146,7 @@ void remove_context_frame(ThreadState& thread, Frame& frame) noexcept {
   thread.frames.remove(frame);
   const Frame* next = thread.frames.top;
   while (next != nullptr && !next->is_context) next = next->previous;
-  if (put_in_effect(thread, next != nullptr ? next->context : nullptr)) void_ticket(thread_words);
+  if (put_in_effect(thread, next != nullptr ? next->context : nullptr)) void_ticket(thread_words());
   release_context(data);
 }
 
@@ -163,7 +163,7 @@ Context Context::inside(const AsyncRecordFunction& scope) noexcept {
 }
 
 ContextGuard::ContextGuard(const Context& context) noexcept {
-  detail::ThreadWords& words = detail::thread_words;
+  detail::ThreadWords& words = detail::thread_words();
   // An empty context still has to hide whatever is open.
   if (context.data_ == nullptr && (words.state == nullptr || words.state->frames.empty())) return;
   if (detail::inside_callback()) return;
@@ -188,7 +188,6 @@ ContextGuard::~ContextGuard() {
   detail::tell_of_use(*frame_, ThreadEvent::Type::context_left);
   const detail::Busy busy(*hazard);
   thread.remove(*frame_);
-  thread.unpark_if_tree_changed();
 }
 
 RECFN_NAMESPACE_END

@@ -7,10 +7,12 @@
 #include <string>
 #include <utility>
 
+#include "base/cancellation_shield.hpp"
+#include "base/errno_keeper.hpp"
+#include "base/utf8.hpp"
 #include "core/failures.hpp"
-#include "core/record.hpp"
-#include "core/text.hpp"
-#include "platform/errno_keeper.hpp"
+#include "core/observer_slot.hpp"
+#include "platform/modules.hpp"
 #include "platform/process.hpp"
 #include "platform/thread.hpp"
 
@@ -78,8 +80,8 @@ static_assert(std::size(failure_kinds) == static_cast<std::size_t>(Failure::misp
 std::atomic<std::uint64_t> exception_count{0};
 
 void report_exception(const char* where, std::string_view name, const char* what) noexcept {
-  const platform::ErrnoKeeper keeper;
-  name = cut_text(name, 100);
+  const base::ErrnoKeeper keeper;
+  name = base::cut_text(name, 100);
   char message[512];
   const int size = std::snprintf(message, sizeof message,
                                  "an observer threw at %s '%.*s' (reported only once): %s", where,
@@ -113,10 +115,27 @@ void note(Failure failure) noexcept {
   if (kind.count.fetch_add(1, std::memory_order_relaxed) == 0) report_error(kind.message);
 }
 
-void absorb_exception(Record& record, const char* where, std::string_view name) {
-  if (!std::current_exception()) throw;
+// Those guards bind to a library of their own, whose registry our observers are not in.
+void warn_of_older_guards() noexcept {
+  static std::atomic<bool> warned{false};
+  char buffer[400];
+  const std::string_view module =
+      warned.load() ? ""
+                    : platform::find_new_module_with("_ZN5recfn2v16detail11global_wordE",
+                                                     "librecfn.so", buffer, sizeof buffer);
+  if (module.empty() || warned.exchange(true)) return;
+  char message[sizeof buffer + 200];
+  std::snprintf(message, sizeof message,
+                "%.*s was built with recfn 1.0, so this process's observers do not see its scopes; "
+                "build it again with this version",
+                static_cast<int>(module.size()), module.data());
+  report_error(message);
+}
+
+bool absorb_exception(ObserverSlot& slot, const char* where, std::string_view name) noexcept {
+  if (!std::current_exception()) return false;
   exception_count.fetch_add(1, std::memory_order_relaxed);
-  if (record.exception_reported.exchange(true)) return;
+  if (slot.exception_reported.exchange(true)) return true;
   try {
     throw;
   } catch (const std::exception& error) {
@@ -124,6 +143,7 @@ void absorb_exception(Record& record, const char* where, std::string_view name) 
   } catch (...) {
     report_exception(where, name, "not a std::exception");
   }
+  return true;
 }
 
 }  // namespace detail
@@ -142,8 +162,8 @@ void set_error_handler(std::function<void(std::string_view message)> handler) {
 }
 
 void report_error(std::string_view message) noexcept {
-  const platform::ErrnoKeeper keeper;
-  const platform::CancellationShield shield;
+  const base::ErrnoKeeper keeper;
+  const base::CancellationShield shield;
   const EnabledGuard unobserved(false);
   detail::reports_under_way.fetch_add(1);
   if (const detail::Handler* handler = detail::current_handler.load()) {

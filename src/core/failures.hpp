@@ -10,7 +10,7 @@
 RECFN_NAMESPACE_BEGIN
 namespace detail {
 
-struct Record;
+struct ObserverSlot;
 
 enum class Failure : std::uint8_t {
   no_thread_state,
@@ -26,10 +26,13 @@ enum class Failure : std::uint8_t {
 
 __attribute__((cold)) void note(Failure failure) noexcept;
 
-/// Call inside `catch (...)`, with the record announced. What is no C++ exception, such as the
-/// cancellation of a thread, is thrown on. `where` finishes the phrase "an observer threw at".
-__attribute__((cold)) void absorb_exception(Record& record, const char* where,
-                                            std::string_view name);
+/// Reports, once, a module whose guards are those of release 1.0. Not for guards to call.
+void warn_of_older_guards() noexcept;
+
+/// Call inside `catch (...)`, with the slot announced. False for what is no C++ exception,
+/// such as the cancellation of a thread. `where` finishes the phrase "an observer threw at".
+__attribute__((cold)) bool absorb_exception(ObserverSlot& slot, const char* where,
+                                            std::string_view name) noexcept;
 
 }  // namespace detail
 RECFN_NAMESPACE_END

@@ -10,168 +10,161 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/record.hpp"
-#include "platform/errno_keeper.hpp"
+#include "base/errno_keeper.hpp"
+#include "core/observer_slot.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace detail {
 
-struct Chunk;
 struct ContextData;
 struct ThreadState;
+using Frame = recfn_frame;
 
-/// The global observers, a thread's own, and those that a context carries in.
-inline constexpr std::size_t most_seats = limits::global_observers + 2 * limits::thread_observers;
+/// A bit for each observer of a thread's plan: the global ones, its own, and those that a context
+/// carries in. Lower bits were registered earlier.
+using ObserverMask = std::uint64_t;
+inline constexpr std::size_t most_observers = 64;
+static_assert(limits::global_observers + 2 * limits::thread_observers == most_observers);
+
+inline std::size_t first_of(ObserverMask mask) noexcept { return unsigned(__builtin_ctzll(mask)); }
+
+inline constexpr std::size_t frames_in_chunk = 15;
+static_assert(limits::depth % frames_in_chunk == 0 && limits::async_scopes % frames_in_chunk == 0);
 
 /// One observer's part in a call.
-struct Entry {
-  /// Null when the observer has had its end, or is to have none.
-  std::atomic<Record*> record;
+struct StartedObserver {
+  StateSlot state;
+  std::atomic<ObserverSlot*> slot;
+  /// Whether it is to have an end. A release pairs with has_open_scope().
+  std::atomic<bool> owed;
+  std::uint32_t flags;
   double weight;
   std::uint64_t parent_id;
-  std::uint32_t flags;
-  StateSlot state;
 
-  __attribute__((cold, noinline)) void destroy_state() noexcept {
-    const platform::ErrnoKeeper keeper;
-    state.destroy(state);
-  }
-
-  void clear() noexcept {
-    if (state.destroy != nullptr) destroy_state();
-    record.store(nullptr, std::memory_order_release);  // Pairs with has_open_scope.
-  }
+  /// The frames of a chunk keep their first observers together, then their second ones, and so on.
+  StartedObserver* next() noexcept { return this + frames_in_chunk; }
+  StartedObserver* previous() noexcept { return this - frames_in_chunk; }
+  bool is_owed() const noexcept { return owed.load(std::memory_order_relaxed); }
 };
 
-struct Outputs {
-  Argument items[limits::outputs];
-  alignas(8) char bytes[limits::output_bytes];
+/// What a frame copies from its guard.
+struct CopiedValues {
+  char name[limits::dynamic_name_bytes + 1];
+  Argument outputs[limits::outputs];
+  alignas(8) char output_bytes[limits::output_bytes];
 };
-
-/// The defaults are those of a free frame, which the quick path relies on.
-struct alignas(256) Frame {
-  /// Set in `epoch` unless the frame holds nothing but a site and one observer's state.
-  static constexpr std::uint64_t general = 1;
-  /// Set in `epoch` if it holds only those and a weight.
-  static constexpr std::uint64_t weighted = 2;
-
-  Frame() noexcept {}  // Not defaulted: only this class may make a Call.
-
-  Call call;
-
-  /// Whose pool the frame belongs to.
-  ThreadState* thread = nullptr;
-  /// Synchronous frames form one chain: the open ones, innermost last, and then the free ones.
-  /// Async frames use `next` for their free lists.
-  Frame* previous = nullptr;
-  Frame* next = nullptr;
-  /// In which the observers were chosen.
-  std::atomic<std::uint64_t> epoch{0};
-  Entry first{};
-
-  std::atomic<std::uint8_t> entry_count{1};
-  /// Closed by another thread, which may not touch the chain. The owner unlinks it later.
-  std::atomic<bool> abandoned{false};
-  bool is_async = false;
-  /// Stands for a ContextGuard, not for a scope.
-  bool is_context = false;
-  /// Must stay open even if nobody observes it, to tell the scopes inside that their tree has
-  /// begun.
-  bool is_root = false;
-  /// Whether observers see different things: weights, ids, inputs or outputs.
-  bool is_personal = false;
-  std::uint8_t index = 0;
-  std::uint8_t output_count = 0;
-  std::uint16_t output_bytes = 0;
-  /// The flags of all entries together.
-  std::uint32_t flags = 0;
-  /// The random number that decides on the whole tree, or 0 outside one.
-  std::uint64_t tree = 0;
-  /// 0 until the scope has started for an observer that needs ids.
-  std::uint64_t id = 0;
-  ContextData* context = nullptr;
-  Frame* outer_held = nullptr;
-  Chunk* chunk = nullptr;
-  /// The second entry; each further one is Chunk::size on.
-  Entry* second = nullptr;
-
-  CallFields& fields() noexcept { return call.fields_; }
-  const CallFields& fields() const noexcept { return call.fields_; }
-  std::uint32_t size() const noexcept { return entry_count.load(std::memory_order_acquire); }
-  std::uint64_t chosen_in() const noexcept { return epoch.load(std::memory_order_relaxed); }
-  Entry& entry(std::size_t position) noexcept;
-  /// Walks the entries without a multiplication.
-  Entry* entry_after(Entry* entry) noexcept;
-  const Entry& entry(std::size_t position) const noexcept {
-    return const_cast<Frame*>(this)->entry(position);
-  }
-
-  /// Shows the call as one observer is to see it.
-  void present(const Entry& to, const Argument* arguments, std::size_t inputs,
-               std::size_t outputs) noexcept {
-    CallFields& shown = fields();
-    shown.weight = to.weight;
-    shown.id = (to.flags & wants_ids) != 0 ? id : 0;
-    shown.parent_id = (to.flags & wants_ids) != 0 ? to.parent_id : 0;
-    shown.arguments = arguments;
-    shown.input_count = static_cast<std::uint8_t>(inputs);
-    shown.output_count = static_cast<std::uint8_t>(outputs);
-    shown.plain = shown.kind == Kind::scope && shown.name == nullptr && inputs + outputs == 0 &&
-                  to.weight == 1;
-  }
-
-  /// Makes a free frame a sample for one observer, which wants no ids.
-  void weigh(double weight) noexcept {
-    fields().weight = first.weight = weight;
-    fields().plain = false;
-    first.flags = 0;
-    is_personal = true;
-  }
-
-  /// Back to a free frame. Its entries must have been cleared.
-  void reset() noexcept {
-    CallFields& shown = fields();
-    shown.kind = Kind::scope;
-    shown.name = nullptr;
-    shown.plain = true;
-    if (is_personal) {
-      shown.weight = 1;
-      shown.id = shown.parent_id = id = 0;
-      shown.input_count = shown.output_count = output_count = 0;
-      output_bytes = 0;
-    }
-    entry_count.store(1, std::memory_order_relaxed);
-    is_context = is_root = is_personal = false;
-    tree = 0;
-  }
-};
-
-/// Room for the most that a frame can ever need, so that a new observer costs no thread an
-/// allocation. Only the first page is touched until a rarer feature is used, and each feature's
-/// room is contiguous.
-struct Chunk {
-  static constexpr std::size_t size = 15;
-
-  Frame frames[size];
-  Chunk* next = nullptr;
-  char names[size][limits::dynamic_name_bytes + 1];
-  Entry more_entries[(most_seats - 1) * size];
-  Outputs& outputs(std::size_t index) noexcept {
-    return reinterpret_cast<Outputs*>(output_room)[index];
-  }
-  alignas(Outputs) unsigned char output_room[size * sizeof(Outputs)];
-};
-
-static_assert(sizeof(Frame) == 256);
-static_assert(limits::depth % Chunk::size == 0);
-
-inline Entry& Frame::entry(std::size_t position) noexcept {
-  return position == 0 ? first : second[(position - 1) * Chunk::size];
-}
-
-inline Entry* Frame::entry_after(Entry* entry) noexcept {
-  return entry == &first ? second : entry + Chunk::size;
-}
 
 }  // namespace detail
 RECFN_NAMESPACE_END
+
+/// It keeps a copy of the plan that it was last used in, so a plain call has only its site to
+/// write.
+struct alignas(64) recfn_frame {
+  using StartedObserver = recfn::detail::StartedObserver;
+
+  enum Unusual : std::uint32_t {
+    async = 1,
+    /// The OverheadMeter is timing this call.
+    timed = 2,
+    /// It holds something that the next call under the same plan would not overwrite.
+    needs_reset = 4,
+    /// Not all observers take the call, or they do not all see the same.
+    per_observer = 8,
+  };
+
+  recfn_frame() noexcept {}  // Not defaulted: only this class may make a Call.
+
+  recfn::Call call;
+
+  /// Whose pool the frame belongs to.
+  recfn::detail::ThreadState* thread = nullptr;
+  /// Synchronous frames form one chain: the open ones, innermost last, and then the free ones.
+  /// Async frames use `next` for their free lists.
+  recfn_frame* previous = nullptr;
+  recfn_frame* next = nullptr;
+  /// The copy of the plan. has_open_scope() reads `epoch` and `last`, so they are stored
+  /// atomically.
+  std::uint64_t plan_serial = 0;
+  std::uint64_t epoch = 0;
+  StartedObserver* first = nullptr;
+  StartedObserver* last = nullptr;
+  /// What keeps it from ending as a plain frame does: any of Unusual.
+  std::uint32_t unusual = 0;
+  /// The flags of the observers in `mask` together.
+  std::uint32_t flags = 0;
+
+  /// The random number that decides on the whole tree, or 0 outside one.
+  std::uint64_t root_draw = 0;
+  /// 0 until the scope has started for an observer that needs ids.
+  std::uint64_t id = 0;
+  /// If it is timed, how many calls it stands for.
+  std::uint16_t timed_calls = 0;
+  std::uint16_t output_bytes = 0;
+  std::uint8_t output_count = 0;
+  /// It gave the frames inside it their root_draw, and is open for that even if nobody observes it.
+  bool starts_tree = false;
+  /// A ContextGuard has a frame too, which nobody observes. `context` is null if it carries
+  /// nothing.
+  bool is_context = false;
+  /// Closed by another thread, which may not touch the chain. The owner unlinks it later.
+  std::atomic<bool> abandoned{false};
+  /// The observers that are to have a start.
+  recfn::detail::ObserverMask mask = 0;
+  recfn::detail::ContextData* context = nullptr;
+  recfn_frame* outer_pending = nullptr;
+  recfn::detail::CopiedValues* copies = nullptr;
+
+  recfn::detail::CallFields& fields() noexcept { return call.fields_; }
+  bool is(Unusual what) const noexcept { return (unusual & what) != 0; }
+  bool is_async() const noexcept { return is(async); }
+
+  void set_per_observer() noexcept { unusual |= per_observer | needs_reset; }
+  void set_timed(std::uint16_t calls) noexcept {
+    timed_calls = calls;
+    unusual = calls != 0 ? unusual | timed : unusual & ~timed;
+  }
+
+  /// Visits the observers that are owed an end, until `test` returns true.
+  template <class Test>
+  bool any_owed(Test test) const {
+    const StartedObserver* end = __atomic_load_n(&last, __ATOMIC_ACQUIRE);
+    for (StartedObserver* each = first; each <= end; each = each->next()) {
+      if (each->owed.load(std::memory_order_acquire) && test(*each)) return true;
+    }
+    return false;
+  }
+
+  /// For an observer that is to have no end, or whose end threw.
+  __attribute__((cold, noinline)) void discard(StartedObserver& observer) noexcept {
+    const recfn::base::ErrnoKeeper keeper;
+    if (observer.state.destroy != nullptr) observer.state.destroy(observer.state);
+    observer.owed.store(false, std::memory_order_release);
+    set_per_observer();
+  }
+
+  /// Shows the call as one observer is to see it.
+  void present(const StartedObserver& to, std::size_t inputs, std::size_t outputs) noexcept {
+    recfn::detail::CallFields& shown = fields();
+    shown.weight = to.weight;
+    shown.id = (to.flags & recfn::detail::wants_ids) != 0 ? id : 0;
+    shown.parent_id = to.parent_id;
+    shown.input_count = static_cast<std::uint8_t>(inputs);
+    shown.output_count = static_cast<std::uint8_t>(outputs);
+    shown.plain = shown.kind == recfn::Kind::scope && shown.name == nullptr &&
+                  inputs + outputs == 0 && to.weight <= 1;
+  }
+
+  /// Back to a free frame. None of its observers may be owed an end.
+  void reset() noexcept {
+    recfn::detail::CallFields& shown = fields();
+    shown.plain = !is_async();
+    shown.kind = is_async() ? recfn::Kind::async : recfn::Kind::scope;
+    shown.input_count = shown.output_count = 0;
+    shown.weight = 1;
+    shown.name = nullptr;
+    shown.id = shown.parent_id = root_draw = id = 0;
+    timed_calls = output_bytes = output_count = 0;
+    starts_tree = is_context = false;
+    unusual &= async;
+  }
+};

@@ -7,25 +7,18 @@
 
 RECFN_NAMESPACE_BEGIN
 namespace detail {
-namespace {
-
-static_assert(limits::async_scopes % Chunk::size == 0);
-
-bool gives_tree(const Frame& frame) noexcept { return frame.is_root || frame.is_context; }
-
-}  // namespace
 
 Chunk* FramePool::add_chunk(ThreadState& owner) noexcept {
   // No constructor runs on the whole: zeroed pages are what the rest needs, and stay untouched.
   auto* chunk = static_cast<Chunk*>(platform::allocate_pages(sizeof(Chunk)));
   if (chunk == nullptr) return nullptr;
   platform::show_to_leak_checker(chunk, sizeof(Chunk));
-  for (std::size_t i = 0; i < Chunk::size; ++i) {
+  for (std::size_t i = 0; i < frames_in_chunk; ++i) {
     Frame& frame = *new (&chunk->frames[i]) Frame{};
     frame.thread = &owner;
-    frame.chunk = chunk;
-    frame.index = static_cast<std::uint8_t>(i);
-    frame.second = &chunk->more_entries[i];
+    frame.first = frame.last = &chunk->observers[i];
+    frame.copies = &chunk->copies[i];
+    frame.fields().arguments = chunk->copies[i].outputs;
     owner.sign(frame);
   }
   chunk->next = chunks_.load(std::memory_order_relaxed);
@@ -45,32 +38,23 @@ bool FramePool::grow_stack(ThreadState& owner) noexcept {
   return true;
 }
 
-Frame* FramePool::take_async(ThreadState& owner) noexcept {
-  if (free_async_ == nullptr) {
-    free_async_ = returned_async_.exchange(nullptr, std::memory_order_acquire);
+bool FramePool::refill_async(ThreadState& owner) noexcept {
+  free_async_ = returned_async_.exchange(nullptr, std::memory_order_acquire);
+  if (free_async_ != nullptr) return true;
+  Chunk* chunk = async_frames_ < limits::async_scopes ? add_chunk(owner) : nullptr;
+  if (chunk == nullptr) return false;
+  async_frames_ += frames_in_chunk;
+  for (Frame& frame : chunk->frames) {
+    frame.unusual = Frame::async;
+    frame.reset();
+    frame.next = std::exchange(free_async_, &frame);
   }
-  if (free_async_ == nullptr) {
-    Chunk* chunk = async_frames_ < limits::async_scopes ? add_chunk(owner) : nullptr;
-    if (chunk == nullptr) return nullptr;
-    async_frames_ += Chunk::size;
-    for (Frame& frame : chunk->frames) {
-      frame.is_async = true;
-      frame.next = std::exchange(free_async_, &frame);
-    }
-    chunks_.store(chunk, std::memory_order_release);  // Pairs with any_frame().
-  }
-  Frame* frame = std::exchange(free_async_, free_async_->next);
-  owner.sign(*frame);
-  return frame;
+  chunks_.store(chunk, std::memory_order_release);  // Pairs with any_frame().
+  return true;
 }
 
-void FramePool::return_async(Frame& frame, bool from_owner) noexcept {
-  frame.reset();
-  if (from_owner) {
-    frame.next = std::exchange(free_async_, &frame);
-    return;
-  }
-  // Pairs with take_async(), which takes the whole list, so there is no ABA problem.
+void FramePool::return_async_from_afar(Frame& frame) noexcept {
+  // Pairs with refill_async(), which takes the whole list, so there is no ABA problem.
   frame.next = returned_async_.load(std::memory_order_relaxed);
   while (!returned_async_.compare_exchange_weak(frame.next, &frame, std::memory_order_release,
                                                 std::memory_order_relaxed)) {
@@ -85,14 +69,14 @@ void FramePool::abandon(Frame& frame) noexcept {
 // The scopes of a skipped tree have no frames, so they forget their tree when the frame that gave
 // it goes. Those of a kept tree must too, or what starts under them would get two chances.
 void FramePool::withdraw_tree(const Frame& giver) noexcept {
-  for (Frame* above = giver.next; above != top->next && !gives_tree(*above); above = above->next) {
-    above->tree = giver.previous->tree;
+  for (Frame* above = giver.next; above != top->next && !above->starts_tree; above = above->next) {
+    above->root_draw = giver.previous->root_draw;
   }
 }
 
 // Leaving a hole would let guards that always overlap grow the stack without end.
 void FramePool::move_above_top(Frame& frame) noexcept {
-  if (gives_tree(frame)) withdraw_tree(frame);
+  if (frame.starts_tree) withdraw_tree(frame);
   frame.fields().depth = top->fields().depth;
   for (Frame* above = top; above != &frame; above = above->previous) --above->fields().depth;
 

@@ -4,11 +4,27 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "core/frame.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace detail {
+
+/// Room for the most that its frames can ever need, so that a new observer costs no thread an
+/// allocation. Only the first pages are touched until a rarer feature is used.
+///
+/// A load waits for an earlier store to the same place in any other page. So the parts that one
+/// call uses begin at different places, and leave the start of a page to the observers' own data.
+struct Chunk {
+  Chunk* next;
+  char before_frames[0x300 - sizeof next];
+  Frame frames[frames_in_chunk];
+  char before_observers[0xA00 + 0x1000 - 0x300 - sizeof frames];
+  StartedObserver observers[most_observers * frames_in_chunk];
+  char before_copies[0x2600 - (0xA00 + sizeof observers) % 0x1000];
+  CopiedValues copies[frames_in_chunk];
+};
 
 /// Only the owning thread may call these, except where noted.
 class FramePool {
@@ -19,12 +35,18 @@ class FramePool {
 
   bool empty() const noexcept { return top == &base_; }
 
-  /// Null at the limit, or without memory.
+  /// Null at the limit or without memory.
   Frame* push(ThreadState& owner) noexcept {
     if (RECFN_DETAIL_UNLIKELY(top->next == nullptr) && !grow_stack(owner)) return nullptr;
     return top = top->next;
   }
-  Frame* take_async(ThreadState& owner) noexcept;
+  /// What pop_async() gives, unless it is null.
+  Frame* next_async() const noexcept { return free_async_; }
+  Frame& pop_async() noexcept { return *std::exchange(free_async_, free_async_->next); }
+  Frame* take_async(ThreadState& owner) noexcept {
+    if (RECFN_DETAIL_UNLIKELY(free_async_ == nullptr) && !refill_async(owner)) return nullptr;
+    return &pop_async();
+  }
 
   /// Frees an open synchronous frame, wherever it is in the stack.
   void remove(Frame& frame) noexcept {
@@ -36,8 +58,9 @@ class FramePool {
     frame.reset();
   }
 
-  /// From any thread.
-  void return_async(Frame& frame, bool from_owner) noexcept;
+  /// The frame must have been reset. The second is for other threads.
+  void return_async(Frame& frame) noexcept { frame.next = std::exchange(free_async_, &frame); }
+  void return_async_from_afar(Frame& frame) noexcept;
 
   /// From any thread: leaves a synchronous frame for the owner to remove.
   void abandon(Frame& frame) noexcept;
@@ -45,7 +68,7 @@ class FramePool {
   /// Calls `remove_frame` on each frame that was abandoned.
   template <class Remove>
   void sweep(Remove remove_frame) noexcept {
-    abandoned_.exchange(false, std::memory_order_acquire);  // Pairs with abandon().
+    if (!has_abandoned() || !abandoned_.exchange(false)) return;  // Pairs with abandon().
     for (Frame* frame = top; frame != &base_;) {
       Frame& here = *std::exchange(frame, frame->previous);
       if (here.abandoned.exchange(false, std::memory_order_acquire)) remove_frame(here);
@@ -67,6 +90,7 @@ class FramePool {
  private:
   Chunk* add_chunk(ThreadState& owner) noexcept;
   bool grow_stack(ThreadState& owner) noexcept;
+  bool refill_async(ThreadState& owner) noexcept;
   void withdraw_tree(const Frame& giver) noexcept;
   void move_above_top(Frame& frame) noexcept;
 

@@ -46,40 +46,40 @@ Observer& Observer::sampling_sites(double initial_rate) {
 
 ObserverHandle& ObserverHandle::operator=(ObserverHandle&& other) noexcept {
   ObserverHandle previous(std::move(other));
-  std::swap(record_, previous.record_);
-  std::swap(born_, previous.born_);
+  std::swap(slot_, previous.slot_);
+  std::swap(registered_epoch_, previous.registered_epoch_);
   return *this;
 }
 
 ObserverHandle::operator bool() const noexcept {
-  return record_ != nullptr && detail::ObserverRef{record_, born_}.alive();
+  return slot_ != nullptr && detail::ObserverRef{slot_, registered_epoch_}.alive();
 }
 
 void ObserverHandle::disable() noexcept {
-  if (record_ != nullptr) Registry::set_observer_enabled({record_, born_}, false);
+  if (slot_ != nullptr) Registry::set_observer_enabled({slot_, registered_epoch_}, false);
 }
 
 void ObserverHandle::enable() noexcept {
-  if (record_ != nullptr) Registry::set_observer_enabled({record_, born_}, true);
+  if (slot_ != nullptr) Registry::set_observer_enabled({slot_, registered_epoch_}, true);
 }
 
 bool ObserverHandle::drain_for(double seconds) noexcept {
-  return record_ == nullptr || Registry::drain({record_, born_}, seconds);
+  return slot_ == nullptr || Registry::drain({slot_, registered_epoch_}, seconds);
 }
 
 bool ObserverHandle::remove() noexcept {
-  return record_ == nullptr || Registry::remove({record_, born_});
+  return slot_ == nullptr || Registry::remove({slot_, registered_epoch_});
 }
 
 void ObserverHandle::set_site_rate(std::uint32_t site_id, double rate) {
-  if (record_ != nullptr) Registry::set_site_rate({record_, born_}, site_id, rate);
+  if (slot_ != nullptr) Registry::set_site_rate({slot_, registered_epoch_}, site_id, rate);
 }
 
 void Call::set_site_rate(std::uint32_t site_id, double rate) const {
-  detail::Record* running = nullptr;
-  if (detail::ThreadState* thread = detail::thread_words.state) {
+  detail::ObserverSlot* running = nullptr;
+  if (detail::ThreadState* thread = detail::thread_words().state) {
     for (const detail::Hazard& hazard : thread->hazards) {
-      if (detail::Record* record = hazard.load(std::memory_order_relaxed)) running = record;
+      if (detail::ObserverSlot* slot = hazard.load(std::memory_order_relaxed)) running = slot;
     }
   }
   if (running == nullptr || running == detail::busy_mark()) {
@@ -106,12 +106,12 @@ ObserverHandle add_thread_observer(Observer observer, std::error_code& error) no
 
 void set_enabled(bool enabled) noexcept { Registry::set_enabled(enabled); }
 
-bool is_active() noexcept { return detail::global_word.epoch.load(std::memory_order_relaxed) != 0; }
+bool is_active() noexcept { return recfn_epoch() != 0; }
 
 void seed_sampling(std::uint64_t seed) noexcept {
   const std::uint64_t state = detail::draw(seed);
-  detail::thread_words.random = state != 0 ? state : 1;
-  detail::void_ticket(detail::thread_words);
+  detail::thread_words().random = state != 0 ? state : 1;
+  detail::void_ticket(detail::thread_words());
 }
 
 RECFN_NAMESPACE_END

@@ -1,33 +1,26 @@
 // Outputs are copied into the frame, since what they point to may be gone by the end of the scope.
 #include <algorithm>
 #include <cstring>
-#include <new>
+#include <utility>
 
+#include "base/utf8.hpp"
 #include "core/failures.hpp"
 #include "core/frame.hpp"
-#include "core/text.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace detail {
 namespace {
 
-std::uint32_t flags_in_effect(const Frame& frame) noexcept {
-  if ((frame.chosen_in() & Frame::general) != 0) return frame.flags;
-  // The quick path copies no flags. If the record has been reused, the outputs reach nobody.
-  const Record* record = frame.first.record.load(std::memory_order_relaxed);
-  return record != nullptr ? record->flags.load(std::memory_order_relaxed) : 0;
-}
-
 class OutputRoom {
  public:
   explicit OutputRoom(Frame& frame) noexcept
-      : bytes_(frame.chunk->outputs(frame.index).bytes), used_(frame.output_bytes) {}
+      : bytes_(frame.copies->output_bytes), used_(frame.output_bytes) {}
 
   std::size_t left() const noexcept { return limits::output_bytes - used_; }
   bool cut() const noexcept { return cut_; }
 
   std::string_view copy(std::string_view text) noexcept {
-    const std::string_view kept = cut_text(text, left());
+    const std::string_view kept = base::cut_text(text, left());
     cut_ |= kept.size() < text.size();
     char* place = take(kept.size());
     return {place, kept.copy(place, kept.size())};
@@ -54,29 +47,29 @@ class OutputRoom {
 
 }  // namespace
 
-bool wants_outputs(const Frame* frame) noexcept {
-  return (flags_in_effect(*frame) & wants_output_values) != 0;
-}
-
-void add_output(Frame* frame, std::string_view key, Value value) noexcept {
-  if (!wants_outputs(frame)) return;
-  OutputRoom room(*frame);
-  if (frame->output_count == limits::outputs || key.size() > room.left()) {
-    return note(Failure::output_truncated);
-  }
-  if ((frame->chosen_in() & Frame::general) == 0) {
-    frame->flags = frame->first.flags = wants_output_values;
-    frame->first.weight = frame->call.weight();
-    frame->epoch.store(frame->chosen_in() | Frame::general, std::memory_order_relaxed);
-  }
-
-  frame->is_personal = true;
-  Argument output{room.copy(key), value};
-  if (value.type() == ValueType::string) output.value = room.copy(value.as_string());
-  if (value.type() == ValueType::list) output.value = room.copy(value.as_list());
-  new (&frame->chunk->outputs(frame->index).items[frame->output_count++]) Argument(output);
-  if (room.cut()) note(Failure::output_truncated);
-}
-
 }  // namespace detail
 RECFN_NAMESPACE_END
+
+using namespace recfn::detail;
+
+int recfn_wants_outputs(const recfn_frame* frame) noexcept {
+  return frame->any_owed(
+      [](const StartedObserver& observer) { return (observer.flags & wants_output_values) != 0; });
+}
+
+void recfn_add_output(recfn_frame* frame, recfn_value abi_key, recfn_value abi_value) noexcept {
+  using recfn::Value;
+  if (recfn_wants_outputs(frame) == 0) return;
+  const std::string_view key = Value::from_abi(abi_key).as_string();
+  const Value value = Value::from_abi(abi_value);
+  OutputRoom room(*frame);
+  if (frame->output_count == recfn::limits::outputs || key.size() > room.left()) {
+    return note(Failure::output_truncated);
+  }
+  frame->set_per_observer();
+
+  recfn::Argument& output = frame->copies->outputs[frame->output_count++] = {room.copy(key), value};
+  if (value.type() == recfn::ValueType::string) output.value = room.copy(value.as_string());
+  if (value.type() == recfn::ValueType::list) output.value = room.copy(value.as_list());
+  if (room.cut()) note(Failure::output_truncated);
+}

@@ -2,51 +2,47 @@
 
 #include <chrono>
 #include <memory>
-#include <mutex>
 #include <new>
 #include <utility>
 
+#include "base/cancellation_shield.hpp"
+#include "core/failures.hpp"
 #include "core/quiescence.hpp"
 #include "core/site_rates.hpp"
 #include "core/thread_state.hpp"
 #include "platform/fence.hpp"
+#include "platform/fork.hpp"
 #include "platform/thread.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace detail {
 namespace {
 
-// Constant-initialised and never destroyed, so it serves static constructors and destructors.
-union RegistryState {
-  constexpr RegistryState() : mutex() {}
-  ~RegistryState() {}  // Leaves the mutex alone.
-  std::mutex mutex;
-} registry;
-
 // A callback may use the registry, so none must run under its lock: not for a guard in a signal
 // handler, nor for one in the host's allocator.
 class RegistryLock {
   const EnabledGuard unobserved_{false};
-  const std::lock_guard<std::mutex> lock_{registry.mutex};
+  const platform::ForkLock lock_;
 };
 
+std::atomic<bool> fence_chosen{false};
+
 // All under the lock.
-std::uint64_t latest_epoch = 0;
 std::size_t enabled_observers = 0;
 std::size_t left_overs = 0;
 bool guards_enabled = true;
-bool fence_chosen = false;
-Record* all_records = nullptr;
-Record* free_records = nullptr;
+ObserverSlot* free_slots = nullptr;
 
 void publish() noexcept {
-  latest_epoch += epoch_step;
-  global_word.epoch.store(guards_enabled && enabled_observers > 0 ? latest_epoch : 0);
+  if (guards_enabled && enabled_observers > 0) return raise_epoch(true);
+  __atomic_store_n(&recfn_guards.epoch, 0, __ATOMIC_SEQ_CST);
+  next_epoch();
 }
 
+// In a process with threads this takes milliseconds, so it is not done under the lock.
 void choose_fence() noexcept {
-  fence_chosen = true;
   if (!platform::under_tsan && !platform::enable_fence_all_threads()) fences_needed.store(true);
+  fence_chosen.store(true);
 }
 
 // Afterwards each thread either sees what was stored before, or has its hazard seen.
@@ -66,30 +62,24 @@ void fence_guards() noexcept {
 
 std::uint32_t flags_of(const ObserverSpec& spec) noexcept {
   std::uint32_t flags = spec.wants;
-  if (!spec.names.empty()) flags |= has_name_filter | has_site_table;
-  if (!spec.categories.empty() || (flags & wants_site_rates) != 0) flags |= has_site_table;
+  if (!spec.names.empty() || !spec.excluded_names.empty())
+    flags |= has_name_filter | chooses_by_site;
+  if (!spec.categories.empty() || !spec.excluded_categories.empty() || spec.site_rate < 1) {
+    flags |= chooses_by_site;
+  }
   if (spec.on_thread_event) flags |= has_thread_events;
-  if (spec.call_rate < 1) flags |= samples_calls;
   if (spec.root_rate < 1) flags |= samples_roots;
   return flags;
 }
 
-Record* next_free_record(std::unique_ptr<Record>& spare) noexcept {
-  if (free_records == nullptr && spare != nullptr) {
-    free_records = spare.release();
-    free_records->next = std::exchange(all_records, free_records);
-  }
-  return free_records;
-}
-
 bool is_registered(const ObserverRef& observer) noexcept {
-  return observer.record->born.load() == observer.born &&
-         observer.record->stage == Record::Stage::registered;
+  return observer.slot->registered_epoch.load() == observer.registered_epoch &&
+         observer.slot->stage == ObserverSlot::Stage::registered;
 }
 
-bool switch_starts(Record& record, bool enabled) noexcept {
-  if ((record.starts_since.load() != never) == enabled) return false;
-  record.starts_since.store(enabled ? record.born.load() : never);
+bool switch_starts(ObserverSlot& slot, bool enabled) noexcept {
+  if ((slot.starts_since.load() != never) == enabled) return false;
+  slot.starts_since.store(enabled ? slot.registered_epoch.load() : never);
   enabled ? ++enabled_observers : --enabled_observers;
   return true;
 }
@@ -97,22 +87,23 @@ bool switch_starts(Record& record, bool enabled) noexcept {
 // Destroys the closures of a stopped observer whose callbacks have all returned, unless another
 // thread is at it. Then it returns false.
 bool destroy(const ObserverRef& observer) noexcept {
-  Record& record = *observer.record;
+  ObserverSlot& slot = *observer.slot;
   {
     ObserverSpec doomed;
     const RegistryLock lock;
-    if (record.born.load() != observer.born) return true;
+    if (slot.registered_epoch.load() != observer.registered_epoch) return true;
     // A closure may own the observer's handle, which then comes by here again.
-    if (record.stage != Record::Stage::stopped) return record.destroyer == platform::thread_token();
-    record.stage = Record::Stage::destroying;
-    record.destroyer = platform::thread_token();
-    if (std::exchange(record.left_over_since, 0) != 0) --left_overs;
-    std::swap(doomed, record.spec);
+    if (slot.stage != ObserverSlot::Stage::stopped)
+      return slot.destroyer == platform::thread_token();
+    slot.stage = ObserverSlot::Stage::destroying;
+    slot.destroyer = platform::thread_token();
+    if (std::exchange(slot.left_over_since, 0) != 0) --left_overs;
+    std::swap(doomed, slot.spec);
   }
   const RegistryLock lock;
-  record.stage = Record::Stage::free;
-  record.born.store(0);
-  record.next_free = std::exchange(free_records, &record);
+  slot.stage = ObserverSlot::Stage::free;
+  slot.registered_epoch.store(0);
+  slot.next_free = std::exchange(free_slots, &slot);
   return true;
 }
 
@@ -122,61 +113,72 @@ void destroy_left_overs(std::uint64_t fenced_epoch) noexcept {
     ObserverRef found;
     {
       const RegistryLock lock;
-      for (Record* record = all_records; left_overs > 0 && record; record = record->next) {
-        if (record->left_over_since != 0 && record->left_over_since <= fenced_epoch &&
-            !is_announced(*record)) {
-          found = {record, record->born.load()};
+      for (ObserverSlot* slot = Registry::newest_slot(); left_overs > 0 && slot;
+           slot = slot->next) {
+        if (slot->left_over_since != 0 && slot->left_over_since <= fenced_epoch &&
+            !is_announced(*slot)) {
+          found = {slot, slot->registered_epoch.load()};
           break;
         }
       }
     }
-    if (found.record == nullptr) return;
+    if (found.slot == nullptr) return;
     destroy(found);
   }
 }
 
 }  // namespace
 
-std::atomic<Record*> Registry::globals_[limits::global_observers];
+std::atomic<ObserverSlot*> Registry::globals_[limits::global_observers];
 std::atomic<std::uint32_t> Registry::occupied_{0};
+std::atomic<ObserverSlot*> Registry::newest_slot_{nullptr};
+
+ObserverSlot* Registry::next_free_slot(std::unique_ptr<ObserverSlot>& spare) noexcept {
+  if (free_slots == nullptr && spare != nullptr) {
+    free_slots = spare.release();
+    free_slots->next = newest_slot_.load();
+    newest_slot_.store(free_slots);
+  }
+  return free_slots;
+}
 
 std::error_code Registry::insert(ObserverSpec& spec, Reach reach, ObserverRef& added) noexcept {
   // Made outside the lock, which a fork takes while the host's hooks may hold its allocator's.
-  std::unique_ptr<Record> spare(new (std::nothrow) Record);
+  std::unique_ptr<ObserverSlot> spare(new (std::nothrow) ObserverSlot);
+  if (!fence_chosen.load()) choose_fence();
   const RegistryLock lock;
   const std::uint32_t vacant = ~occupied_.load();
   if (reach == Reach::global && vacant == 0) return Errc::too_many_global_observers;
-  if (next_free_record(spare) == nullptr) return std::make_error_code(std::errc::not_enough_memory);
-  if (!fence_chosen) choose_fence();
+  if (next_free_slot(spare) == nullptr) return std::make_error_code(std::errc::not_enough_memory);
 
-  Record& record = *free_records;
+  ObserverSlot& slot = *free_slots;
   const std::uint32_t flags = flags_of(spec);
-  std::swap(record.spec, spec);
-  if ((flags & has_site_table) != 0 && !prepare_site_table(record)) {
-    std::swap(record.spec, spec);
+  std::swap(slot.spec, spec);
+  if ((flags & (chooses_by_site | wants_site_rates)) != 0 && !prepare_site_table(slot)) {
+    std::swap(slot.spec, spec);
     return std::make_error_code(std::errc::not_enough_memory);
   }
-  free_records = record.next_free;
+  free_slots = slot.next_free;
 
-  record.closure = record.spec.closure.get();
-  record.start = record.spec.start;
-  record.end = record.spec.end;
-  record.call_rate.store(record.spec.call_rate);
-  record.root_threshold.store(Threshold::of(record.spec.root_rate));
-  record.flags.store(flags);
-  record.exception_reported.store(false);
-  record.stage = Record::Stage::registered;
+  slot.closure = slot.spec.closure.get();
+  slot.start = slot.spec.start;
+  slot.end = slot.spec.end;
+  slot.call_rate.store(slot.spec.call_rate < least_rate ? 0 : slot.spec.call_rate);
+  slot.root_threshold.store(Threshold::of(slot.spec.root_rate));
+  slot.flags.store(flags);
+  slot.exception_reported.store(false);
+  slot.stage = ObserverSlot::Stage::registered;
 
-  added = {&record, latest_epoch + epoch_step};
-  record.born.store(added.born);
-  record.ends_since.store(added.born);
-  switch_starts(record, true);
+  added = {&slot, next_epoch()};
+  slot.registered_epoch.store(added.registered_epoch);
+  slot.ends_since.store(added.registered_epoch);
+  switch_starts(slot, true);
   if (reach == Reach::global) {
-    const int slot = __builtin_ctz(vacant);
-    globals_[slot].store(&record);
-    occupied_.fetch_or(1U << slot);
+    const int place = __builtin_ctz(vacant);
+    globals_[place].store(&slot);
+    occupied_.fetch_or(1U << place);
   } else {
-    thread_words.state->own.add(added);
+    thread_words().state->own.add(added);
   }
   publish();
   return {};
@@ -187,7 +189,7 @@ ObserverHandle Registry::add(Observer& observer, Reach reach, std::error_code& e
   if (observer.spec_.closure == nullptr) error = std::make_error_code(std::errc::invalid_argument);
   if (observer.spec_.closure == nullptr || !prepare_threads()) return {};
   if (reach == Reach::thread) {
-    ThreadState* thread = attach_thread(thread_words);
+    ThreadState* thread = attach_thread(thread_words());
     if (thread == nullptr) {
       if (thread_count() == limits::threads) error = Errc::too_many_threads;
       return {};
@@ -200,12 +202,12 @@ ObserverHandle Registry::add(Observer& observer, Reach reach, std::error_code& e
   }
   ObserverRef added;
   error = insert(observer.spec_, reach, added);
-  return {added.record, added.born};
+  return {added.slot, added.registered_epoch};
 }
 
 void Registry::set_observer_enabled(const ObserverRef& observer, bool enabled) noexcept {
   const RegistryLock lock;
-  if (is_registered(observer) && switch_starts(*observer.record, enabled)) publish();
+  if (is_registered(observer) && switch_starts(*observer.slot, enabled)) publish();
 }
 
 bool Registry::drain(const ObserverRef& observer, double seconds) noexcept {
@@ -217,7 +219,7 @@ bool Registry::drain(const ObserverRef& observer, double seconds) noexcept {
   fence_guards();
 
   // A start that slipped through shows as a hazard first, and then as an open scope.
-  for (platform::Backoff backoff; is_announced(*observer.record) || has_open_scope(observer);) {
+  for (platform::Backoff backoff; is_announced(*observer.slot) || has_open_scope(observer);) {
     const std::chrono::duration<double> waited = Clock::now() - began;
     if (!(waited.count() < seconds) || !observer.alive()) return false;
     backoff.wait();
@@ -225,70 +227,68 @@ bool Registry::drain(const ObserverRef& observer, double seconds) noexcept {
   return true;
 }
 
-void Registry::stop(Record& record) noexcept {
-  switch_starts(record, false);
-  record.ends_since.store(never);
-  record.stage = Record::Stage::stopped;
-  for (std::size_t slot = 0; slot < limits::global_observers; ++slot) {
-    if (globals_[slot].load() != &record) continue;
-    occupied_.fetch_and(~(1U << slot));
-    globals_[slot].store(nullptr);
+void Registry::stop(ObserverSlot& slot) noexcept {
+  switch_starts(slot, false);
+  slot.ends_since.store(never);
+  slot.stage = ObserverSlot::Stage::stopped;
+  for (std::size_t place = 0; place < limits::global_observers; ++place) {
+    if (globals_[place].load() != &slot) continue;
+    occupied_.fetch_and(~(1U << place));
+    globals_[place].store(nullptr);
   }
   publish();
 }
 
 bool Registry::remove(const ObserverRef& observer) noexcept {
-  Record& record = *observer.record;
-  const auto gone = [&] { return record.born.load() != observer.born; };
+  ObserverSlot& slot = *observer.slot;
+  const auto gone = [&] { return slot.registered_epoch.load() != observer.registered_epoch; };
+  const auto leave_to_later_removal = [&] {
+    const RegistryLock lock;
+    if (!gone() && slot.stage == ObserverSlot::Stage::stopped && slot.left_over_since == 0) {
+      slot.left_over_since = latest_epoch.load();
+      ++left_overs;
+    }
+    return false;
+  };
   std::uint64_t fenced_epoch = 0;
   {
     const RegistryLock lock;
     if (gone()) return true;
-    const bool first = record.stage == Record::Stage::registered;
-    if (first) stop(record);
-    if (inside_callback()) {
-      if (first) {
-        record.left_over_since = latest_epoch;
-        ++left_overs;
-      }
-      return false;
-    }
-    fenced_epoch = latest_epoch;
+    if (slot.stage == ObserverSlot::Stage::registered) stop(slot);
+    fenced_epoch = latest_epoch.load();
   }
+  if (inside_callback()) return leave_to_later_removal();
 
   fence_guards();
   // The closures' destructors are user code, and this function must not unwind.
-  const platform::CancellationShield shield;
+  const base::CancellationShield shield;
   platform::Backoff backoff;
-  while (is_announced(record) && !gone()) backoff.wait();
+  for (; is_announced(slot) && !gone(); backoff.wait()) {
+    if (is_announced_by_idle_fiber(slot)) return leave_to_later_removal();
+  }
   while (!destroy(observer)) backoff.wait();
   destroy_left_overs(fenced_epoch);
+  warn_of_older_guards();
   return true;
 }
 
 void Registry::set_site_rate(const ObserverRef& observer, std::uint32_t site_id, double rate) {
   const RegistryLock lock;
-  if (is_registered(observer)) detail::set_site_rate(*observer.record, site_id, rate);
+  if (is_registered(observer)) detail::set_site_rate(*observer.slot, site_id, rate);
 }
 
 void Registry::set_enabled(bool enabled) noexcept {
-  prepare_threads();  // For the fork hooks, which guard the lock.
   const RegistryLock lock;
   if (std::exchange(guards_enabled, enabled) != enabled) publish();
 }
 
-void Registry::before_fork() { registry.mutex.lock(); }
-
-void Registry::after_fork_in_parent() { registry.mutex.unlock(); }
-
 void Registry::after_fork_in_child() {
-  for (Record* record = all_records; record != nullptr; record = record->next) {
+  for (ObserverSlot* slot = Registry::newest_slot(); slot != nullptr; slot = slot->next) {
     // The thread that was destroying it is gone, and nobody must wait for it.
-    if (record->stage == Record::Stage::destroying) record->born.store(0);
+    if (slot->stage == ObserverSlot::Stage::destroying) slot->registered_epoch.store(0);
   }
-  if (fence_chosen) choose_fence();
+  if (fence_chosen.load()) choose_fence();
   publish();
-  registry.mutex.unlock();
 }
 
 }  // namespace detail

@@ -6,9 +6,10 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <system_error>
 
-#include "core/record.hpp"
+#include "core/observer_slot.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace detail {
@@ -29,23 +30,26 @@ class Registry {
   template <class Visit>
   static void for_each_global(Visit visit) noexcept {
     for (std::uint32_t bits = occupied_.load(); bits != 0; bits &= bits - 1) {
-      if (Record* record = globals_[__builtin_ctz(bits)].load()) visit(*record);
+      if (ObserverSlot* slot = globals_[__builtin_ctz(bits)].load()) visit(*slot);
     }
   }
   static bool has_globals() noexcept { return occupied_.load() != 0; }
 
-  static void before_fork();
-  static void after_fork_in_parent();
+  /// Takes no lock. Each slot there has ever been follows this one, whatever is in it now.
+  static ObserverSlot* newest_slot() noexcept { return newest_slot_.load(); }
+
   static void after_fork_in_child();
 
  private:
   static std::error_code insert(ObserverSpec& spec, Reach reach, ObserverRef& added) noexcept;
-  static void stop(Record& record) noexcept;
+  static ObserverSlot* next_free_slot(std::unique_ptr<ObserverSlot>& spare) noexcept;
+  static void stop(ObserverSlot& slot) noexcept;
 
   static_assert(limits::global_observers == 32);
-  static std::atomic<Record*> globals_[limits::global_observers];
+  static std::atomic<ObserverSlot*> globals_[limits::global_observers];
   /// One bit for each entry of globals_ that is in use.
   static std::atomic<std::uint32_t> occupied_;
+  static std::atomic<ObserverSlot*> newest_slot_;
 };
 
 }  // namespace detail

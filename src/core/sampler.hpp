@@ -1,7 +1,7 @@
 // The arithmetic of sampling, free of threads and clocks.
 #pragma once
 
-#include <recfn/detail/dispatch.hpp>
+#include <recfn/detail/config.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -12,6 +12,14 @@ namespace detail {
 
 inline constexpr std::uint64_t never = UINT64_MAX;
 inline constexpr double two_to_the_64 = 18446744073709551616.0;
+/// Below this a sample would never come, and the arithmetic could raise floating-point traps.
+inline constexpr double least_rate = 1e-30;
+
+/// One step of a linear congruential generator. Its high bits are good, and they are all that a
+/// comparison with a threshold depends on.
+constexpr std::uint64_t step_random(std::uint64_t state) noexcept {
+  return state * 0xD1342543DE82EF95 + 1;
+}
 
 /// A bijection that makes every bit depend on every other.
 constexpr std::uint64_t scramble(std::uint64_t bits) noexcept {
@@ -52,12 +60,8 @@ class SkipDistribution {
  public:
   constexpr SkipDistribution() noexcept = default;
 
-  // Below 1e-30 a sample would never come, and the arithmetic could raise floating-point traps.
   explicit SkipDistribution(double rate) noexcept
-      : scale_(rate >= 1 ? 0 : (rate < 1e-30 ? none : -1 / std::log1p(-rate))),
-        weight_(rate < 1e-30 ? 1 : 1 / rate) {}
-
-  double weight() const noexcept { return weight_; }
+      : scale_(rate >= 1 ? 0 : (rate < least_rate ? none : -1 / std::log1p(-rate))) {}
 
   std::uint64_t operator()(std::uint64_t& random) const noexcept {
     if (scale_ == 0) return 0;
@@ -71,7 +75,6 @@ class SkipDistribution {
   static constexpr double none = -1;
 
   double scale_ = 0;
-  double weight_ = 1;
 };
 
 }  // namespace detail

@@ -1,11 +1,15 @@
 #include "core/site_table.hpp"
 
+#include <recfn/limits.hpp>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <functional>
 #include <new>
 
+#include "core/failures.hpp"
 #include "platform/memory.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -100,15 +104,22 @@ std::uint32_t intern(const SiteInfo& info) noexcept {
 
 }  // namespace
 
-std::uint32_t enrol_site(const Site& site, const char* function) noexcept {
-  const std::uint32_t id = intern({site.naming == Naming::function ? function : site.name,
-                                   site.category,
-                                   {site.file, function, site.line},
-                                   site.kind,
-                                   site.naming == Naming::dynamic});
-  // Pairs with the guards' loads, so that they see the node.
-  if (id != 0) site.id.store(id, std::memory_order_release);
-  return id;
+bool enrol_site(recfn_site& site, const char* function) noexcept {
+  if (function == nullptr) function = "";
+  const bool dynamic_name = site.naming == RECFN_NAMED_BY_CALL;
+  const std::string_view name = site.naming == RECFN_NAMED_BY_FUNCTION
+                                    ? function
+                                    : std::string_view(site.name, site.name_size);
+  const auto id =
+      static_cast<std::int32_t>(intern({name,
+                                        {site.category, site.category_size},
+                                        {site.file ? site.file : "", function, site.line},
+                                        static_cast<Kind>(site.kind),
+                                        dynamic_name}));
+  if (id == 0) note(Failure::no_site);
+  if (id != 0)
+    __atomic_store_n(&site.key, site.kind == RECFN_KIND_SCOPE ? id : -id, __ATOMIC_RELEASE);
+  return id != 0;
 }
 
 std::uint32_t site_id_bound() noexcept {
@@ -129,3 +140,22 @@ const SiteInfo& site_info(std::uint32_t site_id) noexcept {
 }
 
 RECFN_NAMESPACE_END
+
+recfn_site* recfn_copy_site(const recfn_site* site) noexcept {
+  const std::string_view texts[] = {{site->name, site->name_size},
+                                    {site->category, site->category_size},
+                                    site->file != nullptr ? site->file : ""};
+  void* memory =
+      std::calloc(sizeof(recfn_site) + texts[0].size() + texts[1].size() + texts[2].size() + 1, 1);
+  if (memory == nullptr) return nullptr;
+  auto* copy = new (memory) recfn_site(*site);
+  char* cursor = reinterpret_cast<char*>(copy + 1);
+  const char** places[] = {&copy->name, &copy->category, &copy->file};
+  for (int i = 0; i < 3; ++i) {
+    *places[i] = cursor;
+    cursor += texts[i].copy(cursor, texts[i].size());
+  }
+  return copy;
+}
+
+void recfn_free_site(recfn_site* site) noexcept { std::free(site); }

@@ -6,15 +6,21 @@
 
 #include "core/registry.hpp"
 #include "core/thread_events.hpp"
+#include "platform/fork.hpp"
 #include "platform/memory.hpp"
 #include "platform/process.hpp"
+#include "platform/static_tls.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace detail {
+
+// Not initial-exec: see platform/static_tls.hpp. It is `used` by name there.
+__attribute__((used)) __thread ThreadWords recfn_thread_words;
+
 namespace {
 
-// Owns the states of threads that a fork left behind, which may have been stopped at any point.
-constexpr std::uintptr_t lost_in_fork = 1;
+// Above the ids that Linux gives to threads.
+constexpr std::uint32_t first_fiber_id = 1U << 22;
 // The state outlasts the first round of thread-specific destructors, so that their guards work.
 constexpr std::uint8_t last_exit_round = 2;
 
@@ -26,13 +32,6 @@ platform::ThreadExitHook exit_hook;
 
 void advertise(const ThreadState& thread) noexcept {
   vacancies[thread.index / 64].fetch_or(std::uint64_t{1} << (thread.index % 64));
-}
-
-// A state with frames still open waits until other threads have closed them all.
-void vacate(ThreadState& thread) noexcept {
-  const bool reusable = thread.frames.empty();
-  thread.owner.store(0);
-  if (reusable || thread.frames.has_abandoned()) advertise(thread);
 }
 
 bool claim(ThreadState& thread) noexcept {
@@ -58,80 +57,72 @@ ThreadState* reuse_state() noexcept {
 }
 
 ThreadState* make_state() noexcept {
-  void* pages = platform::allocate_pages(sizeof(ThreadState));
+  constexpr std::size_t place_in_page = 0xC00;  // See Chunk.
+  constexpr std::size_t bytes = place_in_page + sizeof(ThreadState);
+  auto* pages = static_cast<char*>(platform::allocate_pages(bytes));
   if (pages == nullptr) return nullptr;
   std::uint32_t index = states_made.load();
   do {
     if (index == limits::threads) {
-      platform::free_pages(pages, sizeof(ThreadState));
+      platform::free_pages(pages, bytes);
       return nullptr;
     }
   } while (!states_made.compare_exchange_weak(index, index + 1));
 
-  auto* thread = new (pages) ThreadState;
+  auto* thread = new (pages + place_in_page) ThreadState;
   thread->index = index;
   thread->owner.store(platform::thread_token(), std::memory_order_relaxed);
   all_states[index].store(thread);
   return thread;
 }
 
-void take_thread_id(ThreadState& thread) noexcept {
-  thread.thread_id = platform::thread_id();
+void set_thread_id(ThreadState& thread, std::uint32_t id) noexcept {
+  if (std::exchange(thread.thread_id, id) == id) return;
   thread.frames.any_frame([&](Frame& frame) {
-    if (!frame.is_async) thread.sign(frame);
+    if (!frame.is_async()) thread.sign(frame);
     return false;
   });
 }
 
-void on_thread_exit(void* state) {
-  ThreadWords& words = thread_words;
-  if (++words.exit_rounds < last_exit_round && exit_hook.arm(state)) return;
+void on_thread_exit(void* argument) {
+  ThreadWords& words = thread_words();
+  if (++words.exit_rounds < last_exit_round && exit_hook.arm(argument)) return;
 
-  auto& thread = *static_cast<ThreadState*>(state);
-  // A thread that ends without unwinding may still be marked as inside a callback.
-  for (Hazard& hazard : thread.hazards) hazard.store(nullptr, std::memory_order_release);
-  send_thread_event(words, ThreadEvent::Type::exiting);
-
+  ThreadState* thread = words.state;
+  if (thread != nullptr) {
+    // A thread that ends without unwinding may still be marked as inside a callback.
+    for (Hazard& hazard : thread->hazards) hazard.store(nullptr, std::memory_order_release);
+    send_thread_event(words, ThreadEvent::Type::exiting);
+  }
   words.exit_rounds = last_exit_round;
-  words.disabled = true;
-  void_ticket(words);
+  recfn_enable_thread(false);
   words.state = nullptr;
-  thread.remove_abandoned();
-  thread.own.clear();
-  thread.named = false;
-  thread.held = nullptr;
-  thread.view.epoch = 0;
-  vacate(thread);
+  if (thread != nullptr) vacate(*thread);
 }
 
 void forget_other_thread(ThreadState& thread) noexcept {
-  thread.owner.store(lost_in_fork);
+  thread.owner.store(ThreadState::lost_in_fork);
   for (Hazard& hazard : thread.hazards) hazard.store(nullptr);
   thread.frames.any_frame([](Frame& frame) {
-    for (std::uint32_t i = 0; !frame.is_async && i < frame.size(); ++i) {
-      frame.entry(i).record.store(nullptr);
-    }
-    return false;
+    return !frame.is_async() && frame.any_owed([](StartedObserver& observer) {
+      observer.owed.store(false);
+      return false;
+    });
   });
 }
 
 void in_forked_child() {
-  ThreadWords& words = thread_words;
-  for (std::uint32_t index = 0; index < thread_count(); ++index) {
-    ThreadState* thread = thread_at(index);
-    if (thread != nullptr && thread != words.state && thread->owner.load() != 0) {
-      forget_other_thread(*thread);
-    }
-  }
-  if (words.state != nullptr) take_thread_id(*words.state);
+  ThreadWords& words = thread_words();
+  any_thread([&](ThreadState& thread) {
+    const bool has_thread = thread.owner.load() > ThreadState::lost_in_fork;
+    if (has_thread && &thread != words.state) forget_other_thread(thread);
+    return false;
+  });
+  if (words.state != nullptr) set_thread_id(*words.state, platform::thread_id());
   void_ticket(words);
   words.random = platform::entropy();
   Registry::after_fork_in_child();
 }
-
-// Hooks that come first lock last and unlock first, so the host's own may use the registry. An
-// early key is also one that the C library stores without allocating.
-__attribute__((constructor(101))) void prepare_threads_on_load() { prepare_threads(); }
 
 }  // namespace
 
@@ -139,9 +130,12 @@ bool prepare_threads() noexcept {
   static std::once_flag once;
   static bool prepared = false;
   std::call_once(once, [] {
-    prepared = exit_hook.create(&on_thread_exit) &&
-               platform::add_fork_hooks(&Registry::before_fork, &Registry::after_fork_in_parent,
-                                        &in_forked_child);
+    std::intptr_t descriptor = 0;
+    RECFN_LOAD_TLS_DESCRIPTOR(recfn_thread_words, descriptor);
+    thread_words_offset = platform::static_tls_offset(&recfn_thread_words, descriptor);
+    __atomic_store_n(&recfn_guards.ticket_offset, thread_words_offset.load(), __ATOMIC_RELAXED);
+    prepared = exit_hook.create(&on_thread_exit) && platform::prepare_for_forks();
+    platform::listen_to_forks_for_good<in_forked_child>();
   });
   return prepared;
 }
@@ -152,21 +146,39 @@ ThreadState* attach_thread(ThreadWords& words) noexcept {
   // The thread cannot be marked busy yet, and the host's allocator may have guards of its own.
   const EnabledGuard unobserved(false);
   if (words.state != nullptr) return words.state;  // A signal handler came first.
+  if (!exit_hook.arm(&words)) return nullptr;
   ThreadState* thread = reuse_state();
   if (thread == nullptr) thread = make_state();
   if (thread == nullptr) return nullptr;
-  if (!exit_hook.arm(thread)) {
-    vacate(*thread);
-    return nullptr;
-  }
-  take_thread_id(*thread);
+  // The state that has the thread's own id may be set aside.
+  set_thread_id(*thread,
+                words.has_swapped_scopes ? first_fiber_id + thread->index : platform::thread_id());
   return words.state = thread;
+}
+
+void adopt(ThreadWords& words, ThreadState& thread) noexcept {
+  exit_hook.arm(&words);
+  thread.owner.store(platform::thread_token());
+  words.state = &thread;
+}
+
+// A state with frames still open waits until other threads have closed them all.
+void vacate(ThreadState& thread) noexcept {
+  thread.remove_abandoned();
+  thread.own.clear();
+  thread.named = false;
+  thread.pending = nullptr;
+  thread.plan.epoch = 0;
+  const bool reusable = thread.frames.empty();
+  thread.owner.store(0);
+  if (reusable || thread.frames.has_abandoned()) advertise(thread);
 }
 
 void abandon_frame(Frame& frame) noexcept {
   ThreadState& thread = *frame.thread;
   thread.frames.abandon(frame);
   if (thread.owner.load() == 0) advertise(thread);
+  raise_epoch();  // Brings the owner to prepare_thread().
 }
 
 std::uint32_t thread_count() noexcept { return states_made.load(); }
@@ -174,4 +186,18 @@ std::uint32_t thread_count() noexcept { return states_made.load(); }
 ThreadState* thread_at(std::uint32_t index) noexcept { return all_states[index].load(); }
 
 }  // namespace detail
+
+std::uint32_t current_thread_index() noexcept {
+  const detail::ThreadState* thread = detail::thread_words().state;
+  return thread != nullptr ? thread->index : UINT32_MAX;
+}
+
 RECFN_NAMESPACE_END
+
+int recfn_enable_thread(int enabled) noexcept {
+  recfn::detail::ThreadWords& words = recfn::detail::thread_words();
+  const bool was_disabled = std::exchange(words.disabled, enabled == 0);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  void_ticket(words);
+  return was_disabled ? 0 : 1;
+}

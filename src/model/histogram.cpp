@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "model/input_text.hpp"
+#include "base/text.hpp"
 
 RECFN_NAMESPACE_BEGIN
 
@@ -50,7 +50,7 @@ double Histogram::count() const noexcept {
 std::chrono::nanoseconds Histogram::quantile(double q) const {
   if (!(q >= 0 && q <= 1)) {
     std::string message = "recfn: a quantile must be in [0, 1], not ";
-    model::append_number(message, q);
+    base::append_number(message, q);
     throw std::invalid_argument(message);
   }
   if (buckets_.empty()) return {};

@@ -1,6 +1,8 @@
 // The label that groups calls by their inputs.
 #include "model/input_text.hpp"
 
+#include "base/text.hpp"
+
 RECFN_NAMESPACE_BEGIN
 namespace model {
 namespace {
@@ -12,7 +14,7 @@ struct InputPrinter {
 
   template <class Number>
   void operator()(Number value) const {
-    append_number(out, value);
+    base::append_number(out, value);
   }
 
   // Quoted, so that no string can pass for a number or for two inputs.
@@ -29,7 +31,7 @@ struct InputPrinter {
     out += '[';
     for (std::size_t i = 0; i < values.size(); ++i) {
       if (i != 0) out += ", ";
-      append_number(out, values[i]);
+      base::append_number(out, values[i]);
     }
     out += ']';
   }

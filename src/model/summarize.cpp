@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/text.hpp"
 #include "model/checked.hpp"
 #include "model/input_text.hpp"
 #include "model/tally.hpp"
@@ -21,7 +22,11 @@ std::string thread_label(const Trace& trace, std::size_t slot) {
 class Summarizer {
  public:
   Summarizer(const Trace& trace, const SummaryOptions& options)
-      : trace_(trace), options_(options), last_rows_(trace.sites.size() + 1) {}
+      : trace_(trace), options_(options), last_rows_(trace.sites.size() + 1) {
+    for (const Trace::Site& site : trace.sites) {
+      if (site.thinned || site.muted) thinned_names_[site.name] |= site.muted;
+    }
+  }
 
   Summary run() && {
     for (std::size_t thread = 0; thread < trace_.threads.size(); ++thread) {
@@ -40,6 +45,8 @@ class Summarizer {
  private:
   struct OpenCall {
     std::size_t index;
+    /// The place in `open_` of the nearest call, itself included, that is not thinned; or none.
+    std::uint32_t measured;
     std::uint32_t row;
     std::uint32_t node;
     std::int64_t begin;
@@ -78,9 +85,9 @@ class Summarizer {
                                                bool async, const Trace::Arguments* arguments) {
     const Trace::Site& site = site_at(trace_, site_index);
     key_ = async ? 'a' : 's';
-    append_number(key_, options_.group_by_thread ? thread : 0);
+    base::append_number(key_, options_.group_by_thread ? thread : 0);
     key_ += ' ';
-    append_number(key_, site.name.size());
+    base::append_number(key_, site.name.size());
     key_ += ' ';
     key_ += site.name;
     const std::size_t inputs_start = key_.size();
@@ -95,6 +102,9 @@ class Summarizer {
       row.category = site.category;
       row.inputs = key_.substr(inputs_start);
       row.async = async;
+      const auto thinned = thinned_names_.find(site.name);
+      is_thinned_.push_back(thinned != thinned_names_.end());
+      row.muted = is_thinned_.back() && thinned->second;
       if (options_.group_by_thread) row.thread = thread_label(trace_, thread);
     } else if (std::string& category = summary_.rows[entry->second].category;
                category != site.category) {
@@ -110,6 +120,11 @@ class Summarizer {
       while (!open_.empty() && open_.back().index != scope.parent) close_innermost();
 
       const std::uint32_t row = count(scope, thread, false);
+      const std::uint32_t above = open_.empty() ? CallNode::none : open_.back().measured;
+      if (RECFN_DETAIL_UNLIKELY(is_thinned_[row] != 0)) {
+        open_.push_back({index, above, row, CallNode::none, 0, 0, 0, 0});
+        continue;
+      }
       const std::int64_t begin = checked_time(scope.begin);
       const std::int64_t duration = checked_time(scope.duration);
       const std::int64_t end = begin + duration;
@@ -117,8 +132,8 @@ class Summarizer {
       tallies_[row].add_if_outermost(thread, begin, end, weight);
 
       std::uint32_t parent_node = CallNode::none;
-      if (!open_.empty()) {
-        OpenCall& parent = open_.back();
+      if (above != CallNode::none) {
+        OpenCall& parent = open_[above];
         const std::int64_t overlap = std::min(end, parent.end) - std::max(begin, parent.begin);
         parent.self -= std::clamp<std::int64_t>(overlap, 0, parent.self);
         parent_node = parent.node;
@@ -129,7 +144,8 @@ class Summarizer {
       node.total += static_cast<double>(duration) * weight;
       node.estimated |= weight != 1;
       // Built in place: a copy would read the fields back before their stores have finished.
-      open_.emplace_back() = {index, row, node_index, begin, end, duration, weight};
+      const auto place = static_cast<std::uint32_t>(open_.size());
+      open_.emplace_back() = {index, place, row, node_index, begin, end, duration, weight};
     }
     while (!open_.empty()) close_innermost();
   }
@@ -138,14 +154,15 @@ class Summarizer {
     const OpenCall& call = open_.back();
     const double self = static_cast<double>(call.self) * call.weight;
     tallies_[call.row].add_self(self);
-    tree_[call.node].self += self;
+    if (call.node != CallNode::none) tree_[call.node].self += self;
     open_.pop_back();
   }
 
   Summary finish() {
     for (std::size_t i = 0; i < tallies_.size(); ++i) {
       ScopeStats& row = summary_.rows[i];
-      tallies_[i].fill(row, !row.async && !trace_.parents_hidden);
+      tallies_[i].fill(row, !row.async && !trace_.parents_hidden && is_thinned_[i] == 0);
+      row.estimated = row.estimated || is_thinned_[i] != 0;
     }
     summary_.tree.reserve(tree_.nodes().size());
     for (const TreeTally::Node& node : tree_.nodes()) {
@@ -155,8 +172,11 @@ class Summarizer {
                                rounded_time(node.total), rounded_time(node.self)});
     }
     summary_.duration = std::chrono::nanoseconds(checked_time(trace_.duration));
+    summary_.min_duration = std::chrono::nanoseconds(checked_time(trace_.min_duration));
     summary_.overhead =
-        rounded_time(trace_.scope_cost.count() * static_cast<double>(trace_.size()));
+        trace_.overhead.count() > 0
+            ? trace_.overhead
+            : rounded_time(trace_.scope_cost.count() * static_cast<double>(trace_.size()));
     summary_.dropped = trace_.dropped();
     summary_.sort();
     return std::move(summary_);
@@ -165,7 +185,9 @@ class Summarizer {
   const Trace& trace_;
   const SummaryOptions options_;
   Summary summary_;
-  std::vector<RowTally> tallies_;  // parallel to summary_.rows
+  std::vector<RowTally> tallies_;                        // parallel to summary_.rows
+  std::vector<char> is_thinned_;                         // likewise
+  std::unordered_map<std::string, bool> thinned_names_;  // to whether it was muted
   TreeTally tree_;
   std::vector<OpenCall> open_;
   std::vector<LastRow> last_rows_;  // by site

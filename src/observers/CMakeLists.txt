@@ -1,13 +1,30 @@
 target_sources(recfn PRIVATE
-  chunks.cpp
-  event_log.cpp
-  lane.cpp
-  lane_copy.cpp
-  notes.cpp
-  profiler.cpp
-  recorder.cpp
-  recording.cpp
-  trace_builder.cpp
-)
+  budget/budget.cpp
+  budget/controller.cpp
+  budget/costs.cpp
+  budget/throttle.cpp
 
-add_subdirectory(statistics)
+  statistics/merger.cpp
+  statistics/name_table.cpp
+  statistics/shard.cpp
+  statistics/statistics.cpp
+  statistics/statistics_observer.cpp
+  statistics/statistics_registration.cpp
+  statistics/store.cpp
+
+  timeline/chunks.cpp
+  timeline/dumps/crash_dump.cpp
+  timeline/dumps/crash_json.cpp
+  timeline/dumps/dump_path.cpp
+  timeline/dumps/dumper.cpp
+  timeline/dumps/slow_scopes.cpp
+  timeline/event_log.cpp
+  timeline/flight_recorder.cpp
+  timeline/pending_starts.cpp
+  timeline/profiler.cpp
+  timeline/thread_log.cpp
+  timeline/thread_log_copy.cpp
+  timeline/timeline_observer.cpp
+  timeline/timeline_registration.cpp
+  timeline/trace_builder.cpp
+)

@@ -1,14 +1,15 @@
 target_sources(recfn PRIVATE
-  atomic_file.cpp
-  clock.cpp
-  fence.cpp
-  memory.cpp
-  output.cpp
-  process.cpp
-  resident_memory.cpp
-  signals.cpp
-  system_file.cpp
-  thread.cpp
-  ticker.cpp
-  worker.cpp
+  linux/clock.cpp
+  linux/fence.cpp
+  linux/modules.cpp
+  linux/notifier.cpp
+  linux/resident_memory.cpp
+  linux/signals.cpp
+  linux/system_file.cpp
+  linux/thread.cpp
+  posix/background_thread.cpp
+  posix/fork.cpp
+  posix/memory.cpp
+  posix/output.cpp
+  posix/process.cpp
 )

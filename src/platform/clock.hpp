@@ -18,6 +18,14 @@ std::chrono::nanoseconds monotonic_time() noexcept;
 /// Since the Unix epoch.
 std::chrono::nanoseconds wall_time() noexcept;
 
+/// What the calling thread has used, and what all threads of the process have. Both are system
+/// calls.
+std::chrono::nanoseconds thread_cpu_time() noexcept;
+std::chrono::nanoseconds process_cpu_time() noexcept;
+
+/// The time of one cycle of the CPU, roughly. The first call takes a few microseconds.
+std::chrono::duration<double> cycle_time() noexcept;
+
 /// Means something only if counter_period() is not 0.
 RECFN_DETAIL_INLINE std::uint64_t read_counter() noexcept {
 #if defined(__x86_64__)

@@ -9,9 +9,6 @@
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
-/// Gives 0 or an errno. A descriptor that does not block gets a second to take more.
-int write_all(int descriptor, std::string_view bytes) noexcept;
-
 void write_to_stderr(std::string_view text) noexcept;
 
 /// Does nothing if another thread is inside stdio, where it may be stuck.

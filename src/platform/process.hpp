@@ -14,10 +14,6 @@ std::uint32_t process_id() noexcept;
 /// Differs between threads, runs and forked children. Never blocks.
 std::uint64_t entropy() noexcept;
 
-/// Hooks run in the child in the order they were added, and before the fork in reverse. Any may be
-/// null. They cannot be removed.
-bool add_fork_hooks(void (*before)(), void (*in_parent)(), void (*in_child)()) noexcept;
-
 /// Writes "recfn: <message>" as one line, with control characters made spaces. A closed pipe raises
 /// no signal.
 void write_error_line(std::string_view message) noexcept;

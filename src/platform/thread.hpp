@@ -43,18 +43,6 @@ class ThreadExitHook {
   unsigned key_ = 0;
 };
 
-/// Holds off cancellation of the calling thread, for code that must not unwind.
-class CancellationShield {
- public:
-  CancellationShield() noexcept;
-  CancellationShield(const CancellationShield&) = delete;
-  CancellationShield& operator=(const CancellationShield&) = delete;
-  ~CancellationShield();
-
- private:
-  int previous_ = 0;
-};
-
 void sleep_for(std::chrono::nanoseconds time) noexcept;
 
 /// Waits a little longer on each call: it spins, then yields, then sleeps.

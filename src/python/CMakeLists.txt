@@ -18,6 +18,7 @@ nanobind_add_module(recfn_python NOMINSIZE NOSTRIP NB_DOMAIN recfn NB_SUPPRESS_W
   bind_recorders.cpp
   bind_timer.cpp
   fast_call.cpp
+  greenlets.cpp
   inputs.cpp
   interpreter.cpp
   markers.cpp
@@ -43,7 +44,7 @@ set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF)
 
 if(SKBUILD)
   # A wheel holds no links, so each further name of a library would be another copy.
-  set_target_properties(recfn recfn_timer PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
+  set_target_properties(recfn recfn_timer PROPERTIES VERSION ${RECFN_SOVERSION})
   install(TARGETS recfn_python DESTINATION .)
   return()
 endif()

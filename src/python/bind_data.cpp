@@ -22,12 +22,12 @@ nb::object index_if(bool exists, std::size_t index) {
 nb::list rows_of(const Summary& summary) {
   nb::list rows;
   for (const ScopeStats& row : summary.rows) {
-    rows.append(nb::make_tuple(to_str(row.name), row.calls, row.total.count(), or_none(row.self),
-                               row.mean().count(), row.min.count(), row.quantile(0.5).count(),
-                               row.quantile(0.9).count(), row.quantile(0.99).count(),
-                               row.max.count(), to_str(row.category), to_str(row.thread),
-                               to_str(row.inputs), row.async, row.estimated, row.samples,
-                               row.sampling_rate, row.unfinished, row.sum.count(), row.overflow));
+    rows.append(nb::make_tuple(
+        to_str(row.name), row.calls, row.total.count(), or_none(row.self), row.mean().count(),
+        row.min.count(), row.quantile(0.5).count(), row.quantile(0.9).count(),
+        row.quantile(0.99).count(), row.max.count(), to_str(row.category), to_str(row.thread),
+        to_str(row.inputs), row.async, row.estimated, row.samples, row.sampling_rate,
+        row.unfinished, row.sum.count(), row.overflow, row.muted));
   }
   return rows;
 }

@@ -135,6 +135,8 @@ void register_observer(Registration* self, const nb::dict& given, bool global) {
       .sampling_roots(options.number("sampling_roots"))
       .categories(options.patterns("categories"))
       .names(options.patterns("names"))
+      .exclude(options.patterns("exclude"))
+      .exclude_categories(options.patterns("exclude_categories"))
       .needs_inputs(options.flag("needs_inputs"))
       .needs_outputs(options.flag("needs_outputs"))
       .needs_ids(options.flag("needs_ids"))
@@ -174,14 +176,6 @@ nb::object run_in_context(const Context& context, nb::handle function, const nb:
   return checked(result);
 }
 
-bool set_thread_enabled(bool enabled) {
-  // The guard would undo itself, which is left to the caller.
-  const bool before = !detail::thread_words.disabled;
-  alignas(EnabledGuard) unsigned char room[sizeof(EnabledGuard)];
-  static_cast<void>(new (room) EnabledGuard(enabled));
-  return before;
-}
-
 }  // namespace
 
 void bind_observers(nb::module_& module) {
@@ -205,7 +199,7 @@ void bind_observers(nb::module_& module) {
   module.def("current_context", current_context);
 
   module.def("set_enabled", set_enabled);
-  module.def("set_thread_enabled", set_thread_enabled);
+  module.def("set_thread_enabled", [](bool on) { return recfn_enable_thread(on) != 0; });
   module.def("seed_sampling", seed_sampling);
   module.def("set_error_handler", set_python_error_handler);
   module.def("diagnostics", [] {

@@ -62,6 +62,9 @@ Result read_shared_options(const Options& options) {
   Result result;
   result.categories = options.patterns("categories");
   result.names = options.patterns("names");
+  result.exclude = options.patterns("exclude");
+  result.exclude_categories = options.patterns("exclude_categories");
+  if (options.has("overhead_budget")) result.overhead_budget = options.number("overhead_budget");
   result.sampling = options.number("sampling");
   result.sampling_roots = options.number("sampling_roots");
   if (options.has("memory_limit")) result.memory_limit = options.count("memory_limit");
@@ -73,6 +76,7 @@ void start_profiler(Running<Profiler>* self, const nb::dict& given) {
   auto chosen = read_shared_options<ProfilerOptions>(options);
   chosen.record_inputs = options.flag("record_inputs");
   chosen.record_outputs = options.flag("record_outputs");
+  chosen.min_duration = options.duration("min_duration");
   chosen.this_context_only = options.flag("this_context_only");
   new (self) Running<Profiler>(chosen);
 }
@@ -80,7 +84,6 @@ void start_profiler(Running<Profiler>* self, const nb::dict& given) {
 void start_statistics(Running<Statistics>* self, const nb::dict& given) {
   const Options options(given);
   auto chosen = read_shared_options<StatisticsOptions>(options);
-  chosen.overhead_budget = options.number("overhead_budget");
   chosen.max_dynamic_names = options.count("max_dynamic_names");
   chosen.max_paths = options.count("max_paths");
   new (self) Running<Statistics>(chosen);
@@ -103,6 +106,7 @@ void start_flight_recorder(Running<FlightRecorder>* self, const nb::dict& given)
   auto chosen = read_shared_options<FlightRecorderOptions>(options);
   chosen.record_inputs = options.flag("record_inputs");
   chosen.record_outputs = options.flag("record_outputs");
+  chosen.min_duration = options.duration("min_duration");
   if (options.has("memory_per_thread"))
     chosen.memory_per_thread = options.count("memory_per_thread");
   chosen.dump_path = options.text("dump_path");

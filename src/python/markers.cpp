@@ -3,32 +3,18 @@
 #include <vector>
 
 #include "python/fast_api.hpp"
+#include "python/greenlets.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace python {
 namespace {
 
-// Every start counts, so that a stop finds its own even if observers came or went in between. Only
-// the observed ones are stored.
-struct StartCounts {
-  std::size_t depth;
-  std::size_t innermost_observed;
-};
-thread_local StartCounts start_counts;
-
-struct Started {
-  OpenScope scope;
-  std::size_t outer_observed;
-};
+// Apart, since a thread-local with a destructor is slower to reach.
+thread_local Starts::Counts start_counts;
 
 struct StartedScopes {
-  ~StartedScopes() {
-    start_counts = {};
-    for (auto started = list.rbegin(); started != list.rend(); ++started) {
-      close_scope(started->scope);
-    }
-  }
-  std::vector<Started> list;
+  ~StartedScopes() { stop_all_starts(); }
+  std::vector<Starts::Observed> list;
 };
 thread_local StartedScopes started_scopes;
 
@@ -45,7 +31,7 @@ RECFN_DETAIL_NOINLINE bool remember(OpenScope scope) try {
 PyObject* start(PyObject*, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
   Label label;
   OpenScope scope;
-  if (!FastCall{"start", arguments, count, keywords}.read(label) ||
+  if (!FastCall{"start", arguments, count, keywords}.read(label) || !follow_greenlets() ||
       !open_scope(label, Extent::call, scope) || (scope && !remember(scope))) {
     return nullptr;
   }
@@ -61,14 +47,14 @@ bool takes_nothing(const char* function, Py_ssize_t count) {
 
 PyObject* stop(PyObject*, PyObject* const*, Py_ssize_t count) {
   if (!takes_nothing("stop", count)) return nullptr;
-  StartCounts& counts = start_counts;
+  Starts::Counts& counts = start_counts;
   if (counts.depth == 0) {
     PyErr_SetString(PyExc_RuntimeError, "recfn.stop() has no matching start() on this thread");
     return nullptr;
   }
   if (counts.depth-- == counts.innermost_observed) {
-    std::vector<Started>& list = started_scopes.list;
-    const Started started = list.back();
+    std::vector<Starts::Observed>& list = started_scopes.list;
+    const Starts::Observed started = list.back();
     list.pop_back();
     counts.innermost_observed = started.outer_observed;
     close_scope(started.scope);
@@ -120,6 +106,20 @@ PyMethodDef marker_functions[] = {
     {}};
 
 }  // namespace
+
+void swap_starts(Starts& other) noexcept {
+  std::swap(start_counts, other.counts);
+  started_scopes.list.swap(other.observed);
+}
+
+void stop_all_starts() {
+  start_counts = {};
+  for (std::vector<Starts::Observed>& list = started_scopes.list; !list.empty();) {
+    const OpenScope scope = list.back().scope;
+    list.pop_back();
+    close_scope(scope);
+  }
+}
 
 bool add_markers(PyObject* module) { return PyModule_AddFunctions(module, marker_functions) == 0; }
 

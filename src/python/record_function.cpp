@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "python/fast_api.hpp"
+#include "python/greenlets.hpp"
 #include "python/inputs.hpp"
 #include "python/sites.hpp"
 #include "python/suspension.hpp"
@@ -22,6 +23,8 @@ struct Entry {
   // The generator or coroutine that entered. Null for a function, and for an unobserved first
   // entry.
   const void* frame;
+  // Null if it is not known.
+  const void* greenlet;
 };
 
 struct ScopeObject {
@@ -70,7 +73,7 @@ RECFN_DETAIL_INLINE PyObject* new_scope(const Label& label) {
   if (object == nullptr) return nullptr;
   auto& self = as<ScopeObject>(object);
   self.label = {Py_XNewRef(label.name), Py_XNewRef(label.category), Py_XNewRef(label.args),
-                label.sites};
+                label.site};
   self.args_are_plain = false;
   self.has_first = false;
   self.later = nullptr;
@@ -121,12 +124,13 @@ bool is_open(const ScopeObject& self) noexcept {
   return self.has_first || (self.later != nullptr && !self.later->empty());
 }
 
-// An object may be open on several threads and in several tasks at once. The caller's entry is the
+// An object may be open on several threads, tasks and greenlets at once. The caller's entry is the
 // latest from the same generator or coroutine, or failing that from the same thread.
 Entry* find_entry(ScopeObject& self, const void* frame) noexcept {
   const std::thread::id thread = std::this_thread::get_id();
   const auto fit = [&](const Entry& entry) {
     if (frame != nullptr && entry.frame == frame) return 3;
+    if (entry.greenlet != nullptr && entry.greenlet != current_greenlet()) return 0;
     return entry.thread != thread ? 0 : entry.frame == nullptr ? 2 : 1;
   };
   Entry* best = self.has_first ? &self.first : nullptr;
@@ -141,7 +145,7 @@ Entry* find_entry(ScopeObject& self, const void* frame) noexcept {
 }
 
 RECFN_DETAIL_NOINLINE bool add_entry(ScopeObject& self, OpenScope scope) {
-  Entry entry{scope, std::this_thread::get_id(), nullptr};
+  Entry entry{scope, std::this_thread::get_id(), nullptr, current_greenlet()};
   try {
     if (find_resumable_caller(entry.frame)) {
       if (!is_open(self)) {
@@ -187,7 +191,7 @@ RECFN_DETAIL_INLINE PyObject* enter(PyObject* object, Py_ssize_t count) {
   OpenScope scope;
   if (!open_scope(self.label, Extent::block, scope)) return nullptr;
   if (RECFN_DETAIL_LIKELY(!self.has_first && self.later == nullptr && scope.extras == nullptr)) {
-    self.first = {scope, std::this_thread::get_id(), nullptr};
+    self.first = {scope, std::this_thread::get_id(), nullptr, scope ? current_greenlet() : nullptr};
     self.has_first = true;
   } else if (!add_entry(self, scope)) {
     return nullptr;
@@ -262,18 +266,18 @@ PyObject* output(PyObject* object, PyObject* const* arguments, Py_ssize_t count)
   if (!anything_observes()) Py_RETURN_NONE;
   const void* caller = nullptr;
   if (!find_resumable_caller(caller)) return nullptr;
-  const auto wanting_frame = [&]() -> detail::Frame* {
+  const auto wanting_frame = [&]() -> recfn_frame* {
     const Entry* entry = find_entry(as<ScopeObject>(object), caller);
-    detail::Frame* frame = entry != nullptr ? entry->scope.frame : nullptr;
-    return frame != nullptr && detail::wants_outputs(frame) ? frame : nullptr;
+    recfn_frame* frame = entry != nullptr ? entry->scope.frame : nullptr;
+    return frame != nullptr && recfn_wants_outputs(frame) != 0 ? frame : nullptr;
   };
   if (wanting_frame() == nullptr) Py_RETURN_NONE;
   const Reference pair(Py_BuildValue("{OO}", arguments[0], arguments[1]));
   Inputs values;
   if (!pair || !values.read(pair.get())) return nullptr;
   // Reading the value may have run code that ended the scope.
-  if (detail::Frame* frame = wanting_frame(); frame != nullptr && values.size() == 1) {
-    detail::add_output(frame, values.data()->key, values.data()->value);
+  if (recfn_frame* frame = wanting_frame(); frame != nullptr && values.size() == 1) {
+    recfn_add_output(frame, Value(values.data()->key).abi(), values.data()->value.abi());
   }
   Py_RETURN_NONE;
 } catch (const std::bad_alloc&) {
@@ -289,8 +293,8 @@ PyObject* for_function(PyObject* object, PyObject* arguments) try {
   if (self.label.args != nullptr && !let_go_of_args(self)) return nullptr;
   Label label = self.label;
   if (label.name == nullptr) label.name = function;
-  label.sites =
-      reserve_sites(label.name, label.category, {Utf8(file).view(), Utf8(function).view(), line});
+  label.site =
+      reserve_site(label.name, label.category, {Utf8(file).view(), Utf8(function).view(), line});
   return new_scope(label);
 } catch (const std::bad_alloc&) {
   return PyErr_NoMemory();

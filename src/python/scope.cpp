@@ -9,6 +9,7 @@
 #include <memory>
 #include <new>
 
+#include "python/greenlets.hpp"
 #include "python/inputs.hpp"
 #include "python/sites.hpp"
 #include "python/suspension.hpp"
@@ -81,63 +82,72 @@ RECFN_DETAIL_NOINLINE bool tell_thread_name() {
   return static_cast<bool>(name);
 }
 
-// Asks again whenever an observer has come or gone, as the thread may have been renamed.
-RECFN_DETAIL_INLINE bool name_thread() {
-  const std::uint64_t epoch = detail::global_word.epoch.load(std::memory_order_relaxed);
-  return std::exchange(python_thread.named_in_epoch, epoch) == epoch || tell_thread_name();
+// Asks for its name again whenever an observer has come or gone, as the thread may have been
+// renamed.
+RECFN_DETAIL_INLINE bool prepare_thread() {
+  const std::uint64_t epoch = recfn_epoch();
+  return (std::exchange(python_thread.named_in_epoch, epoch) == epoch || tell_thread_name()) &&
+         follow_greenlets();
 }
 
-RECFN_DETAIL_NOINLINE bool begin_in_steps(const Label& label, const Sites& sites, Kind kind,
-                                          detail::Frame*& frame) {
-  const auto first_step = sites.is_dynamic() ? detail::hold : detail::begin_or_hold;
-  detail::Opened opened = first_step(detail::thread_words, sites.of(kind), sites.function());
-  if (opened == 0 && sites.is_dynamic()) {
-    const Utf8 name(label.name);
-    opened = label.args != nullptr ? detail::Held().name_or_hold(name.view())
-                                   : detail::Held().name(name.view());
-  }
-  if (opened == 0 && label.args != nullptr) {
-    detail::Held held;
-    const Reference args(Py_NewRef(label.args));  // Another thread may replace the label's.
-    Inputs inputs;
-    if (!inputs.read(args.get())) return false;
-    opened = held.start(inputs.data(), inputs.size());
-  }
-  frame = detail::to_frame(opened);
+// Carries a Python exception out of a guard, whose scope then never starts.
+struct InputsFailed {};
+
+// `begin` takes what RuntimeSite::begin does.
+template <class Begin>
+RECFN_DETAIL_NOINLINE bool begin_in_steps(const Label& label, Begin begin) try {
+  // Another thread may replace the label's arguments.
+  const Reference args(Py_XNewRef(label.args));
+  std::optional<Inputs> inputs;
+  const auto get_inputs = [&] {
+    if (!args) return Arguments();
+    if (!inputs.emplace().read(args.get())) throw InputsFailed();
+    return Arguments(inputs->data(), inputs->size());
+  };
+  begin(get_inputs, Utf8(label.name).view());
   return true;
+} catch (InputsFailed) {
+  return false;
 }
 
-RECFN_DETAIL_INLINE bool begin(const Label& label, Kind kind, detail::Frame*& frame) {
-  const Sites& sites = label.sites ? *label.sites : find_sites(label.name, label.category);
-  if (label.args != nullptr || sites.is_dynamic()) return begin_in_steps(label, sites, kind, frame);
-  frame = kind == Kind::scope
-              ? detail::begin_scope(detail::thread_words, sites.of(kind), sites.function())
-              : detail::begin_any(detail::thread_words, sites.of(kind), sites.function());
-  return true;
+template <class Begin>
+RECFN_DETAIL_INLINE bool begin_at_site(const Label& label, Begin begin) {
+  const RuntimeSite& site = label.site ? *label.site : find_site(label.name, label.category);
+  if (RECFN_DETAIL_LIKELY(label.args == nullptr && !site.has_dynamic_name())) {
+    begin(site);
+    return true;
+  }
+  return begin_in_steps(label, [&](auto... rest) { begin(site, rest...); });
+}
+
+RECFN_DETAIL_INLINE bool begin_scope(const Label& label, OpenScope& scope) {
+  return begin_at_site(label, [&](const RuntimeSite& site, auto... rest) {
+    scope.frame = site.begin(rest...).release();
+  });
 }
 
 RECFN_DETAIL_NOINLINE bool open_async(const Label& label, Suspension suspension, OpenScope& scope) {
   if (suspension == Suspension::error) return false;
-  auto extras = std::make_unique<Extras>();
-  detail::Frame* frame = nullptr;
-  if (!begin(label, Kind::async, frame)) return false;
+  recfn_frame* frame = nullptr;
+  const auto begin = [&](const RuntimeSite& site, auto... rest) {
+    frame = site.begin_async(rest...).release();
+  };
+  if (!begin_at_site(label, begin)) return false;
   if (frame == nullptr) return true;
-  extras->async = AsyncRecordFunction(frame);
+  auto ended_on_failure = AsyncRecordFunction(frame);
+  auto extras = std::make_unique<Extras>();
+  extras->async = std::move(ended_on_failure);
   extras->is_async = true;
   if (suspension == Suspension::in_task && !make_parent_of_task(*extras)) return false;
   scope = {frame, extras.release()};
   return true;
 }
 
-// A scope that can be suspended may outlast a skipped tree, and so has to learn that it is in one.
-RECFN_DETAIL_INLINE bool open_if_due(const Label& label, Extent extent, OpenScope& scope) {
-  const bool due = detail::due();
-  if (!due && !detail::thread_words.parked) return true;
-  if (!name_thread()) return false;
+RECFN_DETAIL_INLINE bool open_outside_task(const Label& label, Extent extent, OpenScope& scope) {
   const Suspension suspension =
       extent == Extent::block ? suspension_of_caller() : Suspension::never;
-  if (suspension != Suspension::never) return open_async(label, suspension, scope);
-  return !due || begin(label, Kind::scope, scope.frame);
+  return suspension == Suspension::never ? begin_scope(label, scope)
+                                         : open_async(label, suspension, scope);
 }
 
 // The context goes first, since it decides which observers are due.
@@ -145,13 +155,11 @@ RECFN_DETAIL_NOINLINE bool open_in_task(const TaskContext& task, const Label& la
                                         OpenScope& scope) {
   const Suspension suspension =
       extent == Extent::block ? suspension_of_caller() : Suspension::never;
-  if (suspension == Suspension::error || !name_thread()) return false;
+  if (suspension == Suspension::error) return false;
   auto extras = std::make_unique<Extras>();
   extras->context.emplace(task.context);
-  if (suspension != Suspension::never) {
-    return !(detail::due() || detail::thread_words.parked) || open_async(label, suspension, scope);
-  }
-  if (detail::due() && !begin(label, Kind::scope, scope.frame)) return false;
+  if (suspension != Suspension::never) return open_async(label, suspension, scope);
+  if (!begin_scope(label, scope)) return false;
   scope.extras = extras.release();
   return true;
 }
@@ -163,37 +171,35 @@ bool no_memory() noexcept {
 
 template <class Begin>
 bool emit(Begin begin_event) try {
+  if (!prepare_thread()) return false;
   std::optional<ContextInEffect> context;
   if (const TaskContext* task = task_to_put_in_effect()) context.emplace(task->context);
-  if (!detail::due()) return true;
-  detail::Frame* frame = nullptr;
-  if (!name_thread() || !begin_event(frame)) return false;
-  RecordFunction(frame).end();
-  return true;
+  return begin_event();
 } catch (const std::bad_alloc&) {
   return no_memory();
 }
 
 // The library has no counter with a dynamic name.
-const Sites* counter_sites(const Label& label) {
-  const Sites* sites = &find_sites(label.name, label.category);
-  if (sites->is_dynamic()) sites = reserve_sites(label.name, label.category, {});
+const RuntimeSite* counter_site(const Label& label) {
+  const RuntimeSite* site = &find_site(label.name, label.category);
+  if (site->has_dynamic_name()) site = reserve_site(label.name, label.category, {});
   static bool reported = false;
-  if (sites == nullptr && !std::exchange(reported, true)) {
+  if (site == nullptr && !std::exchange(reported, true)) {
     report_error("a counter goes unobserved: Python has used too many different names");
   }
-  return sites;
+  return site;
 }
 
 }  // namespace
 
 bool open_observed_scope(const Label& label, Extent extent, OpenScope& scope) try {
+  if (!prepare_thread()) return false;
   if (RECFN_DETAIL_UNLIKELY(live_task_contexts != 0)) {
     if (const TaskContext* task = task_to_put_in_effect()) {
       return open_in_task(*task, label, extent, scope);
     }
   }
-  return open_if_due(label, extent, scope);
+  return open_outside_task(label, extent, scope);
 } catch (const std::bad_alloc&) {
   return no_memory();
 }
@@ -211,18 +217,21 @@ void close_with_extras(OpenScope scope) {
 }
 
 bool emit_instant(const Label& label) {
-  return emit([&](detail::Frame*& frame) { return begin(label, Kind::instant, frame); });
+  return emit([&] {
+    return begin_at_site(label,
+                         [](const RuntimeSite& site, auto... rest) { site.instant(rest...); });
+  });
 }
 
 bool emit_counter(const Label& label, double value) {
-  return emit([&](detail::Frame*& frame) {
-    const Sites* sites = counter_sites(label);
-    if (sites == nullptr) return true;
-    const detail::Opened opened =
-        detail::hold(detail::thread_words, sites->of(Kind::counter), sites->function());
-    frame = detail::to_frame(opened != 0 ? opened : detail::Held().count(value));
+  return emit([&] {
+    if (const RuntimeSite* site = counter_site(label)) site->count(value);
     return true;
   });
+}
+
+void swap_task_in_effect(std::uint64_t& other) noexcept {
+  std::swap(python_thread.task_in_effect, other);
 }
 
 ContextInEffect::ContextInEffect(const Context& context) noexcept

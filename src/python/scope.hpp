@@ -5,7 +5,7 @@
 #include "python/interpreter.hpp"
 
 #include <recfn/context.hpp>
-#include <recfn/record_function.hpp>
+#include <recfn/runtime_site.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -13,20 +13,19 @@
 RECFN_NAMESPACE_BEGIN
 namespace python {
 
-class Sites;
 struct Extras;
 
 /// What a scope is called, and its arguments. Owns nothing by itself.
 struct Label {
   PyObject* name;
-  PyObject* category;  ///< Null for the default.
-  PyObject* args;      ///< Null for none.
-  const Sites* sites;  ///< Null if they are to be found by name.
+  PyObject* category;       ///< Null for the default.
+  PyObject* args;           ///< Null for none.
+  const RuntimeSite* site;  ///< Null if it is to be found by name.
 };
 
 /// All null unless something observes the scope.
 struct OpenScope {
-  detail::Frame* frame = nullptr;
+  recfn_frame* frame = nullptr;
   /// Only for an async scope, or a scope in an asyncio task that has one.
   Extras* extras = nullptr;
 
@@ -36,9 +35,7 @@ struct OpenScope {
 /// A `with` block may turn out to be async; a call never is.
 enum class Extent : std::uint8_t { call, block };
 
-RECFN_DETAIL_INLINE bool anything_observes() noexcept {
-  return detail::global_word.epoch.load(std::memory_order_relaxed) != 0;
-}
+RECFN_DETAIL_INLINE bool anything_observes() noexcept { return recfn_epoch() != 0; }
 
 bool open_observed_scope(const Label& label, Extent extent, OpenScope& scope);
 void close_with_extras(OpenScope scope);
@@ -49,7 +46,7 @@ RECFN_DETAIL_INLINE bool open_scope(const Label& label, Extent extent, OpenScope
 
 RECFN_DETAIL_INLINE void close_scope(OpenScope scope) {
   if (RECFN_DETAIL_UNLIKELY(scope.extras != nullptr)) return close_with_extras(scope);
-  if (scope.frame != nullptr) detail::end_scope(scope.frame);
+  if (scope.frame != nullptr) recfn_end(scope.frame);
 }
 
 bool emit_instant(const Label& label);

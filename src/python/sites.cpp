@@ -12,7 +12,7 @@ constexpr std::string_view default_category = "default";
 // Open addressing, never more than half full.
 struct NamedSlot {
   std::size_t hash;
-  const Sites* sites;
+  const RuntimeSite* site;
 };
 NamedSlot named_slots[2 * most_named_sites];
 std::size_t named_count = 0;
@@ -22,61 +22,52 @@ std::size_t hash_of(PyObject* text) noexcept {
   return static_cast<std::size_t>(PyUnicode_Type.tp_hash(text));
 }
 
-const Sites& dynamic_sites(std::string_view category) {
-  static auto& known = *new std::map<std::string, Sites, std::less<>>;
+const RuntimeSite& dynamic_site(std::string_view category) {
+  static auto& known = *new std::map<std::string, RuntimeSite, std::less<>>;
   auto found = known.find(category);
   if (found != known.end()) return found->second;
   if (known.size() >= most_dynamic_categories) category = "(other)";
-  return known.try_emplace(std::string(category), "", category, Location{}, detail::Naming::dynamic)
+  return known.try_emplace(std::string(category), RuntimeSite::DynamicName{}, category)
       .first->second;
 }
 
-RECFN_DETAIL_NOINLINE const Sites& add_sites(NamedSlot& slot, std::size_t hash,
-                                             std::string_view name, std::string_view category) {
+RECFN_DETAIL_NOINLINE const RuntimeSite& add_site(NamedSlot& slot, std::size_t hash,
+                                                  std::string_view name,
+                                                  std::string_view category) {
   if (named_count == most_named_sites || name.size() > limits::dynamic_name_bytes) {
-    return dynamic_sites(category);
+    return dynamic_site(category);
   }
-  slot = {hash, new Sites(name, category, {}, detail::Naming::constant)};
+  slot = {hash, new RuntimeSite(name, category)};
   ++named_count;
-  return *slot.sites;
+  return *slot.site;
 }
 
-RECFN_DETAIL_INLINE const Sites& look_up(std::size_t hash, std::string_view name,
-                                         std::string_view category) {
+RECFN_DETAIL_INLINE const RuntimeSite& look_up(std::size_t hash, std::string_view name,
+                                               std::string_view category) {
   for (std::size_t index = hash;; ++index) {
     NamedSlot& slot = named_slots[index % std::size(named_slots)];
-    if (slot.sites == nullptr) return add_sites(slot, hash, name, category);
-    if (slot.hash == hash && slot.sites->is(name, category)) return *slot.sites;
+    if (slot.site == nullptr) return add_site(slot, hash, name, category);
+    if (slot.hash == hash && slot.site->name() == name && slot.site->category() == category)
+      return *slot.site;
   }
 }
 
 }  // namespace
 
-Sites::Sites(std::string_view name, std::string_view category, const Location& location,
-             detail::Naming naming)
-    : name_(name),
-      category_(category),
-      file_(location.file),
-      function_(location.function),
-      sites_{{name_, category_, file_.c_str(), location.line, Kind::scope, naming},
-             {name_, category_, file_.c_str(), location.line, Kind::async, naming},
-             {name_, category_, file_.c_str(), location.line, Kind::instant, naming},
-             {name_, category_, file_.c_str(), location.line, Kind::counter, naming}} {}
-
-const Sites& find_sites(PyObject* name, PyObject* category) {
+const RuntimeSite& find_site(PyObject* name, PyObject* category) {
   if (category == nullptr) return look_up(hash_of(name), Utf8(name).view(), default_category);
   return look_up(hash_of(name) + 31 * hash_of(category), Utf8(name).view(), Utf8(category).view());
 }
 
-const Sites* reserve_sites(PyObject* name, PyObject* category, const Location& location) {
+const RuntimeSite* reserve_site(PyObject* name, PyObject* category, const Location& location) {
   using Key = std::tuple<std::string, std::string, std::string, std::uint32_t>;
-  static auto& known = *new std::map<Key, Sites>;
+  static auto& known = *new std::map<Key, RuntimeSite>;
   const Key key(Utf8(name).view(), category ? Utf8(category).view() : default_category,
                 location.file, location.line);
   if (known.size() >= most_reserved_sites && known.count(key) == 0) return nullptr;
   return &known
-              .try_emplace(key, std::get<0>(key), std::get<1>(key), location,
-                           detail::Naming::constant)
+              .try_emplace(key, std::get<0>(key), std::get<1>(key), location.file, location.line,
+                           location.function)
               .first->second;
 }
 

@@ -5,25 +5,35 @@
 #include <string>
 #include <utility>
 
-#include "observers/statistics/aggregator.hpp"
-#include "platform/attempt.hpp"
+#include "base/attempt.hpp"
+#include "base/cancellation_shield.hpp"
+#include "base/path_pattern.hpp"
+#include "formats/save.hpp"
+#include "observers/statistics/statistics_registration.hpp"
+#include "platform/background_thread.hpp"
 #include "platform/process.hpp"
-#include "platform/ticker.hpp"
-#include "runtime/mishaps.hpp"
-#include "runtime/path_pattern.hpp"
-#include "runtime/save.hpp"
+#include "platform/thread.hpp"
+#include "runtime/report_exceptions.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace detail {
 
 class MetricsFile {
  public:
-  MetricsFile(std::shared_ptr<Aggregator> figures, const std::filesystem::path& path,
+  MetricsFile(std::shared_ptr<StatisticsRegistration> figures, const std::filesystem::path& path,
               const MetricsWriterOptions& options)
       : figures_(std::move(figures)),
-        pattern_(runtime::anchored(path.native())),
-        file_for_each_process_(runtime::has_pid(pattern_)),
-        options_(options.prometheus) {
+        pattern_(base::anchored(path.native())),
+        file_for_each_process_(base::has_pid(pattern_)),
+        options_(options.prometheus),
+        thread_(
+            "recfn-metrics",
+            [this, interval = options.interval] {
+              write_and_report();
+              return interval;
+            },
+            options.interval,
+            file_for_each_process_ ? InChild::resumes : InChild::waits_for_start) {
     if (figures_ == nullptr) {
       throw std::invalid_argument("recfn: a MetricsWriter needs a Statistics that was started");
     }
@@ -32,10 +42,7 @@ class MetricsFile {
                                   std::to_string(options.interval.count()) + " ns");
     }
     write();
-    using InChild = platform::Ticker::InChild;
-    ticker_.start(
-        "recfn-metrics", options.interval, [this] { write_and_report(); },
-        file_for_each_process_ ? InChild::goes_on : InChild::stops);
+    thread_.start_or_throw();
   }
 
   MetricsFile(const MetricsFile&) = delete;
@@ -47,18 +54,20 @@ class MetricsFile {
   void write() {
     if (!owns_file()) return;
     const std::uint32_t pid = platform::process_id();
-    const platform::CancellationShield no_cancellation;
+    const base::CancellationShield no_cancellation;
     const Turn turn(writing_process_, pid);
-    runtime::save_prometheus(figures_->snapshot(), options_, runtime::expand_pid(pattern_, pid));
+    formats::save_prometheus(figures_->snapshot(), options_, base::expand_pid(pattern_, pid));
   }
 
   void stop() noexcept {
     if (stopped_.exchange(true)) return;
-    ticker_.stop();
+    thread_.stop();
     write_and_report();
   }
 
  private:
+  using InChild = platform::BackgroundThread::InChild;
+
   // Keeps an older snapshot from replacing a newer one. Unlike a mutex it names the process that
   // holds it, so it is free in a forked child.
   class Turn {
@@ -79,7 +88,7 @@ class MetricsFile {
   }
 
   void write_and_report() noexcept {
-    const platform::ErrnoKeeper keeper;
+    const base::ErrnoKeeper keeper;
     const EnabledGuard unobserved(false);
     try {
       write();
@@ -89,7 +98,7 @@ class MetricsFile {
     }
   }
 
-  const std::shared_ptr<Aggregator> figures_;
+  const std::shared_ptr<StatisticsRegistration> figures_;
   const std::string pattern_;
   const bool file_for_each_process_;
   const PrometheusOptions options_;
@@ -97,18 +106,18 @@ class MetricsFile {
   std::atomic<std::uint32_t> writing_process_{0};
   std::atomic<bool> failing_{false};
   std::atomic<bool> stopped_{false};
-  platform::Ticker ticker_;
+  platform::BackgroundThread thread_;
 };
 
 }  // namespace detail
 
 MetricsWriter::MetricsWriter(const Statistics& statistics, const std::filesystem::path& path,
                              const MetricsWriterOptions& options)
-    : file_(std::make_unique<detail::MetricsFile>(statistics.aggregator_, path, options)) {}
+    : file_(std::make_unique<detail::MetricsFile>(statistics.registration_, path, options)) {}
 
 MetricsWriter::MetricsWriter(const Statistics& statistics, const std::filesystem::path& path,
                              const MetricsWriterOptions& options, std::error_code& error) noexcept {
-  error = platform::attempt([&] { *this = MetricsWriter(statistics, path, options); });
+  error = base::attempt([&] { *this = MetricsWriter(statistics, path, options); });
 }
 
 MetricsWriter::MetricsWriter(MetricsWriter&& other) noexcept = default;
@@ -122,7 +131,7 @@ void MetricsWriter::write() {
 }
 
 void MetricsWriter::write(std::error_code& error) noexcept {
-  error = platform::attempt([this] { write(); });
+  error = base::attempt([this] { write(); });
 }
 
 void MetricsWriter::stop() noexcept {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "export/text.hpp"
+#include "base/text.hpp"
 #include "platform/signals.hpp"
 #include "runtime/quantities.hpp"
 
@@ -191,6 +191,16 @@ constexpr Prerequisite a_summary{"summary", [](const Settings& s) { return s.wan
 constexpr Prerequisite a_table{"a summary on stderr, or in .txt, .csv or .json", has_table};
 constexpr Prerequisite live_figures{"metrics, or a summary that does not come from a trace",
                                     [](const Settings& s) { return s.needs_statistics(); }};
+constexpr Prerequisite a_use_for_budget{
+    "metrics, flight, thin_trace, or a summary that does not come from a trace",
+    [](const Settings& s) {
+      return s.needs_statistics() || s.flight || (s.thin_trace && s.needs_profiler());
+    }};
+constexpr Prerequisite a_budgeted_trace{"budget, and out or group", [](const Settings& s) {
+                                          return s.overhead_budget > 0 && s.needs_profiler();
+                                        }};
+constexpr Prerequisite any_trace{"out or flight",
+                                 [](const Settings& s) { return s.needs_profiler() || s.flight; }};
 constexpr Prerequisite a_timeline{"flight, or out as .json, .json.gz or .pftrace", has_timeline};
 constexpr Prerequisite a_use_for_inputs{
     "group=inputs, flight, or out as .json, .json.gz or .pftrace",
@@ -233,13 +243,21 @@ constexpr Option all_options[] = {
    [](Settings& s, Text v) { return add_patterns(s.names, v); }},
   {"categories=A|B", "Take only these categories", expects_patterns, any_output,
    [](Settings& s, Text v) { return add_patterns(s.categories, v); }},
+  {"exclude=A|B", "Leave out these scopes", expects_patterns, any_output,
+   [](Settings& s, Text v) { return add_patterns(s.exclude, v); }},
+  {"exclude_categories=A|B", "Leave out these categories", expects_patterns, any_output,
+   [](Settings& s, Text v) { return add_patterns(s.exclude_categories, v); }},
+  {"min_duration=TIME", "Leave shorter scopes out of traces and dumps", "a time such as 10us",
+   any_trace, [](Settings& s, Text v) { return assign_if(s.min_duration, parse_time(v)); }},
   {"sampling=SHARE", "Take this share of calls", expects_share, any_output,
    [](Settings& s, Text v) { return assign_if(s.sampling, parse_share(v)); }},
   {"roots=SHARE", "Take this share of outermost scopes, each with all under it", expects_share,
    any_output, [](Settings& s, Text v) { return assign_if(s.sampling_roots, parse_share(v)); }},
-  {"budget=SHARE", "Let summary and metrics cost about this share of a thread's time",
-   expects_share, live_figures,
+  {"budget=SHARE", "Let summary, metrics and flight together cost this share of the time",
+   expects_share, a_use_for_budget,
    [](Settings& s, Text v) { return assign_if(s.overhead_budget, parse_share(v)); }},
+  {"thin_trace", "Put the trace for out under the budget too", expects_switch, a_budgeted_trace,
+   [](Settings& s, Text v) { return set_switch(s.thin_trace, v); }},
   {"memory=SIZE", "The most memory for each observer (256M)", "a size of 64K or more, such as 512M",
    any_output, set_memory},
   {"max_dynamic_names=N", "The most dynamic names with rows of their own (1000)", "a whole number",
@@ -305,7 +323,7 @@ const Option* find_option(Text name) {
 
 std::string quoted_briefly(Text text) {
   constexpr std::size_t most = 200;
-  return "'" + formats::printable(text.substr(0, most)) + (text.size() > most ? "...'" : "'");
+  return "'" + base::printable(text.substr(0, most)) + (text.size() > most ? "...'" : "'");
 }
 
 // The options that begin alike, as a question; a bare `on` is a wish for a summary.
@@ -368,6 +386,12 @@ Settings parse_settings(std::string_view text) {
     settings.mistakes.push_back(fmt::format("'{}' in RECFN has no effect without {}",
                                             option->name(), option->needs.wording));
   }
+  if (settings.mistakes.empty() && settings.overhead_budget > 0 && settings.needs_profiler() &&
+      !settings.thin_trace) {
+    settings.mistakes.emplace_back(
+        "the budget in RECFN is not held, since the trace records every call; add thin_trace to "
+        "put it under the budget");
+  }
   return settings;
 }
 
@@ -375,7 +399,7 @@ std::string help_text() {
   std::string text =
       "RECFN takes options separated by commas, as in RECFN=summary,sort=self,out=run-%p.html\n\n";
   for (const Option& option : all_options) {
-    fmt::format_to(std::back_inserter(text), "  {:<20} {}\n", option.usage, option.help);
+    fmt::format_to(std::back_inserter(text), "  {:<23} {}\n", option.usage, option.help);
   }
   return text +
          "\nA SHARE is 0.01 or 1%, a SIZE 64M, a TIME 250ms. In a FILE, %p is the process id, and\n"

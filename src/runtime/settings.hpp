@@ -27,13 +27,17 @@ struct Settings {
   // For every observer.
   std::vector<std::string> categories{};
   std::vector<std::string> names{};
+  std::vector<std::string> exclude{};
+  std::vector<std::string> exclude_categories{};
   double sampling = 1;
   double sampling_roots = 1;
   std::optional<std::size_t> memory_limit{};
   bool record_inputs = false;
   bool record_outputs = false;
+  std::chrono::nanoseconds min_duration{};
 
   double overhead_budget = 0;
+  bool thin_trace = false;
   std::optional<std::size_t> max_dynamic_names{};
   TableOptions table{};
   SummaryOptions grouping{};
@@ -44,14 +48,15 @@ struct Settings {
   std::optional<int> dump_signal{};
   std::optional<bool> dump_on_crash{};
 
-  /// A line for each option that was left out, which names it. The others hold.
+  /// A line for each option that was left out or cannot be held, which names it. The others hold.
   std::vector<std::string> mistakes{};
 
   bool wants_summary() const noexcept { return print_summary || !summary_files.empty(); }
   /// A profiler that runs anyway gives the summary too, which spares a second observer.
   bool summarizes_trace() const noexcept {
-    return wants_summary() && (grouping.group_by_thread || grouping.group_by_inputs ||
-                               (!trace_files.empty() && overhead_budget == 0));
+    return wants_summary() &&
+           (grouping.group_by_thread || grouping.group_by_inputs ||
+            (!trace_files.empty() && overhead_budget == 0 && min_duration.count() == 0));
   }
   bool needs_profiler() const noexcept { return !trace_files.empty() || summarizes_trace(); }
   bool needs_statistics() const noexcept {

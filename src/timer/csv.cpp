@@ -3,25 +3,14 @@
 
 #include <recfn/timer/compare.hpp>
 
+#include "base/csv.hpp"
 #include "timer/text.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace timing {
 namespace {
 
-std::string csv_text(std::string_view raw) {
-  std::string text = printable(raw, "\t\r\n");
-  // A spreadsheet runs a cell that starts like a formula, quoted or not.
-  const std::size_t first = text.find_first_not_of(' ');
-  if (first != text.npos && std::string_view("=+-@\t\r\n").find(text[first]) != text.npos) {
-    text.insert(0, 1, '\'');
-  }
-  // Some locales split at semicolons or tabs.
-  if (text.find_first_of(",;\"\t\r\n") == text.npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
+std::string csv_text(std::string_view raw) { return base::csv_cell(printable(raw, "\t\r\n")); }
 
 std::string csv_rate(std::optional<double> rate) {
   return rate ? fmt::format("{:.9g}", *rate) : "";

@@ -1,16 +1,14 @@
 // Reads and writes files of measurements, with failures as exceptions or as error codes.
 #include <recfn/timer/files.hpp>
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
 #include <stdexcept>
 
+#include "base/atomic_file.hpp"
 #include "timer/json.hpp"
 #include "timer/text.hpp"
 
@@ -25,53 +23,21 @@ struct CloseFile {
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
-[[noreturn]] void fail_on_file(int code, const char* verb, const fs::path& path) {
-  throw std::system_error(
-      code, std::generic_category(),
-      std::string("recfn: cannot ") + verb + " '" + printable(path.native()) + "'");
+[[noreturn]] void fail_to_read(int code, const fs::path& path) {
+  throw std::system_error(code, std::generic_category(),
+                          "recfn: cannot read '" + printable(path.native()) + "'");
 }
 
 std::string read_file(const fs::path& path) {
   const File file(std::fopen(path.c_str(), "rbe"));
-  if (!file) fail_on_file(errno, "read", path);
+  if (!file) fail_to_read(errno, path);
   std::string text;
   std::array<char, 16384> buffer{};
   while (const std::size_t size = std::fread(buffer.data(), 1, buffer.size(), file.get())) {
     text.append(buffer.data(), size);
   }
-  if (std::ferror(file.get()) != 0) fail_on_file(errno, "read", path);
+  if (std::ferror(file.get()) != 0) fail_to_read(errno, path);
   return text;
-}
-
-// Returns errno, or 0.
-int write_file(const fs::path& path, const char* mode, const std::string& text) {
-  File file(std::fopen(path.c_str(), mode));
-  const bool written = file &&
-                       std::fwrite(text.data(), 1, text.size(), file.get()) == text.size() &&
-                       std::fclose(file.release()) == 0;
-  return written ? 0 : errno;
-}
-
-// Writes beside the file and renames, so that a failure leaves an older file whole.
-void replace_file(const fs::path& path, const std::string& text) {
-  std::error_code missing;
-  const fs::file_status older = fs::status(path, missing);
-  if (fs::exists(older) && !fs::is_regular_file(older)) {
-    if (const int code = write_file(path, "wbe", text)) fail_on_file(code, "write", path);
-    return;
-  }
-  const fs::path resolved = fs::canonical(path, missing);
-  const fs::path target = missing ? path : resolved;
-  static std::atomic<unsigned> serial{0};
-  const fs::path temporary = target.parent_path() / (".recfn-" + std::to_string(getpid()) + '-' +
-                                                     std::to_string(serial++) + ".tmp");
-  int code = write_file(temporary, "wbxe", text);
-  if (code == 0 && fs::exists(older)) fs::permissions(temporary, older.permissions(), missing);
-  if (code == 0 && std::rename(temporary.c_str(), target.c_str()) != 0) code = errno;
-  if (code != 0) {
-    std::remove(temporary.c_str());
-    fail_on_file(code, "write", path);
-  }
 }
 
 std::string render_for(const Compare& compare, const fs::path& path) {
@@ -115,7 +81,10 @@ std::vector<Measurement> parse_measurements(std::string_view json,
 }
 
 void save(const Compare& compare, const std::filesystem::path& path) {
-  timing::replace_file(path, timing::render_for(compare, path));
+  const std::string text = timing::render_for(compare, path);
+  base::AtomicFile file(path);
+  file.write(text);
+  file.commit();
 }
 
 void save(const Compare& compare, const std::filesystem::path& path,

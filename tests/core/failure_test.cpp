@@ -1,6 +1,8 @@
 // Limits, exceptions and misuse. Each is reported once in a process, and each test has its own.
 #include <gtest/gtest.h>
 
+#include <recfn/runtime_site.hpp>
+
 #include <memory>
 #include <stdexcept>
 
@@ -125,14 +127,7 @@ TEST(Failure, SitesBeyondTheLimitAreCountedAndEqualOnesShareAnId) {
   long starts = 0;
   const auto handle = recfn::add_global_observer(counting(starts).names("s"));
   const auto visit = [](std::size_t line) {
-    namespace detail = recfn::detail;
-    const detail::Site site{"s",
-                            "c",
-                            "file",
-                            static_cast<std::uint32_t>(line),
-                            recfn::Kind::scope,
-                            detail::Naming::constant};
-    recfn::RecordFunction(detail::begin_scope(detail::thread_words, site, "function")).end();
+    recfn::RuntimeSite("s", "c", "file", static_cast<std::uint32_t>(line)).begin().end();
   };
   for (std::size_t line = 0; line < recfn::limits::sites + 2; ++line) visit(line);
   visit(0);

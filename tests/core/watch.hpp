@@ -97,7 +97,7 @@ inline bool contains(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;
 }
 
-/// Alone, an observer takes the quick path. This sends it down the general one.
+/// A second observer, which takes every call.
 inline ObserverHandle add_bystander(bool wanted) {
   return wanted ? recfn::add_global_observer(Observer(nullptr, nullptr)) : ObserverHandle();
 }

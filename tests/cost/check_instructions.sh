@@ -5,8 +5,9 @@
 # shellcheck source=tests/packaging/common.sh
 source "$(dirname "$0")/../packaging/common.sh"
 declare -A ceilings=(
-  [idle]=3 [skipped_sample]=9 [skipped_by_site]=19 [one_observer]=86 [two_observers]=412
-  [profiler]=145 [flight_recorder]=145 [statistics]=180
+  [idle]=3 [filtered_out]=3 [muted_by_rate]=3 [skipped_sample]=7 [skipped_by_site]=109
+  [one_observer]=107 [two_observers]=139 [four_observers]=203 [ids]=148 [dynamic_name]=237
+  [async]=204 [profiler]=170 [flight_recorder]=175 [statistics]=203
 )
 
 need valgrind

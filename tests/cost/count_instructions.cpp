@@ -26,6 +26,16 @@ void guarded() {
   asm volatile("" ::: "memory");
 }
 
+void guarded_with_dynamic_name() {
+  RECFN_DYNAMIC_SCOPE("subject");
+  asm volatile("" ::: "memory");
+}
+
+void guarded_async() {
+  const recfn::AsyncRecordFunction scope = RECFN_BEGIN_ASYNC("subject");
+  asm volatile("" ::: "memory");
+}
+
 // `setting` is whatever keeps the observers in place.
 template <class... Setting>
 void count(const char* name, void (*subject)(), const Setting&...) {
@@ -46,9 +56,15 @@ int main() {
   count("bare", bare);
   count("idle", guarded);
   count("skipped_sample", guarded, add(empty().sampling(1e-4)));
-  count("skipped_by_site", guarded, add(empty().sampling_sites(0)));
+  count("filtered_out", guarded, add(empty().exclude("subject")), add(empty().names("other")));
+  count("muted_by_rate", guarded, add(empty().sampling_sites(0)));
+  count("skipped_by_site", guarded, add(empty().sampling_sites(1e-4)));
   count("one_observer", guarded, add(empty()));
   count("two_observers", guarded, add(empty()), add(empty()));
+  count("four_observers", guarded, add(empty()), add(empty()), add(empty()), add(empty()));
+  count("ids", guarded, add(empty().needs_ids()));
+  count("dynamic_name", guarded_with_dynamic_name, add(empty()));
+  count("async", guarded_async, add(empty()));
   count("profiler", guarded, recfn::Profiler());
   count("flight_recorder", guarded, recfn::FlightRecorder());
   count("statistics", guarded, recfn::Statistics());

@@ -7,9 +7,9 @@
 #include <stdexcept>
 #include <string>
 
-#include "core/text.hpp"
-#include "runtime/dumps/dump_path.hpp"
-#include "runtime/path_pattern.hpp"
+#include "base/path_pattern.hpp"
+#include "base/patterns.hpp"
+#include "observers/timeline/dumps/dump_path.hpp"
 #include "runtime/settings.hpp"
 
 namespace {
@@ -30,17 +30,17 @@ void fuzz_settings(std::string_view text) {
 void fuzz_patterns(std::string_view text) {
   std::string escaped;
   for (const char byte : text) escaped += {'\\', byte};
-  expect(recfn::detail::matches(escaped, text));
+  expect(recfn::base::matches(escaped, text));
   const std::string_view pattern = text.substr(0, text.size() / 2);
   const std::string_view name = text.substr(text.size() / 2);
-  if (recfn::detail::matches(pattern, name)) {
-    expect(recfn::detail::matches("*" + std::string(pattern), "x" + std::string(name)));
+  if (recfn::base::matches(pattern, name)) {
+    expect(recfn::base::matches("*" + std::string(pattern), "x" + std::string(name)));
   }
 }
 
 void fuzz_paths(std::string_view text) {
-  expect(recfn::runtime::expand_pid(text, 1).size() <= text.size());
-  expect(recfn::runtime::has_pid(recfn::runtime::with_pid(text)));
+  expect(recfn::base::expand_pid(text, 1).size() <= text.size());
+  expect(recfn::base::has_pid(recfn::base::with_pid(text)));
   try {
     const recfn::dumps::DumpPath path{std::string(text)};
     recfn::dumps::DumpPath::Text crash_path;

@@ -1,8 +1,8 @@
 /* Publishing, draining and removing an observer (src/core/quiescence.hpp, registry.cpp).
  *
- * One thread runs two scopes, each on the quick path or the general one. Its stores wait in a buffer
- * while its loads go ahead, as on a real CPU. Another thread adds an observer, may drain it, removes
- * it, and adds a second one in the same record.
+ * One thread runs two scopes. Its stores wait in a buffer while its loads go ahead, as on a real CPU.
+ * Another thread adds an observer, may drain it, removes it, and adds a second one in the same slot.
+ * A third raises the epoch without the lock, as waking a site does.
  *
  * -DNO_FENCE, -DNO_RECHECK, -DNO_END_RECHECK and -DNO_DRAIN_SCAN each take out one step.
  */
@@ -14,7 +14,7 @@ byte epoch;
 byte latest_epoch;
 byte starts_since = NEVER;
 byte ends_since = NEVER;
-byte closure; /* Whose closures the record holds, by its birth; 0 once destroyed. */
+byte closure; /* Whose closures the slot holds, by its epoch of registration; 0 once destroyed. */
 bit memory[2];
 chan buffer = [6] of { bit, bit };
 
@@ -44,7 +44,7 @@ inline callback(observer, is_start) {
 
 active proctype guard() {
   byte scopes, seen, observer;
-  bool quick, go;
+  bool go;
   do
   :: scopes == 2 -> break
   :: scopes < 2 ->
@@ -54,10 +54,9 @@ active proctype guard() {
     if
     :: observer > seen -> skip
     :: else ->
-      if
-      :: quick = true; buffer ! HAZARD, 1; go = (epoch == seen)
-      :: quick = false; buffer ! ENTRY, 1; buffer ! HAZARD, 1; go = (starts_since <= seen)
-      fi;
+      buffer ! HAZARD, 1;
+      go = (latest_epoch == seen);
+      go = (go || starts_since <= seen);
 #ifdef NO_RECHECK
       go = true;
 #endif
@@ -68,7 +67,7 @@ active proctype guard() {
         buffer ! HAZARD, 0;
 
         buffer ! HAZARD, 1;
-        go = (quick && epoch == seen);
+        go = (latest_epoch == seen);
         go = (go || ends_since <= seen);
 #ifdef NO_END_RECHECK
         go = true;
@@ -85,9 +84,21 @@ active proctype guard() {
   od
 }
 
+inline raise_epoch(even_from_zero) {
+  atomic { latest_epoch++; raised = latest_epoch };
+  atomic { epoch = ((epoch != 0 || even_from_zero) && epoch < raised -> raised : epoch); raised = 0 }
+}
+
 inline publish(anybody_enabled) {
-  latest_epoch++;
-  epoch = (anybody_enabled -> latest_epoch : 0)
+  if
+  :: anybody_enabled -> raise_epoch(true)
+  :: else -> epoch = 0; latest_epoch++
+  fi
+}
+
+active proctype waker() {
+  byte raised;
+  raise_epoch(false)
 }
 
 inline fence_guards() {
@@ -105,15 +116,15 @@ inline fence_guards() {
 
 active proctype registry() {
   bit where, what;
-  byte round, born;
+  byte round, registered, raised;
   do
   :: round == 2 -> break
   :: round < 2 ->
     round++;
-    born = latest_epoch + 1;
-    closure = born;
-    ends_since = born;
-    starts_since = born;
+    atomic { latest_epoch++; registered = latest_epoch };
+    closure = registered;
+    ends_since = registered;
+    starts_since = registered;
     publish(true);
 
     if
@@ -124,7 +135,7 @@ active proctype registry() {
 #ifndef NO_DRAIN_SCAN
       memory[ENTRY] == 0;
 #endif
-      atomic { assert(owed_an_end != born && running != born); drained = born }
+      atomic { assert(owed_an_end != registered && running != registered); drained = registered }
     :: skip
     fi;
 
@@ -133,6 +144,6 @@ active proctype registry() {
     publish(false);
     fence_guards();
     memory[HAZARD] == 0;
-    atomic { assert(running != born); closure = 0 }
+    atomic { assert(running != registered); closure = 0 }
   od
 }

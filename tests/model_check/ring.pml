@@ -1,4 +1,4 @@
-/* Copying a ring while its writer goes round (src/observers/ring.hpp).
+/* Copying a ring while its writer goes round (src/observers/timeline/ring.hpp).
  *
  * Each word holds its own position, plus one, so the reader can tell whether a word that it trusts
  * was replaced.

@@ -1,12 +1,2 @@
-recfn_add_gtest(profiler_test
-  SOURCES clock_test.cpp profiler_events_test.cpp profiler_process_test.cpp profiler_tree_test.cpp
-          ring_test.cpp
-  LIBRARIES recfn::recfn)
-
-# A sanitizer has its own operator new.
-if(NOT RECFN_SANITIZE)
-  recfn_add_gtest(observers_system_test SOURCES system_test.cpp
-    LIBRARIES recfn::recfn ${CMAKE_DL_LIBS})
-endif()
-
 add_subdirectory(statistics)
+add_subdirectory(timeline)

@@ -97,7 +97,7 @@ run_programs() {
 
   never_prints 'NEEDED.*(fmt|librecfn\.)' readelf --dynamic timed
   if [[ $linkage == shared ]]; then
-    prints 'NEEDED.*librecfn\.so\.1\]' readelf --dynamic guarded
+    prints 'NEEDED.*librecfn\.so\.2\]' readelf --dynamic guarded
     never_prints NODELETE readelf --dynamic libplugin.so
   else
     never_prints 'NEEDED.*librecfn' readelf --dynamic guarded timed

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <string>
@@ -51,7 +52,11 @@ void the_library_loads_after_the_static_tls_surplus_is_used_up() {
   CHECK(std::strstr(::dlerror(), "static TLS") != nullptr);
 
   const Plugin plugin("./plugin_one.so");
-  const auto observe = [&] { CHECK_THAT(plugin.count_scopes(plugin.work), ==, 1); };
+  CHECK(!plugin.find<bool()>("plugin_reaches_ticket")());
+  const auto observe = [&] {
+    CHECK_THAT(plugin.count_scopes(plugin.work), ==, 1);
+    CHECK_THAT(std::abs(plugin.find<int(double)>("plugin_count_samples")(0.01) - 1000), <, 140);
+  };
   observe();
   std::thread(observe).join();
 }
@@ -59,7 +64,7 @@ void the_library_loads_after_the_static_tls_surplus_is_used_up() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  CHECK(::dlopen("librecfn.so.1", RTLD_NOW | RTLD_NOLOAD) == nullptr);
+  CHECK(::dlopen("librecfn.so.2", RTLD_NOW | RTLD_NOLOAD) == nullptr);
   return process::run_cases(
       argc, argv,
       {CASE(two_local_plugins_share_one_registry),

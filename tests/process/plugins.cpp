@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "support/plugin.hpp"
 
@@ -58,11 +59,26 @@ void a_plugin_can_go_once_its_observer_is_removed() {
   CHECK_THAT(Plugin("./plugin_two.so").count_scopes(host_work), ==, 1);
 }
 
+void a_plugin_of_the_first_release_is_named_once() {
+  std::vector<std::string> lines;
+  recfn::set_error_handler([&](std::string_view line) { lines.emplace_back(line); });
+  const auto observe = [] { recfn::add_global_observer(recfn::Observer(nullptr)).remove(); };
+  const Plugin current("./plugin_one.so");
+  observe();
+  CHECK(lines.empty());
+  CHECK(::dlopen("./older_plugin.so", RTLD_NOW | RTLD_LOCAL) != nullptr);
+  observe();
+  const Plugin later("./plugin_two.so");
+  observe();
+  CHECK(lines.size() == 1 && lines[0].find("older_plugin.so was built with recfn 1.0") == 2);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   return process::run_cases(
       argc, argv,
       {CASE(a_program_and_two_local_plugins_share_one_registry), CASE(names_outlive_their_plugin),
-       CASE(a_plugin_can_go_once_its_observer_is_removed)});
+       CASE(a_plugin_can_go_once_its_observer_is_removed),
+       CASE(a_plugin_of_the_first_release_is_named_once)});
 }

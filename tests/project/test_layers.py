@@ -7,12 +7,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 
 # Any part may use these. Every other public header belongs to the core, unless it is listed below.
-COMMON = {"detail/config.hpp", "version.hpp"}
+COMMON = {"abi.h", "detail/config.hpp", "version.hpp"}
 OWNERS = {
     "trace.hpp": "model",
     "summary.hpp": "model",
     "histogram.hpp": "model",
-    "export.hpp": "export",
+    "export.hpp": "formats",
     "profiler.hpp": "observers",
     "statistics.hpp": "observers",
     "flight_recorder.hpp": "observers",
@@ -71,15 +71,20 @@ class Layers(unittest.TestCase):
 
     def test_public_headers_do_too_and_include_no_dependency(self):
         table = allowed_uses()
-        for path in (ROOT / "include/recfn").rglob("*.hpp"):
+        for path in (ROOT / "include/recfn").rglob("*.h*"):
             name = path.relative_to(ROOT / "include/recfn").as_posix()
             part = owner_of_header(name)
-            uses = table.get(part, set()) - {"platform", *LIBRARIES.values()}
+            uses = table.get(part, set()) - {"base", "platform", *LIBRARIES.values()}
             with self.subTest(header=name):
                 self.assertEqual(violations(part, path.read_text(), uses), [])
 
+    def test_the_python_binding_uses_only_the_public_interface(self):
+        for path in (ROOT / "src/python").glob("*.[ch]pp"):
+            with self.subTest(path=path.name):
+                self.assertNotRegex(path.read_text(), r"(?<!nb::)\bdetail::|detail/(?!config)")
+
     def test_forbidden_includes_are_noticed(self):
-        forbidden = ['"core/frame.hpp"', "<recfn/detail/dispatch.hpp>", "<fmt/format.h>"]
+        forbidden = ['"core/frame.hpp"', "<recfn/detail/pending_frame.hpp>", "<fmt/format.h>"]
         text = "".join(f"#include {each}\n" for each in [*forbidden, "<recfn/observer.hpp>"])
         self.assertEqual(violations("observers", text, allowed_uses()["observers"]), forbidden)
 

@@ -232,3 +232,23 @@ def test_the_recfn_variable_needs_no_code(run, tmp_path):
     text = (tmp_path / "run.json").read_text()
     assert [e["name"] for e in json.loads(text)["traceEvents"]].count("my step") == 3
     assert "MainThread" in text
+
+
+def test_exclude_and_a_least_duration_leave_scopes_out(new_log):
+    log = new_log()
+    left_out = {"exclude": "tick*", "exclude_categories": ["noise"]}
+    with (
+        recfn.add_global_observer(log.observer(**left_out)),
+        recfn.Statistics(**left_out) as statistics,
+        recfn.FlightRecorder(**left_out) as recorder,
+        recfn.profile(**left_out) as prof,
+        recfn.profile(min_duration=3600) as only_long,
+    ):
+        with recfn.record_function("tick 1"), recfn.record_function("hum", category="noise"):
+            with recfn.record_function("kept"):
+                pass
+        assert [event.name for event in recorder.snapshot().events()] == ["kept"]
+    assert str(log) == "+kept -kept"
+    assert [row.key for row in statistics.snapshot()] == ["kept"]
+    assert [event.name for event in prof.events()] == ["kept"]
+    assert only_long.events() == []

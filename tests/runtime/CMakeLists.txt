@@ -43,5 +43,3 @@ if(NOT CMAKE_CROSSCOMPILING)
     add_dependencies(runtime_test runtime_${program})
   endforeach()
 endif()
-
-add_subdirectory(dumps)

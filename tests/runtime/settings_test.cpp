@@ -6,7 +6,7 @@
 #include <csignal>
 #include <random>
 
-#include "runtime/path_pattern.hpp"
+#include "base/path_pattern.hpp"
 #include "runtime/scratch.hpp"
 
 namespace runtime_tests {
@@ -91,6 +91,29 @@ TEST(Settings, RunsOneObserverWhereOneWillDo) {
   EXPECT_FALSE(parse_settings("summary,out=a.json").needs_statistics());
   EXPECT_FALSE(parse_settings("summary,group=thread").needs_statistics());
   EXPECT_TRUE(parse_settings("summary,out=a.json,budget=1%").needs_statistics());
+}
+
+TEST(Settings, ReadsWhatToLeaveOut) {
+  const Settings settings =
+      parse_settings("summary,out=a.json,exclude=a*|b,exclude_categories=c,min_duration=5us");
+  EXPECT_EQ(settings.mistakes, Strings{});
+  EXPECT_EQ(settings.exclude, (Strings{"a*", "b"}));
+  EXPECT_EQ(settings.exclude_categories, Strings{"c"});
+  EXPECT_EQ(settings.min_duration, 5us);
+  EXPECT_TRUE(settings.needs_statistics()) << "the summary must count the short scopes too";
+  EXPECT_EQ(parse_settings("summary,min_duration=5us").mistakes.size(), 1U);
+}
+
+TEST(Settings, ABudgetBesideATraceIsNotHeldUnlessThatIsThinned) {
+  const Strings mistakes = parse_settings("summary,out=a.json,budget=1%").mistakes;
+  ASSERT_EQ(mistakes.size(), 1U);
+  EXPECT_TRUE(has(mistakes[0], "not held") && has(mistakes[0], "thin_trace"));
+  for (const char* held :
+       {"summary,out=a.json,budget=1%,thin_trace", "out=a.json,budget=1%,thin_trace",
+        "crash,budget=1%", "summary,group=thread,budget=1%,thin_trace"}) {
+    EXPECT_EQ(parse_settings(held).mistakes, Strings{}) << held;
+  }
+  EXPECT_EQ(parse_settings("out=a.json,thin_trace").mistakes.size(), 1U);
 }
 
 TEST(Settings, EachMistakeGetsOneLineThatNamesIt) {
@@ -187,10 +210,10 @@ TEST(Settings, TheManualListsEveryOption) {
 }
 
 TEST(PathPattern, PutsThePidWhereItIsAskedForOrBeforeTheExtension) {
-  EXPECT_EQ(recfn::runtime::expand_pid("%p-%%p-%x-%", 42), "42-%p-%x-%");
-  EXPECT_EQ(recfn::runtime::with_pid("a.b/run.json.gz"), "a.b/run.%p.json.gz");
-  EXPECT_EQ(recfn::runtime::with_pid("%%p.csv"), "%%p.%p.csv");
-  EXPECT_EQ(recfn::runtime::with_pid("%p/run.csv"), "%p/run.csv");
+  EXPECT_EQ(recfn::base::expand_pid("%p-%%p-%x-%", 42), "42-%p-%x-%");
+  EXPECT_EQ(recfn::base::with_pid("a.b/run.json.gz"), "a.b/run.%p.json.gz");
+  EXPECT_EQ(recfn::base::with_pid("%%p.csv"), "%%p.%p.csv");
+  EXPECT_EQ(recfn::base::with_pid("%p/run.csv"), "%p/run.csv");
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <recfn/flight_recorder.hpp>
 #include <recfn/observer.hpp>
 #include <recfn/profiler.hpp>
+#include <recfn/scope_stack.hpp>
 #include <recfn/statistics.hpp>
 
 #include <sys/wait.h>
@@ -72,6 +73,7 @@ struct Visitor {
     if (traits % 5 == 0) observer.sampling(0.3);
     if (traits % 7 == 0) observer.sampling_roots(0.5);
     if (traits % 11 == 0) observer.sampling_sites(0.5).names("*a*");
+    if (traits % 13 < 4) observer.exclude({"plain", "early"});
     handle = traits % 3 == 0 ? recfn::add_thread_observer(observer)
                              : recfn::add_global_observer(observer);
   }
@@ -101,6 +103,25 @@ void fork_and_observe() {
   REQUIRE(::waitpid(child, &status, 0) == child && status == 0);
 }
 
+struct Fiber {
+  Fiber() = default;
+  Fiber(const Fiber&) = delete;
+  Fiber& operator=(const Fiber&) = delete;
+  ~Fiber() {
+    resume([this] { scope.end(); });
+  }
+
+  template <class Work>
+  void resume(Work work) {
+    stack.swap_with_thread();
+    work();
+    stack.swap_with_thread();
+  }
+
+  recfn::ScopeStack stack;
+  recfn::RecordFunction scope;
+};
+
 // What the threads of a round share.
 struct World {
   std::atomic<long> emitted{0};
@@ -109,6 +130,7 @@ struct World {
   std::mutex mutex;
   recfn::AsyncRecordFunction pending[8];
   recfn::Context contexts[8];
+  std::unique_ptr<Fiber> fibers[8];
 };
 
 class Worker {
@@ -128,6 +150,8 @@ class Worker {
     if (roll < 900) return trade_async();
     if (roll < 940) return trade_context(depth);
     if (roll < 950) return unobserved();
+    if (roll < 960) return switch_fiber(depth);
+    if (roll < 975) return wake_own_site();
     if (roll < 992) return change_observer();
     rare_event();
   }
@@ -172,6 +196,40 @@ class Worker {
     }
     const recfn::ContextGuard use(context);
     children(depth);
+  }
+
+  // Leaves a fiber with an open scope for any thread to go on with, and finishes one that was left.
+  void switch_fiber(int depth) {
+    auto fiber = std::make_unique<Fiber>();
+    ++world_.emitted;
+    fiber->resume([&] { fiber->scope = RECFN_BEGIN("fiber"); });
+    {
+      const std::lock_guard<std::mutex> lock(world_.mutex);
+      std::swap(fiber, world_.fibers[random_() % 8]);
+    }
+    if (fiber) fiber->resume([&] { children(depth); });
+  }
+
+  // Other threads mute the site all the while, but no call after the waking may be missed.
+  void wake_own_site() {
+    const auto call = [this] {
+      ++world_.emitted;
+      RECFN_SCOPE("woken");
+    };
+    std::uint32_t site = 0;
+    int seen = 0;
+    const auto start = [&](const Call& each) {
+      ++seen;
+      each.set_site_rate(site = each.site_id(), 0);
+    };
+    recfn::ObserverHandle handle =
+        recfn::add_thread_observer(recfn::Observer(start).names("woken").sampling_sites());
+    for (int round = 1; round <= 4; ++round) {
+      call();
+      call();
+      REQUIRE(seen == round);
+      handle.set_site_rate(site, 1);
+    }
   }
 
   static void unobserved() {
@@ -232,14 +290,20 @@ long count_calls(const recfn::Summary& summary) {
   return calls + static_cast<long>(summary.dropped);
 }
 
-// Each round has another set of lasting observers, down to none, so that the quick path and the
-// idle state are reached too.
+// Each round has another set of lasting observers, down to none, so that muted sites and the idle
+// state are reached too.
 void play_round(unsigned seed, const std::filesystem::path& folder) {
   round_seed = seed;
   World world;
   std::optional<Visitor> reference;
   std::optional<recfn::Statistics> statistics;
   std::optional<recfn::Profiler> profiler;
+  std::optional<recfn::Statistics> budgeted;
+  if (seed % 3 == 0) {
+    recfn::StatisticsOptions options;
+    options.overhead_budget = 1e-4;
+    budgeted.emplace(options);
+  }
   if (seed % 4 == 1) reference.emplace(8);
   if (seed % 4 >= 2) statistics.emplace();
   if (seed % 4 == 3) {
@@ -257,11 +321,13 @@ void play_round(unsigned seed, const std::filesystem::path& folder) {
   }
   for (std::thread& thread : threads) thread.join();
   for (recfn::AsyncRecordFunction& scope : world.pending) scope.end();
+  for (std::unique_ptr<Fiber>& fiber : world.fibers) fiber.reset();
 
   if (reference)
     REQUIRE(reference->tally->starts == world.emitted && reference->tally->ends == world.emitted);
   if (statistics) REQUIRE(count_calls(statistics->stop()) == world.emitted);
   if (profiler) REQUIRE(static_cast<long>(profiler->stop().size()) == world.emitted);
+  if (budgeted) REQUIRE(budgeted->stop().find("plain") != nullptr);
   if (world.recorder) {
     world.recorder->flush();
     REQUIRE(world.recorder->dump_counts().failed == 0);

@@ -25,6 +25,7 @@ class [[nodiscard]] RecordFunction {
   template <class T>
   RECFN_DETAIL_INLINE void output(std::string_view, const T&) noexcept {}
   RECFN_DETAIL_INLINE void end() noexcept {}
+  RECFN_DETAIL_INLINE recfn_frame* release() noexcept { return nullptr; }
 };
 
 class [[nodiscard]] AsyncRecordFunction : private RecordFunction {
@@ -38,6 +39,7 @@ class [[nodiscard]] AsyncRecordFunction : private RecordFunction {
 
   using RecordFunction::end;
   using RecordFunction::output;
+  using RecordFunction::release;
   using RecordFunction::wants_outputs;
 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <recfn/detail/config.hpp>
-#include <recfn/detail/dispatch.hpp>
+#include <recfn/detail/pending_frame.hpp>
 
 RECFN_NAMESPACE_BEGIN
 
@@ -18,27 +18,30 @@ class Guard {
 
   /// Whether an observer of this very call wants outputs: ask before computing a costly one.
   RECFN_DETAIL_INLINE bool wants_outputs() const noexcept {
-    return RECFN_DETAIL_UNLIKELY(frame_ != nullptr) && detail::wants_outputs(frame_);
+    return RECFN_DETAIL_UNLIKELY(frame_ != nullptr) && recfn_wants_outputs(frame_) != 0;
   }
 
   /// Copies a value for the end callbacks, if any of them wants outputs.
   template <class T>
   RECFN_DETAIL_INLINE void output(std::string_view key, const T& value) noexcept {
-    if (RECFN_DETAIL_UNLIKELY(frame_ != nullptr)) add_output(frame_, key, Value(value));
+    if (RECFN_DETAIL_UNLIKELY(frame_ != nullptr))
+      recfn_add_output(frame_, Value(key).abi(), Value(value).abi());
   }
 
+  /// Leaves the scope open, for the caller to pass to recfn_end() unless it is null.
+  RECFN_DETAIL_INLINE recfn_frame* release() noexcept { return exchange(nullptr); }
+
  protected:
-  RECFN_DETAIL_INLINE constexpr explicit Guard(Frame* frame) noexcept : frame_(frame) {}
+  RECFN_DETAIL_INLINE constexpr explicit Guard(recfn_frame* frame) noexcept : frame_(frame) {}
   ~Guard() = default;
 
-  RECFN_DETAIL_INLINE Frame* exchange(Frame* next) noexcept {
-    Frame* frame = frame_;
+  RECFN_DETAIL_INLINE recfn_frame* exchange(recfn_frame* next) noexcept {
+    recfn_frame* frame = frame_;
     frame_ = next;
     return frame;
   }
-  RECFN_DETAIL_INLINE Frame* release() noexcept { return exchange(nullptr); }
 
-  Frame* frame_;
+  recfn_frame* frame_;
 };
 
 class StatementGuard;
@@ -51,7 +54,7 @@ class [[nodiscard]] RecordFunction : public detail::Guard {
   /// Observes nothing.
   RECFN_DETAIL_INLINE constexpr RecordFunction() noexcept : Guard(nullptr) {}
   // GCC warns of a discarded temporary only if its constructor says so too.
-  [[nodiscard]] RECFN_DETAIL_INLINE explicit RecordFunction(detail::Frame* frame) noexcept
+  [[nodiscard]] RECFN_DETAIL_INLINE explicit RecordFunction(recfn_frame* frame) noexcept
       : Guard(frame) {}
   RECFN_DETAIL_INLINE RecordFunction(RecordFunction&& other) noexcept : Guard(other.release()) {}
 
@@ -67,7 +70,7 @@ class [[nodiscard]] RecordFunction : public detail::Guard {
 
   /// Ends the scope early; harmless twice. Scopes that are open inside it stay valid.
   RECFN_DETAIL_INLINE void end() {
-    if (RECFN_DETAIL_UNLIKELY(frame_ != nullptr)) detail::end_scope(release());
+    if (RECFN_DETAIL_UNLIKELY(frame_ != nullptr)) recfn_end(release());
   }
 
  private:
@@ -80,7 +83,7 @@ class [[nodiscard]] AsyncRecordFunction : public detail::Guard {
  public:
   /// Observes nothing.
   RECFN_DETAIL_INLINE constexpr AsyncRecordFunction() noexcept : Guard(nullptr) {}
-  [[nodiscard]] RECFN_DETAIL_INLINE explicit AsyncRecordFunction(detail::Frame* frame) noexcept
+  [[nodiscard]] RECFN_DETAIL_INLINE explicit AsyncRecordFunction(recfn_frame* frame) noexcept
       : Guard(frame) {}
   RECFN_DETAIL_INLINE AsyncRecordFunction(AsyncRecordFunction&& other) noexcept
       : Guard(other.release()) {}
@@ -94,7 +97,7 @@ class [[nodiscard]] AsyncRecordFunction : public detail::Guard {
 
   /// Harmless twice.
   RECFN_DETAIL_INLINE void end() noexcept {
-    if (RECFN_DETAIL_UNLIKELY(frame_ != nullptr)) detail::end_async(release());
+    if (RECFN_DETAIL_UNLIKELY(frame_ != nullptr)) recfn_end(release());
   }
 
  private:
@@ -106,21 +109,13 @@ class [[nodiscard]] AsyncRecordFunction : public detail::Guard {
 class [[nodiscard]] EnabledGuard {
  public:
   [[nodiscard]] explicit EnabledGuard(bool enabled) noexcept
-      : was_disabled_(detail::thread_words.disabled) {
-    set_disabled(!enabled);
-  }
+      : was_enabled_(recfn_enable_thread(enabled)) {}
   EnabledGuard(const EnabledGuard&) = delete;
   EnabledGuard& operator=(const EnabledGuard&) = delete;
-  ~EnabledGuard() { set_disabled(was_disabled_); }
+  ~EnabledGuard() { recfn_enable_thread(was_enabled_); }
 
  private:
-  static void set_disabled(bool disabled) noexcept {
-    detail::thread_words.disabled = disabled;
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    detail::void_ticket(detail::thread_words);
-  }
-
-  bool was_disabled_;
+  int was_enabled_;
 };
 
 namespace detail {
@@ -130,30 +125,22 @@ class StatementGuard {
  public:
   RECFN_DETAIL_INLINE StatementGuard() noexcept = default;
   RECFN_DETAIL_INLINE ~StatementGuard() noexcept(false) = default;
-  RECFN_DETAIL_INLINE void adopt(Frame* frame) noexcept { guard_.frame_ = frame; }
+  RECFN_DETAIL_INLINE void adopt(recfn_frame* frame) noexcept { guard_.frame_ = frame; }
 
  private:
   RecordFunction guard_;
 };
 
 template <Kind Which>
-RECFN_DETAIL_INLINE Frame* begin(const Site& site, const char* function) {
-  if (!due<Which>(site)) return nullptr;
-  if constexpr (Which == Kind::scope) {
-    return begin_scope(thread_words, site, function);
-  } else {
-    return begin_any(thread_words, site, function);
-  }
+RECFN_DETAIL_INLINE recfn_frame* begin(const ConstantSite& site, const char* function) {
+  if (!recfn_is_due(&site.record, static_cast<int>(Which))) return nullptr;
+  return recfn_begin(&site.record, function);
 }
 
 template <Kind Which>
-RECFN_DETAIL_INLINE Opened until_inputs(const Site& site, const char* function) {
-  return due<Which>(site) ? begin_or_hold(thread_words, site, function) : no_scope;
-}
-
-template <Kind Which>
-RECFN_DETAIL_INLINE Opened until_name(const Site& site, const char* function) noexcept {
-  return due<Which>(site) ? hold(thread_words, site, function) : no_scope;
+RECFN_DETAIL_INLINE recfn_step prepare(const ConstantSite& site, const char* function) {
+  if (!recfn_is_due(&site.record, static_cast<int>(Which))) return RECFN_NOT_OBSERVED;
+  return recfn_prepare(&site.record, function);
 }
 
 }  // namespace detail
@@ -167,22 +154,21 @@ RECFN_NAMESPACE_END
 #define RECFN_DETAIL_OPEN_CONSTANT_BARE(kind, site, function, name) \
   ::recfn::detail::begin<::recfn::Kind::kind>(site, function)
 
-// Takes each step only if the one before it gave 0, and so holds a frame.
-#define RECFN_DETAIL_IN_STEPS(first, kind, site, function, ...) \
-  ::recfn::detail::to_frame(                                    \
-      __extension__(::recfn::detail::first<::recfn::Kind::kind>(site, function) ?: __VA_ARGS__))
+// Takes each step only if the one before it gave RECFN_PENDING, which is 0.
+#define RECFN_DETAIL_IN_STEPS(kind, site, function, ...) \
+  ::recfn_frame_of(                                      \
+      __extension__(::recfn::detail::prepare<::recfn::Kind::kind>(site, function) ?: __VA_ARGS__))
 
 #define RECFN_DETAIL_OPEN_CONSTANT_INPUTS(kind, site, function, name, ...) \
-  RECFN_DETAIL_IN_STEPS(until_inputs, kind, site, function,                \
-                        ::recfn::detail::Held().inputs(__VA_ARGS__))
+  RECFN_DETAIL_IN_STEPS(kind, site, function, ::recfn::detail::PendingFrame().inputs(__VA_ARGS__))
 
 #define RECFN_DETAIL_OPEN_DYNAMIC_BARE(kind, site, function, text) \
-  RECFN_DETAIL_IN_STEPS(until_name, kind, site, function, ::recfn::detail::Held().name(text))
+  RECFN_DETAIL_IN_STEPS(kind, site, function, ::recfn::detail::PendingFrame().name(text, false))
 
 #define RECFN_DETAIL_OPEN_DYNAMIC_INPUTS(kind, site, function, text, ...) \
-  RECFN_DETAIL_IN_STEPS(                                                  \
-      until_name, kind, site, function,                                   \
-      ::recfn::detail::Held().name_or_hold(text) ?: ::recfn::detail::Held().inputs(__VA_ARGS__))
+  RECFN_DETAIL_IN_STEPS(kind, site, function,                             \
+                        ::recfn::detail::PendingFrame().name(text, true)  \
+                            ?: ::recfn::detail::PendingFrame().inputs(__VA_ARGS__))
 
 #define RECFN_DETAIL_OPEN_COUNTER(site, function, number) \
-  RECFN_DETAIL_IN_STEPS(until_name, counter, site, function, ::recfn::detail::Held().count(number))
+  RECFN_DETAIL_IN_STEPS(counter, site, function, ::recfn::detail::PendingFrame().count(number))

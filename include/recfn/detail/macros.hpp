@@ -4,6 +4,7 @@
 #define RECFN_DETAIL_JOIN(left, right) RECFN_DETAIL_JOIN_EXPANDED(left, right)
 #define RECFN_DETAIL_JOIN_EXPANDED(left, right) left##right
 #define RECFN_DETAIL_FIRST(first, ...) first
+#define RECFN_DETAIL_SPELLING(...) #__VA_ARGS__
 
 // clang-format off
 // Gives `bare` for a name alone, and `m` (for more) where inputs follow it.
@@ -21,13 +22,16 @@
 // Compilers quote the lines below in their error, comments and all.
 // clang-format off
 #define RECFN_DETAIL_SITE_CONSTANT(kind, category, name)                                           \
-  static constexpr ::recfn::detail::Site recfn_site { /* A run-time name needs a DYNAMIC form. */  \
-    name, category, __FILE__, __LINE__, ::recfn::Kind::kind,                                       \
-    ::recfn::detail::naming_of(name) }                /* A run-time name needs a DYNAMIC form. */
+  static constexpr ::recfn::detail::ConstantSite                                                   \
+    recfn_this_site {::recfn::detail::site_record(    /* A run-time name needs a DYNAMIC form. */  \
+      name, category, __FILE__, __LINE__,             /* A run-time name needs a DYNAMIC form. */  \
+      ::recfn::Kind::kind, ::recfn::detail::naming_of(                                             \
+        name, RECFN_DETAIL_SPELLING(name)))}          /* A run-time name needs a DYNAMIC form. */
 // clang-format on
-#define RECFN_DETAIL_SITE_DYNAMIC(kind, category, name)                                     \
-  static constexpr ::recfn::detail::Site recfn_site {                                       \
-    "", category, __FILE__, __LINE__, ::recfn::Kind::kind, ::recfn::detail::Naming::dynamic \
+#define RECFN_DETAIL_SITE_DYNAMIC(kind, category, name)                                 \
+  static constexpr ::recfn::detail::ConstantSite recfn_this_site {                      \
+    ::recfn::detail::site_record("", category, __FILE__, __LINE__, ::recfn::Kind::kind, \
+                                 RECFN_NAMED_BY_CALL)                                   \
   }
 
 #define RECFN_DETAIL_OPEN_CONSTANT(kind, site, function, ...)                           \
@@ -48,14 +52,14 @@
   ::recfn::detail::StatementGuard guard;                              \
   do {                                                                \
     declare(scope, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~));     \
-    guard.adopt(open(scope, recfn_site, __func__, __VA_ARGS__));      \
+    guard.adopt(open(scope, recfn_this_site, __func__, __VA_ARGS__)); \
   } while (false)
 
 #define RECFN_DETAIL_BEGIN(Guard, naming, kind, category, ...)                          \
   ::recfn::Guard(RECFN_DETAIL_OPEN_##naming(                                            \
-      kind, ([]() -> const ::recfn::detail::Site& {                                     \
+      kind, ([]() -> const ::recfn::detail::ConstantSite& {                             \
         RECFN_DETAIL_SITE_##naming(kind, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
-        return recfn_site;                                                              \
+        return recfn_this_site;                                                         \
       }()),                                                                             \
       __builtin_FUNCTION(), __VA_ARGS__))
 
@@ -63,12 +67,12 @@
   do {                                                                                 \
     RECFN_DETAIL_SITE_##naming(instant, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
     ::recfn::RecordFunction(                                                           \
-        RECFN_DETAIL_OPEN_##naming(instant, recfn_site, __func__, __VA_ARGS__))        \
+        RECFN_DETAIL_OPEN_##naming(instant, recfn_this_site, __func__, __VA_ARGS__))   \
         .end();                                                                        \
   } while (false)
 
-#define RECFN_DETAIL_COUNTER(category, name, number)                                          \
-  do {                                                                                        \
-    RECFN_DETAIL_SITE_CONSTANT(counter, category, name);                                      \
-    ::recfn::RecordFunction(RECFN_DETAIL_OPEN_COUNTER(recfn_site, __func__, (number))).end(); \
+#define RECFN_DETAIL_COUNTER(category, name, number)                                               \
+  do {                                                                                             \
+    RECFN_DETAIL_SITE_CONSTANT(counter, category, name);                                           \
+    ::recfn::RecordFunction(RECFN_DETAIL_OPEN_COUNTER(recfn_this_site, __func__, (number))).end(); \
   } while (false)

@@ -6,7 +6,6 @@
 #include <recfn/site.hpp>
 #include <recfn/value.hpp>
 
-#include <atomic>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
@@ -14,22 +13,30 @@
 RECFN_NAMESPACE_BEGIN
 namespace detail {
 
-enum class Naming : std::uint8_t { constant, dynamic, function };
+constexpr recfn_site site_record(std::string_view name, std::string_view category, const char* file,
+                                 std::uint32_t line, Kind kind, std::uint8_t naming) noexcept {
+  recfn_site site{};
+  site.line = line;
+  site.name = name.data();
+  site.category = category.data();
+  site.file = file;
+  site.name_size = static_cast<std::uint32_t>(name.size());
+  site.category_size = static_cast<std::uint32_t>(category.size());
+  site.kind = static_cast<std::uint8_t>(kind);
+  site.naming = naming;
+  site.abi_version = RECFN_ABI_VERSION;
+  return site;
+}
 
-struct Site {
-  std::string_view name;
-  std::string_view category;
-  const char* file;
-  std::uint32_t line;
-  Kind kind;
-  Naming naming;
-  // Zero until the site is first observed.
-  mutable std::atomic<std::uint32_t> id{0};
+// Can be constexpr, which refuses a name that is not a constant, and is still writable.
+struct ConstantSite {
+  mutable recfn_site record;
 };
 
-// The site of an expression guard lives in a lambda, where __func__ no longer names the caller.
-constexpr Naming naming_of(std::string_view name) noexcept {
-  return name == "operator()" ? Naming::function : Naming::constant;
+// The site of an expression guard lives in a lambda, where __func__ no longer names the caller. A
+// name that was spelt as a literal is meant as it is.
+constexpr std::uint8_t naming_of(std::string_view name, const char* spelling) noexcept {
+  return name == "operator()" && spelling[0] != '"' ? RECFN_NAMED_BY_FUNCTION : RECFN_NAMED_BY_SITE;
 }
 
 template <class T>

@@ -14,8 +14,8 @@ std::uint64_t whole_count(double count) noexcept {
   return static_cast<std::uint64_t>(model::rounded(std::max(count, 0.0)));
 }
 
-std::chrono::nanoseconds ticks_to_time(double ticks, const Reading& reading) noexcept {
-  return model::rounded_time(std::max(ticks, 0.0) * reading.nanoseconds_per_tick);
+std::chrono::nanoseconds ticks_to_time(double ticks, const ReadOptions& options) noexcept {
+  return model::rounded_time(std::max(ticks, 0.0) * options.nanoseconds_per_tick);
 }
 
 Buckets add_up_buckets(const std::vector<std::pair<const Row*, LatestCount>>& rows) {
@@ -73,22 +73,23 @@ Merger::Sums Merger::Sums::of(const Tally& tally) noexcept {
           static_cast<double>(tally.weighted_samples.get())};
 }
 
-Summary Merger::read(const Store& store, const Reading& reading) {
+Summary Merger::read(const Store& store, const ReadOptions& options) {
   MergedRows rows;
   for (Path& path : paths_) path.now = {};
   std::uint64_t dropped = store.dropped();
   store.for_each_shard([&](const Shard& shard) {
-    add_shard(shard, reading, rows);
+    add_shard(shard, options, rows);
     dropped += shard.dropped();
   });
 
   Summary summary;
   summary.dropped = dropped - dropped_at_reset_;
-  for (auto& [name, merged] : rows) report_row(*name, merged, reading, summary);
-  if (!reading.parents_hidden) report_tree(reading, summary);
+  fold_thinned(rows);
+  for (auto& [name, merged] : rows) report_row(*name, merged, options, summary);
+  if (!options.parents_hidden) report_tree(options, summary);
   summary.sort();
   // Last, so that a reset which runs out of memory leaves every call for the next one.
-  if (reading.reset) {
+  if (options.reset) {
     for (auto& [name, merged] : rows) {
       if (merged.at_reset != nullptr) *merged.at_reset = {merged.sums, std::move(merged.counts)};
     }
@@ -98,7 +99,7 @@ Summary Merger::read(const Store& store, const Reading& reading) {
   return summary;
 }
 
-void Merger::add_shard(const Shard& shard, const Reading& reading, MergedRows& rows) {
+void Merger::add_shard(const Shard& shard, const ReadOptions& options, MergedRows& rows) {
   std::vector<std::uint32_t>& paths = paths_of_nodes_[&shard];
   if (paths.empty()) paths.push_back(CallNode::none);
   shard.nodes().for_each([&](const Node& node) {
@@ -115,9 +116,12 @@ void Merger::add_shard(const Shard& shard, const Reading& reading, MergedRows& r
   });
 
   const auto note_site = [&](MergedRow& merged, std::uint32_t site) {
-    if (reading.governor == nullptr) return;
-    merged.rate = std::min(merged.rate, reading.governor->rate_of(site));
-    merged.thinned = merged.thinned || reading.governor->has_thinned(site);
+    if (options.histories.empty()) return;
+    const budget::SiteHistory history =
+        options.histories[std::min<std::size_t>(site, options.histories.size() - 1)];
+    merged.history = {merged.history.thinned || history.thinned,
+                      merged.history.muted || history.muted,
+                      std::min(merged.history.rate, history.rate)};
   };
   const LatestCount latest = shard.latest_count();
   shard.rows().for_each([&](Row& row) {
@@ -128,11 +132,11 @@ void Merger::add_shard(const Shard& shard, const Reading& reading, MergedRows& r
     slow.calls_outside_tree = row.calls_outside_tree.get();
     merged.sums.add(slow);
     merged.min =
-        std::min(merged.min, reading.reset ? row.min.exchange(Row::no_min) : row.min.load());
-    merged.max = std::max(merged.max, reading.reset ? row.max.exchange(0) : row.max.load());
+        std::min(merged.min, options.reset ? row.min.exchange(Row::no_min) : row.min.load());
+    merged.max = std::max(merged.max, options.reset ? row.max.exchange(0) : row.max.load());
     note_site(merged, row.site.get());
   });
-  if (reading.governor == nullptr) return;
+  if (options.histories.empty()) return;
   shard.sites().for_each([&](const SiteUse& use) {
     if (const Row* row = use.row.load(std::memory_order_acquire)) {
       note_site(rows[row->name], static_cast<std::uint32_t>(use.links.key));
@@ -147,7 +151,7 @@ std::uint32_t Merger::path_of(std::uint32_t parent, const Name* name) {
   return path_numbers_[{parent, name}] = static_cast<std::uint32_t>(paths_.size() - 1);
 }
 
-void Merger::report_row(const Name& name, MergedRow& merged, const Reading& reading,
+void Merger::report_row(const Name& name, MergedRow& merged, const ReadOptions& options,
                         Summary& summary) {
   Totals& at_reset = rows_at_reset_[&name];
   Buckets all_buckets = add_up_buckets(merged.parts);
@@ -155,7 +159,7 @@ void Merger::report_row(const Name& name, MergedRow& merged, const Reading& read
   if (buckets.empty()) return;
   Sums sums = merged.sums;
   sums.add(at_reset.sums, -1);
-  if (reading.reset) {
+  if (options.reset) {
     merged.at_reset = &at_reset;
     merged.counts = std::move(all_buckets);
   }
@@ -167,34 +171,44 @@ void Merger::report_row(const Name& name, MergedRow& merged, const Reading& read
   row.overflow = name.overflow;
   for (const Histogram::Bucket& bucket : buckets) {
     const auto middle = static_cast<double>(Histogram::middle_of(bucket.index));
-    row.histogram.add(ticks_to_time(middle, reading), bucket.count);
+    row.histogram.add(ticks_to_time(middle, options), bucket.count);
   }
   // The count is the histogram's, so that the two agree even while threads run.
   row.calls = whole_count(row.histogram.count());
-  row.estimated = sums.weighted_samples > 0 || merged.thinned;
+  row.estimated = sums.weighted_samples > 0 || merged.history.thinned;
+  row.muted = merged.history.muted;
   row.samples = row.estimated ? std::min(row.calls, whole_count(sums.samples)) : row.calls;
-  row.sampling_rate = reading.governor != nullptr
-                          ? merged.rate
+  row.sampling_rate = !options.histories.empty()
+                          ? merged.history.rate
                           : static_cast<double>(row.samples) / row.histogram.count();
   row.sampling_rate = std::min(row.sampling_rate, 1.0);
-  row.sum = ticks_to_time(sums.sum, reading);
-  row.total = merged.thinned ? row.sum : ticks_to_time(sums.sum - sums.nested_sum, reading);
-  row.min = ticks_to_time(extreme_in(buckets.front().index, merged.min), reading);
-  row.max = ticks_to_time(extreme_in(buckets.back().index, merged.max), reading);
+  row.sum = ticks_to_time(sums.sum, options);
+  row.total = merged.history.thinned ? row.sum : ticks_to_time(sums.sum - sums.nested_sum, options);
+  row.min = ticks_to_time(extreme_in(buckets.front().index, merged.min), options);
+  row.max = ticks_to_time(extreme_in(buckets.back().index, merged.max), options);
   if (row.min > row.max) std::swap(row.min, row.max);
-  if (!name.async && !reading.parents_hidden) {
-    row.self = ticks_to_time(sums.self, reading);
+  if (!name.async && !options.parents_hidden && !merged.history.thinned) {
+    row.self = ticks_to_time(sums.self + merged.self_of_thinned, options);
     summary.dropped_from_tree += whole_count(sums.calls_outside_tree);
   }
+}
 
-  const Seconds cost = (sums.samples - sums.weighted_samples) * reading.costs.measured +
-                       sums.weighted_samples * reading.costs.sampled +
-                       (sums.calls - sums.samples) * reading.costs.skipped;
-  summary.overhead += model::rounded_time(std::max(cost.count(), 0.0) * 1e9);
+// The calls of a thinned site count as self time of the nearest measured scope. Those from before
+// it was thinned are made to count so too.
+void Merger::fold_thinned(MergedRows& rows) {
+  for (std::uint32_t i = 0; i < paths_.size(); ++i) {
+    Path& path = paths_[i];
+    const std::uint32_t above =
+        path.parent != CallNode::none ? paths_[path.parent].measured : CallNode::none;
+    path.measured = rows[path.name].history.thinned ? above : i;
+    if (path.measured == i || above == CallNode::none) continue;
+    rows[paths_[above].name].self_of_thinned += path.now.self - path.at_reset.self;
+  }
 }
 
 // A path with no calls of its own stays if it leads to some, as a scope that is still open does.
-void Merger::report_tree(const Reading& reading, Summary& summary) {
+// Paths that differ only in thinned names become one node.
+void Merger::report_tree(const ReadOptions& options, Summary& summary) {
   std::vector<bool> wanted(paths_.size());
   for (std::size_t i = paths_.size(); i-- > 0;) {
     const Path& path = paths_[i];
@@ -203,19 +217,34 @@ void Merger::report_tree(const Reading& reading, Summary& summary) {
   }
 
   std::vector<std::uint32_t> places(paths_.size());
+  std::vector<Sums> totals;
+  std::map<std::pair<std::uint32_t, const Name*>, std::uint32_t> known;
   for (std::size_t i = 0; i < paths_.size(); ++i) {
     if (!wanted[i]) continue;
     const Path& path = paths_[i];
     Sums sums = path.now;
     sums.add(path.at_reset, -1);
-    places[i] = static_cast<std::uint32_t>(summary.tree.size());
-    CallNode& node = summary.tree.emplace_back();
-    node.name = path.name->text;
-    if (path.parent != CallNode::none) node.parent = places[path.parent];
-    node.estimated = sums.weighted_samples > 0;
-    node.calls = whole_count(sums.calls);
-    node.total = ticks_to_time(sums.sum, reading);
-    node.self = ticks_to_time(sums.self, reading);
+    const std::uint32_t parent =
+        path.parent != CallNode::none ? places[path.parent] : CallNode::none;
+    if (path.measured != i) {
+      places[i] = parent;
+      if (parent != CallNode::none) totals[parent].self += sums.self;
+      continue;
+    }
+    const auto [place, added] =
+        known.try_emplace({parent, path.name}, static_cast<std::uint32_t>(totals.size()));
+    if (added) {
+      totals.emplace_back();
+      summary.tree.push_back({std::string(path.name->text), {}, {}, parent});
+    }
+    totals[places[i] = place->second].add(sums);
+  }
+  for (std::size_t i = 0; i < totals.size(); ++i) {
+    CallNode& node = summary.tree[i];
+    node.estimated = totals[i].weighted_samples > 0;
+    node.calls = whole_count(totals[i].calls);
+    node.total = ticks_to_time(totals[i].sum, options);
+    node.self = ticks_to_time(totals[i].self, options);
   }
 }
 

@@ -9,18 +9,17 @@
 #include <utility>
 #include <vector>
 
-#include "observers/statistics/budget.hpp"
-#include "observers/statistics/governor.hpp"
+#include "observers/budget/budget.hpp"
 #include "observers/statistics/store.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace stats {
 
 /// How to read one store.
-struct Reading {
+struct ReadOptions {
   double nanoseconds_per_tick = 1;
-  Costs costs{};
-  const Governor* governor = nullptr;
+  /// Since the last reset, as BudgetLink gives them; empty without a budget.
+  const std::vector<budget::SiteHistory>& histories;
   bool parents_hidden = false;
   bool reset = false;
 };
@@ -28,8 +27,8 @@ struct Reading {
 /// For one store, and one caller at a time.
 class Merger {
  public:
-  /// Fills all but the summary's duration.
-  Summary read(const Store& store, const Reading& reading);
+  /// Fills all but the summary's duration and overhead.
+  Summary read(const Store& store, const ReadOptions& options);
 
  private:
   struct Sums {
@@ -55,11 +54,12 @@ class Merger {
 
   struct MergedRow {
     Sums sums;
+    /// Since the last reset: the self time of the thinned sites inside it.
+    double self_of_thinned = 0;
     std::vector<std::pair<const Row*, LatestCount>> parts;
     std::uint64_t min = Row::no_min;
     std::uint64_t max = 0;
-    double rate = 1;
-    bool thinned = false;
+    budget::SiteHistory history;
     /// For a reset, if the row has gained anything: its baseline, and the counts to put there.
     Totals* at_reset = nullptr;
     Counts counts;
@@ -71,12 +71,16 @@ class Merger {
     const Name* name = nullptr;
     Sums now{};
     Sums at_reset{};
+    /// The nearest path, itself included, whose name is not thinned.
+    std::uint32_t measured = CallNode::none;
   };
 
-  void add_shard(const Shard& shard, const Reading& reading, MergedRows& rows);
+  void add_shard(const Shard& shard, const ReadOptions& options, MergedRows& rows);
   std::uint32_t path_of(std::uint32_t parent, const Name* name);
-  void report_row(const Name& name, MergedRow& merged, const Reading& reading, Summary& summary);
-  void report_tree(const Reading& reading, Summary& summary);
+  void report_row(const Name& name, MergedRow& merged, const ReadOptions& options,
+                  Summary& summary);
+  void report_tree(const ReadOptions& options, Summary& summary);
+  void fold_thinned(MergedRows& rows);
 
   std::unordered_map<const Name*, Totals> rows_at_reset_;
   std::vector<Path> paths_;  // Parents come first.

@@ -66,7 +66,7 @@ void Shard::leave(Node& node, const Call& call, std::uint64_t time) noexcept {
   Row& row = *node.row;
   const double weight = call.weight();
   const std::uint64_t self = time - std::min(time, node.child_time);
-  if (count_in_row(row, call, time, self)) {
+  if (count_in_row(row, call, weight, time, self)) {
     if (node.nested) row.nested_sum.add(weight * static_cast<double>(time));
     if (node.number != 0) {
       add_to_tally(node.tally, weight, time, self);
@@ -77,11 +77,11 @@ void Shard::leave(Node& node, const Call& call, std::uint64_t time) noexcept {
   recycle(node);
 }
 
-void Shard::count_flat(const Call& call, std::uint64_t time) noexcept {
+void Shard::count_flat(const Call& call, double weight, std::uint64_t time) noexcept {
   Row* row = row_of(call);
   if (row == nullptr) return drop();
-  if (count_in_row(*row, call, time, time) && call.kind() == Kind::scope) {
-    row->calls_outside_tree.add(call.weight());
+  if (count_in_row(*row, call, weight, time, time) && call.kind() == Kind::scope) {
+    row->calls_outside_tree.add(weight);
   }
 }
 
@@ -110,7 +110,8 @@ void Shard::give_up_lost_scopes(const Call& call) noexcept {
   }
 }
 
-SiteUse* Shard::add_site(std::uint32_t site) noexcept {
+SiteUse* Shard::use_of(std::uint32_t site) noexcept {
+  if (SiteUse* known = sites_.find(site)) return known;
   auto* use = store_.arena().make<SiteUse>(Need::essential);
   if (use != nullptr) sites_.insert(site, *use, store_.arena());
   return use;
@@ -222,7 +223,7 @@ void Shard::recycle(Node& node) noexcept {
   }
 }
 
-bool Shard::count_in_row(Row& row, const Call& call, std::uint64_t time,
+bool Shard::count_in_row(Row& row, const Call& call, double weight, std::uint64_t time,
                          std::uint64_t self) noexcept {
   const std::uint32_t shift = Octave::shift_of(time);
   Cell<double>* counts = row.octaves[shift].load(std::memory_order_relaxed);
@@ -243,8 +244,8 @@ bool Shard::count_in_row(Row& row, const Call& call, std::uint64_t time,
   if (time < row.min.load(relaxed)) row.min.store(time, relaxed);
   if (time > row.max.load(relaxed)) row.max.store(time, relaxed);
   row.site.set(call.site_id());
-  buckets_.add(counts[time >> shift], call.weight());
-  add_to_tally(row.tally, call.weight(), time, self);
+  buckets_.add(counts[time >> shift], weight);
+  add_to_tally(row.tally, weight, time, self);
   return true;
 }
 

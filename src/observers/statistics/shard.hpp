@@ -107,12 +107,6 @@ struct Node {
 struct SiteUse {
   /// Null if the name is dynamic, or until it is first needed.
   std::atomic<Row*> row{nullptr};
-  /// Under a budget: the calls that the samples stand for, and how many the governor has seen.
-  Cell<double> calls;
-  double calls_seen = 0;
-  /// Under a budget: when the brake last looked, and how many more samples it lets pass.
-  std::uint64_t checked_at = 0;
-  std::uint32_t until_check = 0;
   TableLinks<SiteUse> links;
 };
 
@@ -165,13 +159,7 @@ class Shard {
   /// Closes and counts any call that was opened.
   void leave(Node& node, const Call& call, std::uint64_t time) noexcept;
   /// Counts a call that has no place in the tree.
-  void count_flat(const Call& call, std::uint64_t time) noexcept;
-
-  /// Null without memory.
-  SiteUse* use_of(std::uint32_t site) noexcept {
-    SiteUse* use = sites_.find(site);
-    return RECFN_DETAIL_LIKELY(use != nullptr) ? use : add_site(site);
-  }
+  void count_flat(const Call& call, double weight, std::uint64_t time) noexcept;
 
   // For readers, on any thread.
   std::uint32_t thread_index() const noexcept { return thread_index_; }
@@ -186,7 +174,7 @@ class Shard {
   static constexpr std::size_t cache_size = 512;
 
   void give_up_lost_scopes(const Call& call) noexcept;
-  SiteUse* add_site(std::uint32_t site) noexcept;
+  SiteUse* use_of(std::uint32_t site) noexcept;
   Row* row_of(const Call& call) noexcept;
   Row* row_of(const Name& name, Need need) noexcept;
   Node* child_of(Node& parent, Row& row) noexcept;
@@ -194,7 +182,8 @@ class Shard {
   bool is_open(const Row& row) noexcept;
   bool unlink(Node& node, std::uint64_t now) noexcept;
   void recycle(Node& node) noexcept;
-  bool count_in_row(Row& row, const Call& call, std::uint64_t time, std::uint64_t self) noexcept;
+  bool count_in_row(Row& row, const Call& call, double weight, std::uint64_t time,
+                    std::uint64_t self) noexcept;
   void drop() noexcept;
 
   Node* innermost_ = &root_;

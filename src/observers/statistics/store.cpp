@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "platform/errno_keeper.hpp"
+#include "base/errno_keeper.hpp"
 #include "platform/memory.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -54,7 +54,7 @@ void Store::drop() noexcept {
 
 void Store::report_full() noexcept {
   if (reported_.load(std::memory_order_relaxed) || reported_.exchange(true)) return;
-  const platform::ErrnoKeeper keeper;
+  const base::ErrnoKeeper keeper;
   report_error("Statistics reached its memory_limit; calls that do not fit are counted as dropped");
 }
 

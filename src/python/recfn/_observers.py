@@ -36,6 +36,9 @@ class Observer:
     categories: str | Iterable[str] = ()
     """Patterns with `*` and `?`. None at all means every call."""
     names: str | Iterable[str] = ()
+    exclude: str | Iterable[str] = ()
+    """Patterns of names to leave out, whatever the two above say."""
+    exclude_categories: str | Iterable[str] = ()
     needs_inputs: bool = False
     needs_outputs: bool = False
     needs_ids: bool = False
@@ -43,7 +46,7 @@ class Observer:
     needs_counters: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("categories", "names"):
+        for name in ("categories", "names", "exclude", "exclude_categories"):
             object.__setattr__(self, name, patterns(getattr(self, name), name))
 
 

@@ -19,8 +19,8 @@ class Statistics:
     """Gathers each name's calls, times and quantiles in bounded memory, from now until `stop`.
 
     It also stops when nothing refers to it any more, and at the end of a with statement.
-    `overhead_budget`, such as 0.01, is the share of a thread's time that measuring may add; it is
-    met by sampling only the hot names. The filters and sampling are as for `profile`.
+    `overhead_budget`, such as 0.01, is the share of the time that measuring may add; it is met by
+    sampling or muting the hot names. The filters and sampling are as for `profile`.
     """
 
     def __init__(
@@ -29,6 +29,8 @@ class Statistics:
         overhead_budget: float = 0,
         categories: str | Iterable[str] = (),
         names: str | Iterable[str] = (),
+        exclude: str | Iterable[str] = (),
+        exclude_categories: str | Iterable[str] = (),
         sampling: float = 1,
         sampling_roots: float = 1,
         memory_limit: int | None = None,
@@ -40,6 +42,8 @@ class Statistics:
                 "overhead_budget": overhead_budget,
                 "categories": categories,
                 "names": names,
+                "exclude": exclude,
+                "exclude_categories": exclude_categories,
                 "sampling": sampling,
                 "sampling_roots": sampling_roots,
                 "memory_limit": memory_limit,
@@ -143,7 +147,8 @@ class FlightRecorder:
     It dumps them to `dump_path` (`%p` is the process id, `%n` the dump's number) on `dump()`, when
     a scope whose name matches a key of `slow_scopes` runs for longer than that many seconds, on
     `dump_signal`, and on a crash if `dump_on_crash`. The recorder's own thread writes the dumps,
-    without the GIL, and then calls `on_dump`. The other options are as for `profile`.
+    without the GIL, and then calls `on_dump`. It is under whatever `overhead_budget` the process
+    has, unless it is given one, or 0 for none. The other options are as for `profile`.
     """
 
     def __init__(
@@ -160,10 +165,14 @@ class FlightRecorder:
         record_outputs: bool = True,
         categories: str | Iterable[str] = (),
         names: str | Iterable[str] = (),
+        exclude: str | Iterable[str] = (),
+        exclude_categories: str | Iterable[str] = (),
         sampling: float = 1,
         sampling_roots: float = 1,
         memory_limit: int | None = None,
         memory_per_thread: int | None = None,
+        min_duration: float = 0,
+        overhead_budget: float | None = None,
     ) -> None:
         if on_dump is not None and not callable(on_dump):
             raise TypeError(f"recfn: on_dump must be callable, not {type(on_dump).__name__}")
@@ -182,10 +191,14 @@ class FlightRecorder:
                 "record_outputs": record_outputs,
                 "categories": categories,
                 "names": names,
+                "exclude": exclude,
+                "exclude_categories": exclude_categories,
                 "sampling": sampling,
                 "sampling_roots": sampling_roots,
                 "memory_limit": memory_limit,
                 "memory_per_thread": memory_per_thread,
+                "min_duration": min_duration,
+                "overhead_budget": overhead_budget,
             }
         )
         _running.add(self)

@@ -15,8 +15,10 @@ class profile:
     Use it in a with statement. Any number may run at once. While it runs, its results are
     snapshots; when it is started again, the earlier recording is discarded.
 
-    `categories` and `names` are patterns with `*` and `?`. `sampling` takes each call with that
-    probability, and `sampling_roots` each outermost scope with all that is under it.
+    `categories` and `names` are patterns with `*` and `?` for what to take, and `exclude` and
+    `exclude_categories` for what to leave out. `sampling` takes each call with that probability,
+    and `sampling_roots` each outermost scope with all that is under it. Scopes that last less than
+    `min_duration` seconds are left out. `overhead_budget` is as for `Statistics`.
     `memory_limit` is in bytes, 256 MiB by default. `this_context_only` records only the starting
     thread, and what it runs elsewhere through `with_context`.
     """
@@ -28,20 +30,28 @@ class profile:
         record_outputs: bool = True,
         categories: str | Iterable[str] = (),
         names: str | Iterable[str] = (),
+        exclude: str | Iterable[str] = (),
+        exclude_categories: str | Iterable[str] = (),
         sampling: float = 1,
         sampling_roots: float = 1,
         memory_limit: int | None = None,
         this_context_only: bool = False,
+        min_duration: float = 0,
+        overhead_budget: float = 0,
     ) -> None:
         self._options = {
             "record_inputs": record_inputs,
             "record_outputs": record_outputs,
             "categories": patterns(categories, "categories"),
             "names": patterns(names, "names"),
+            "exclude": patterns(exclude, "exclude"),
+            "exclude_categories": patterns(exclude_categories, "exclude_categories"),
             "sampling": sampling,
             "sampling_roots": sampling_roots,
             "memory_limit": memory_limit,
             "this_context_only": this_context_only,
+            "min_duration": min_duration,
+            "overhead_budget": overhead_budget,
         }
         # Reentrant, since a signal handler may stop a profile.
         self._lock = threading.RLock()

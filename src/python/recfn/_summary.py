@@ -52,6 +52,8 @@ class Row:
     """The durations of all calls added up; more than `total_ns` under recursion."""
     overflow: bool
     """This row gathers the names that found no room."""
+    muted: bool = False
+    """An overhead budget looked at it only briefly, so its figures are rough."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,6 +40,24 @@ disabled_guards_need_no_library() {
   never_prints recfn nm every_form.o
 }
 
+c_guards_are_c99_and_vanish_when_disabled() {
+  need nm
+  local compile=("$cxx" -x c -std=c99 -I"$root/include" -Wall -Wextra -Wshadow -Wpedantic -Werror
+    -c "$root/tests/core/c_guards.c" -o guards.o)
+  "${compile[@]}" -O2
+  prints recfn_begin nm --undefined-only guards.o
+  "${compile[@]}" -O0 -DRECFN_DISABLE
+  never_prints recfn nm --undefined-only guards.o
+}
+
+# Whatever else changes, a plugin with nothing but guards needs only the C names.
+guards_need_only_the_frozen_abi() {
+  need nm
+  "$cxx" -std=c++17 -I"$root/include" -O0 -fPIC -c "$here/canary.cpp"
+  prints recfn_guards nm --undefined-only canary.o
+  never_prints 'N5recfn|tls_get_addr' nm --undefined-only canary.o
+}
+
 misuse_does_not_compile() {
   local number
   local compile=("$cxx" -std=c++17 "${strict[@]}" -fsyntax-only "$here/misuse.cpp")
@@ -78,6 +96,7 @@ plugins_and_coroutines_work() {
     "$cxx" "${flags[@]}" -shared -fPIC -DPLUGIN_NAME="\"$name\"" "$tests/plugin.cpp" \
       "${library[@]}" -o plugin_$name.so
   done
+  "$cxx" -std=c++20 -shared -fPIC "$tests/older_plugin.cpp" -o older_plugin.so
   for name in plugins coroutines; do
     "$cxx" "${flags[@]}" "$tests/$name.cpp" check.o "${library[@]}" -ldl -o $name
     ./$name

@@ -19,6 +19,11 @@ class Plugin {
     CHECK(work != nullptr && count_scopes != nullptr);
   }
 
+  template <class Function>
+  Function* find(const char* name) const {
+    return reinterpret_cast<Function*>(::dlsym(library_, name));
+  }
+
   /// Also checks that the code is really gone: dlclose alone does not promise that.
   void unload() {
     CHECK(::dlclose(library_) == 0);

@@ -1,0 +1,51 @@
+# Other people's libraries, with a guard written into each of their functions at build time.
+find_package(Python3 3.10 COMPONENTS Interpreter QUIET)
+find_program(RECFN_CTAGS ctags-universal)
+find_path(RECFN_RAPIDJSON_INCLUDE_DIR rapidjson/document.h)
+find_path(RECFN_STB_INCLUDE_DIR stb/stb_image.h)
+if(NOT (Python3_FOUND AND RECFN_CTAGS AND RECFN_RAPIDJSON_INCLUDE_DIR AND RECFN_STB_INCLUDE_DIR)
+   OR CMAKE_CROSSCOMPILING)
+  message(STATUS "RapidJSON, stb, Universal Ctags or Python was not found: real_code is left out")
+  return()
+endif()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(guarded_headers ${CMAKE_CURRENT_BINARY_DIR}/guarded)
+set(builds bare recfn)
+if(tracy_mode STREQUAL "on_demand")
+  list(APPEND builds tracy)
+else()
+  message(STATUS "No on-demand Tracy client was found: real_code runs without it")
+endif()
+add_custom_target(real_code)
+
+# recfn_add_real_code(<library> <include folder> <glob>...): builds <library>.cpp in each way.
+function(recfn_add_real_code library folder)
+  set(count ${CMAKE_CURRENT_BINARY_DIR}/${library}.guards)
+  add_custom_command(OUTPUT ${count} DEPENDS add_guards.py VERBATIM
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/add_guards.py
+      --ctags ${RECFN_CTAGS} --count-in ${count} ${folder} ${guarded_headers} ${ARGN})
+  add_custom_target(${library}_headers DEPENDS ${count})
+  foreach(build ${builds})
+    set(program ${library}_${build})
+    recfn_add_program(${program} SOURCES ${library}.cpp)
+    add_dependencies(${program} ${library}_headers)
+    add_dependencies(real_code ${program})
+    target_include_directories(${program} SYSTEM BEFORE PRIVATE ${guarded_headers})
+    string(TOUPPER ${build} macro)
+    target_compile_definitions(${program} PRIVATE BENCH_${macro})
+  endforeach()
+  target_link_libraries(${library}_recfn PRIVATE recfn::recfn)
+  if(TARGET ${library}_tracy)
+    target_link_libraries(${library}_tracy PRIVATE Tracy::TracyClient)
+  endif()
+endfunction()
+
+recfn_add_real_code(rapidjson ${RECFN_RAPIDJSON_INCLUDE_DIR} rapidjson/**/*.h)
+recfn_add_real_code(stb ${RECFN_STB_INCLUDE_DIR} stb/stb_image.h stb/stb_image_write.h)
+
+if(RECFN_BUILD_TESTS)
+  add_test(NAME bench.real_code COMMAND Python3::Interpreter
+    ${CMAKE_CURRENT_SOURCE_DIR}/real_code_bench.py ${CMAKE_CURRENT_BINARY_DIR} --time 0.1 --rounds 1)
+  set_tests_properties(bench.real_code PROPERTIES TIMEOUT 300)
+endif()

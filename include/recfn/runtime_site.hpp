@@ -1,0 +1,123 @@
+// Guards whose names are known only at run time, as in a language binding or an interpreter.
+#pragma once
+
+#include <recfn/detail/config.hpp>
+#include <recfn/record_function.hpp>
+#include <recfn/site.hpp>
+#include <recfn/value.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+RECFN_NAMESPACE_BEGIN
+
+#ifdef RECFN_DISABLE
+inline namespace disabled {
+#endif
+
+/// Made once, and then as cheap as a constant guard: it is filtered, sampled and muted like one.
+/// Any number of threads may use it. It may be destroyed while its scopes are open.
+///
+/// `get_inputs` is nullptr, or a callable that gives `Arguments`. It is called only if an observer
+/// of this call wants inputs. If it throws, the exception reaches you and the scope never starts.
+class RuntimeSite {
+ public:
+  /// In place of a name: each call gives its own, as with RECFN_DYNAMIC_BEGIN.
+  struct DynamicName {};
+
+  /// Copies the strings.
+  explicit RuntimeSite(std::string_view name, std::string_view category = "default",
+                       std::string_view file = {}, std::uint32_t line = 0,
+                       std::string_view function = {})
+      : name_(name), category_(category), file_(file), function_(function) {
+    for (const Kind kind : {Kind::scope, Kind::async, Kind::instant, Kind::counter}) {
+      record(kind) =
+          detail::site_record(name_, category_, file_.c_str(), line, kind, RECFN_NAMED_BY_SITE);
+    }
+  }
+
+  explicit RuntimeSite(DynamicName, std::string_view category = "default",
+                       std::string_view file = {}, std::uint32_t line = 0,
+                       std::string_view function = {})
+      : RuntimeSite("", category, file, line, function) {
+    for (const Kind kind : {Kind::scope, Kind::async, Kind::instant}) {
+      record(kind).naming = RECFN_NAMED_BY_CALL;
+    }
+  }
+
+  RuntimeSite(const RuntimeSite&) = delete;
+  RuntimeSite& operator=(const RuntimeSite&) = delete;
+
+  std::string_view name() const noexcept { return name_; }
+  std::string_view category() const noexcept { return category_; }
+  bool has_dynamic_name() const noexcept { return records_[0].naming == RECFN_NAMED_BY_CALL; }
+
+  template <class GetInputs = std::nullptr_t>
+  RECFN_DETAIL_INLINE RecordFunction begin(GetInputs get_inputs = nullptr,
+                                           std::string_view dynamic_name = {}) const {
+    return RecordFunction(open(Kind::scope, get_inputs, dynamic_name));
+  }
+
+  template <class GetInputs = std::nullptr_t>
+  RECFN_DETAIL_INLINE AsyncRecordFunction begin_async(GetInputs get_inputs = nullptr,
+                                                      std::string_view dynamic_name = {}) const {
+    return AsyncRecordFunction(open(Kind::async, get_inputs, dynamic_name));
+  }
+
+  template <class GetInputs = std::nullptr_t>
+  RECFN_DETAIL_INLINE void instant(GetInputs get_inputs = nullptr,
+                                   std::string_view dynamic_name = {}) const {
+    RecordFunction(open(Kind::instant, get_inputs, dynamic_name)).end();
+  }
+
+  /// A counter has no dynamic name.
+  RECFN_DETAIL_INLINE void count(double value) const {
+    const Argument input{"value", value};
+    const auto get_inputs = [&input] { return Arguments(&input, 1); };
+    RecordFunction(open(Kind::counter, get_inputs, {})).end();
+  }
+
+ private:
+  recfn_site& record(Kind kind) const noexcept { return records_[static_cast<int>(kind)]; }
+
+#ifdef RECFN_DISABLE
+  template <class GetInputs>
+  static std::nullptr_t open(Kind, GetInputs&, std::string_view) noexcept {
+    return nullptr;
+  }
+#else
+  template <class GetInputs>
+  RECFN_DETAIL_INLINE recfn_frame* open(Kind kind, [[maybe_unused]] GetInputs& get_inputs,
+                                        std::string_view dynamic_name) const {
+    constexpr bool has_inputs = !std::is_null_pointer_v<GetInputs>;
+    recfn_site* site = &record(kind);
+    if (!recfn_is_due(site, static_cast<int>(kind))) return nullptr;
+    const bool dynamic = site->naming == RECFN_NAMED_BY_CALL;
+    if (!has_inputs && !dynamic) return recfn_begin(site, function_.c_str());
+    recfn_step step = recfn_prepare(site, function_.c_str());
+    if (step == RECFN_PENDING && dynamic) {
+      step = detail::PendingFrame().name(dynamic_name, has_inputs);
+    }
+    if constexpr (has_inputs) {
+      if (step == RECFN_PENDING) step = detail::PendingFrame().listed_inputs(get_inputs());
+    }
+    return recfn_frame_of(step);
+  }
+#endif
+
+  std::string name_;
+  std::string category_;
+  std::string file_;
+  std::string function_;
+  mutable recfn_site records_[4];  // By Kind.
+};
+
+#ifdef RECFN_DISABLE
+}  // namespace disabled
+#endif
+
+RECFN_NAMESPACE_END

@@ -1,0 +1,44 @@
+// A fiber's open scopes are a whole ThreadState, with an index of its own. So observers that keep a
+// stack for each thread index need to know nothing of fibers.
+#include <recfn/scope_stack.hpp>
+
+#include "core/thread_state.hpp"
+
+RECFN_NAMESPACE_BEGIN
+
+using detail::ThreadState;
+
+ScopeStack::~ScopeStack() {
+  if (state_ != nullptr) detail::vacate(*state_);
+}
+
+void ScopeStack::swap_with_thread() noexcept {
+  detail::ThreadWords& words = detail::thread_words();
+  ThreadState* outgoing = words.state;
+  const bool in_use = outgoing != nullptr && (!outgoing->frames.empty() || outgoing->is_busy());
+  if (!in_use && state_ == nullptr) return;
+
+  const EnabledGuard unobserved(false);
+  words.has_swapped_scopes = true;
+  words.state = nullptr;
+  if (state_ != nullptr) detail::adopt(words, *state_);
+  state_ = in_use ? outgoing : nullptr;
+  if (outgoing == nullptr) return;
+
+  // These belong to the thread, whichever fiber it runs.
+  if (outgoing->named || !outgoing->own.empty()) {
+    if (ThreadState* next = detail::attach_thread(words)) {
+      std::swap(next->own, outgoing->own);
+      std::swap(next->name, outgoing->name);
+      std::swap(next->named, outgoing->named);
+      next->plan.epoch = outgoing->plan.epoch = 0;
+    }
+  }
+  if (in_use) {
+    outgoing->owner.store(ThreadState::set_aside);
+  } else {
+    detail::vacate(*outgoing);
+  }
+}
+
+RECFN_NAMESPACE_END

@@ -1,0 +1,26 @@
+recfn_need_fmt()
+recfn_need_zlib()
+
+# The report's page, style and script become string constants. Editing one makes the next build
+# generate them again.
+foreach(part html css js)
+  set(file ${CMAKE_CURRENT_SOURCE_DIR}/report/report.${part})
+  file(READ ${file} report_${part})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+endforeach()
+configure_file(report/report_files.hpp.in generated/report_files.hpp @ONLY)
+
+target_sources(recfn PRIVATE
+  annotations.cpp formats.cpp listing.cpp save.cpp timeline.cpp
+  chrome_json/chrome_json.cpp chrome_json/gzip.cpp
+  csv/csv.cpp
+  folded/folded.cpp
+  json/summary_json.cpp
+  perfetto/perfetto.cpp
+  prometheus/prometheus.cpp
+  report/html.cpp
+  table/table.cpp)
+target_include_directories(recfn PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(recfn PRIVATE
+  $<BUILD_INTERFACE:fmt::fmt-header-only>
+  $<BUILD_INTERFACE:ZLIB::ZLIB>)

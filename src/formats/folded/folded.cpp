@@ -1,0 +1,63 @@
+// Folded stacks, the input of flame graph tools: `root;child;leaf N`, with self time in ns.
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "formats/listing.hpp"
+#include "formats/timeline.hpp"
+#include "formats/writers.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace formats {
+namespace {
+
+/// Every line repeats its whole path, so the size of the file grows with the square of the depth.
+constexpr std::size_t deepest_folded_stack = 1024;
+
+/// The format has no escapes. Readers trim lines, and some take a leading # for a comment.
+std::string frame_name(std::string_view name) {
+  std::string frame = base::printable(name);
+  std::replace(frame.begin(), frame.end(), ';', ':');
+  if (frame.find_first_not_of(' ') == std::string::npos) return "(unnamed)";
+  if (frame.front() == ' ' || frame.front() == '#') frame.insert(0, 1, '_');
+  return frame;
+}
+
+void write_stack(Output& out, std::string_view path, std::chrono::nanoseconds time) {
+  out << path << " " << std::to_string(time.count()) << "\n";
+}
+
+void write_stacks(const Summary& summary, Output& out) {
+  TableOptions by_name;
+  by_name.sort_by = SortBy::name;
+  std::string path;
+  std::vector<std::size_t> path_sizes{0};  // by depth: the size of the ancestors' part
+  for (const auto& [node, depth, parent] : list_tree(summary, by_name)) {
+    if (depth >= deepest_folded_stack) continue;
+    path_sizes.resize(depth + 1);
+    path.resize(path_sizes.back());
+    if (depth != 0) path += ';';
+    path += frame_name(node->name);
+    path_sizes.push_back(path.size());
+    write_stack(out, path,
+                depth + 1 < deepest_folded_stack ? node->self.value_or(node->total) : node->total);
+  }
+}
+
+}  // namespace
+
+void write_folded(const Trace& trace, Output& out) {
+  const Summary summary = summarize(trace);
+  write_stacks(summary, out);
+  if (trace.parents_hidden) {
+    for (const ScopeStats& row : summary.rows) {
+      if (!row.async) write_stack(out, "(callers unknown);" + frame_name(row.name), row.total);
+    }
+  }
+  // With no comments in the format, a frame of no width is the only place for a notice.
+  for (const std::string& notice : notices(trace)) {
+    write_stack(out, "(" + frame_name(notice) + ")", {});
+  }
+}
+
+}  // namespace formats
+RECFN_NAMESPACE_END

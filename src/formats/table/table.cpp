@@ -1,0 +1,231 @@
+// A Summary as a table for a terminal.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "formats/listing.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace formats {
+namespace {
+
+using std::chrono::nanoseconds;
+
+/// Three significant digits, in the unit that suits them.
+std::string readable_time(nanoseconds time) {
+  if (time.count() < 1000) return fmt::format("{} ns", time.count());
+  // A time that rounds to 1000 takes the next unit.
+  const base::TimeUnit unit = base::unit_for(time * (1000 / 999.5));
+  const double value = static_cast<double>(time.count()) / std::round(unit.seconds * 1e9);
+  return fmt::format("{:.{}f} {}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0, unit.symbol);
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+/// Aligned columns. One in which every cell is empty is left out.
+class Grid {
+ public:
+  /// The first `labels` columns hold text, and the rest figures.
+  Grid(std::vector<std::string> titles, std::size_t labels) : labels_(labels) {
+    lines_.push_back(std::move(titles));
+  }
+
+  void add(std::vector<std::string> cells) { lines_.push_back(std::move(cells)); }
+
+  std::string render() const {
+    std::vector<std::size_t> widths(lines_[0].size());
+    std::size_t rule = 0;
+    for (std::size_t column = 0; column < widths.size(); ++column) {
+      widths[column] = width_of(column);
+      if (widths[column] != 0) rule += widths[column] + (column == 0 ? 0 : gap);
+    }
+    std::string out;
+    for (const std::vector<std::string>& line : lines_) {
+      append_line(out, line, widths);
+      if (&line == lines_.data()) out.append(rule, '-') += '\n';
+    }
+    out.append(rule, '-') += '\n';
+    return out;
+  }
+
+ private:
+  static constexpr std::size_t gap = 2;
+  static constexpr std::size_t widest_column = 60;
+
+  std::size_t width_of(std::size_t column) const {
+    std::size_t width = 0;
+    bool used = column == 0;
+    for (const std::vector<std::string>& line : lines_) {
+      const std::size_t cell = base::display_width(line[column]);
+      if (cell <= widest_column) width = std::max(width, cell);
+      used |= &line != lines_.data() && !line[column].empty();
+    }
+    return used ? width : 0;
+  }
+
+  void append_line(std::string& out, const std::vector<std::string>& cells,
+                   const std::vector<std::size_t>& widths) const {
+    std::size_t edge = 0;
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      if (widths[column] == 0) continue;
+      if (column != 0) out.append(gap, ' ');
+      edge += widths[column] + (column == 0 ? 0 : gap);
+      const std::size_t width = base::display_width(cells[column]);
+      if (width > widths[column]) {
+        // A long name is neither cut nor allowed to widen every line: its row goes on below it.
+        (out += cells[column]).append(1, '\n').append(edge, ' ');
+      } else if (column < labels_) {
+        (out += cells[column]).append(widths[column] - width, ' ');
+      } else {
+        out.append(widths[column] - width, ' ') += cells[column];
+      }
+    }
+    out.erase(out.find_last_not_of(' ') + 1) += '\n';
+  }
+
+  std::size_t labels_;
+  std::vector<std::vector<std::string>> lines_;
+};
+
+/// Writes the figures of one row or node, marked if they are estimates.
+struct Figures {
+  bool estimated;
+
+  std::string mark(const std::string& figure) const { return estimated ? '~' + figure : figure; }
+  std::string count(std::uint64_t value) const { return mark(std::to_string(value)); }
+  std::string time(std::optional<nanoseconds> value) const {
+    return value ? mark(readable_time(*value)) : "-";
+  }
+  std::string share(std::optional<nanoseconds> part, double whole) const {
+    if (!(whole > 0)) return "";
+    if (!part) return "-";
+    return mark(fmt::format("{:.1f}%", 100 * static_cast<double>(part->count()) / whole));
+  }
+};
+
+double all_self_time(const Summary& summary) {
+  double sum = 0;
+  for (const ScopeStats& row : summary.rows) {
+    sum += static_cast<double>(row.self.value_or(nanoseconds(0)).count());
+  }
+  return sum;
+}
+
+std::string flat_grid(const Summary& summary, const std::vector<const ScopeStats*>& rows) {
+  Grid grid({"Name", "Thread", "Inputs", "Calls", "Total", "Self", "Self %", "Mean", "Min", "p50",
+             "p90", "p99", "Max", "Sampled"},
+            3);
+  const double whole = all_self_time(summary);
+  for (const ScopeStats* row : rows) {
+    const Figures f{row->estimated};
+    std::string name = base::printable(row->name);
+    if (row->async) name += " [async]";
+    if (row->unfinished != 0) name += fmt::format(" [{} unfinished]", row->unfinished);
+    grid.add({std::move(name), base::printable(row->thread), base::printable(row->inputs),
+              f.count(row->calls), f.time(row->total), f.time(row->self), f.share(row->self, whole),
+              f.time(row->mean()), f.time(row->min), f.time(row->quantile(0.5)),
+              f.time(row->quantile(0.9)), f.time(row->quantile(0.99)), f.time(row->max),
+              row->muted       ? "muted"
+              : row->estimated ? fmt::format("{:.3g}%", 100 * row->sampling_rate)
+                               : ""});
+  }
+  return grid.render();
+}
+
+std::string tree_grid(const Summary& summary, const std::vector<TreeLine>& lines) {
+  // Past this, a number gives the depth, so that deep recursion does not make the text quadratic.
+  constexpr std::size_t deepest_indent = 16;
+
+  Grid grid({"Name", "Thread", "Inputs", "Calls", "Total", "Total %", "Self", "Mean"}, 3);
+  double whole = 0;
+  for (std::size_t i = 0; i < summary.tree.size(); ++i) {
+    if (summary.tree[i].parent >= i) whole += static_cast<double>(summary.tree[i].total.count());
+  }
+  for (const auto& [node, depth, parent] : lines) {
+    const Figures f{node->estimated};
+    std::string name(2 * std::min(depth, deepest_indent), ' ');
+    if (depth > deepest_indent) name += fmt::format("[{}] ", depth);
+    grid.add({name + base::printable(node->name), base::printable(node->thread),
+              base::printable(node->inputs), f.count(node->calls), f.time(node->total),
+              f.share(node->total, whole), f.time(node->self), f.time(mean_of(*node))});
+  }
+  return grid.render();
+}
+
+std::string table_footer(const Summary& summary, const TableOptions& options, std::size_t hidden) {
+  std::uint64_t samples = 0;
+  bool estimated = false;
+  bool overflow = false;
+  bool self_unknown = false;
+  bool muted = false;
+  for (const ScopeStats& row : summary.rows) {
+    samples += row.samples;
+    estimated |= row.estimated;
+    overflow |= row.overflow;
+    muted |= row.muted;
+    self_unknown |= row.estimated && !row.async && !row.self;
+  }
+
+  std::string out = counted(samples, "scope") + " measured";
+  if (summary.duration.count() > 0) out += " in " + readable_time(summary.duration);
+  out += '.';
+  if (summary.overhead.count() > 0) {
+    out += " Estimated overhead on all threads: " + readable_time(summary.overhead);
+    if (samples != 0) {
+      const double each =
+          static_cast<double>(summary.overhead.count()) / static_cast<double>(samples);
+      out += fmt::format(", {:.0f} ns for each", each);
+    }
+    out += '.';
+  }
+  out += '\n';
+
+  if (hidden != 0) out += counted(hidden, "more row") + " not shown.\n";
+  if (estimated) out += "~ marks an estimate from sampled calls.\n";
+  if (muted) out += "A muted scope was too frequent even to sample, so its figures are rough.\n";
+  if (self_unknown) {
+    out +=
+        summary.tree.empty()
+            ? "Self time is unknown where calls were skipped.\n"
+            : "The time of a sampled or muted scope counts as self time of the scope around it.\n";
+  }
+  if (summary.min_duration.count() > 0) {
+    out += "Scopes shorter than " + readable_time(summary.min_duration) + " were not recorded.\n";
+  }
+  if (overflow) {
+    out += fmt::format("{} gathers the names that found no room.\n", Summary::overflow_name);
+  }
+  if (options.tree && summary.tree.empty() && !summary.rows.empty()) {
+    out += "No call tree is known, so the rows are flat.\n";
+  }
+  if (shows_tree(summary, options) && summary.dropped_from_tree != 0) {
+    out += counted(summary.dropped_from_tree, "call") + " found no room in the tree.\n";
+  }
+  if (summary.dropped != 0) {
+    out +=
+        counted(summary.dropped, "scope") + " dropped for lack of memory, and not counted here.\n";
+  }
+  return out;
+}
+
+}  // namespace
+}  // namespace formats
+
+std::string to_table(const Summary& summary, const TableOptions& options) {
+  using namespace formats;
+  if (shows_tree(summary, options)) {
+    const std::vector<TreeLine> lines = list_tree(summary, options);
+    return tree_grid(summary, lines) +
+           table_footer(summary, options, summary.tree.size() - lines.size());
+  }
+  const std::vector<const ScopeStats*> rows = list_rows(summary, options);
+  return (rows.empty() ? "" : flat_grid(summary, rows)) +
+         table_footer(summary, options, summary.rows.size() - rows.size());
+}
+
+RECFN_NAMESPACE_END

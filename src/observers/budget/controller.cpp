@@ -1,0 +1,152 @@
+#include "observers/budget/controller.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+RECFN_NAMESPACE_BEGIN
+namespace budget {
+namespace {
+
+// A process that is mostly idle may spend as if it kept this many CPUs busy.
+constexpr double least_busy_cpus = 0.25;
+
+double calls_of(const std::vector<SiteLoad>& loads) noexcept {
+  double calls = 0;
+  for (const SiteLoad& load : loads) calls += load.calls;
+  return calls;
+}
+
+// Sorts, and has `join(kept, other)` make one of each run of items with the same key.
+template <class Item, class Key, class Join>
+void join_by(std::vector<Item>& items, Key key, Join join) {
+  std::stable_sort(items.begin(), items.end(),
+                   [&](const Item& a, const Item& b) { return key(a) < key(b); });
+  std::size_t size = 0;
+  for (const Item& item : items) {
+    if (size != 0 && key(items[size - 1]) == key(item)) {
+      join(items[size - 1], item);
+    } else {
+      items[size++] = item;
+    }
+  }
+  items.resize(size);
+}
+
+}  // namespace
+
+Plan Controller::step(Loads loads, const Activity& activity) {
+  remember(std::move(loads), activity.decay);
+  Plan plan;
+  for (auto first = demand_.begin(); first != demand_.end();) {
+    const auto end = std::find_if(
+        first, demand_.end(), [&](const SiteLoad& load) { return load.thread != first->thread; });
+    plan_within(budget_, {first, end}, plan);
+    first = end;
+  }
+  Loads of_process = demand_;
+  join_by(
+      of_process, [](const SiteLoad& load) { return load.site; },
+      [](SiteLoad& sum, const SiteLoad& load) { sum.calls += load.calls; });
+  plan_within(budget_ * std::max(activity.busy_cpus, least_busy_cpus), std::move(of_process), plan);
+
+  // A rate holds for all threads, so the strictest decides.
+  join_by(
+      plan.sites, [](const ThinnedSite& each) { return each.site; },
+      [](ThinnedSite& kept, const ThinnedSite& other) {
+        const auto strictness = [](const Thinning& of) { return std::tie(of.muted, of.period); };
+        if (strictness(other.thinning) > strictness(kept.thinning)) kept = other;
+      });
+  return plan;
+}
+
+void Controller::remember(Loads loads, double decay) {
+  for (SiteLoad old : demand_) {
+    old.calls *= decay;
+    if (old.calls >= 1) loads.push_back(old);
+  }
+  join_by(
+      loads, [](const SiteLoad& load) { return std::pair(load.thread, load.site); },
+      [](SiteLoad& now, const SiteLoad& old) {
+        now.calls = std::max(now.calls, old.calls);
+        if (now.duration.count() == 0) now.duration = old.duration;
+      });
+  demand_ = std::move(loads);
+}
+
+// Sites that stay whole get up to half of the allowance. The others share the rest.
+void Controller::plan_within(double allowance, Loads loads, Plan& plan) const {
+  const double measured = costs_.measured.count();
+  if (calls_of(loads) * measured <= allowance) return;
+  const double rare =
+      least_samples_per_second * std::min(1.0, 100.0 / static_cast<double>(loads.size()));
+
+  // Frequent and short ones are last. A parent thus comes before its children, and stays whole.
+  const auto rank = [](const SiteLoad& load) {
+    return load.calls / (load.duration.count() + 1e-9);
+  };
+  std::sort(loads.begin(), loads.end(),
+            [&](const SiteLoad& a, const SiteLoad& b) { return rank(a) < rank(b); });
+  double exempt = 0;
+  for (const SiteLoad& load : loads) exempt += load.exempt ? load.calls * measured : 0;
+  plan.exceeded = plan.exceeded || exempt > allowance;
+  double whole = exempt;
+  Loads thinned;
+  for (const SiteLoad& load : loads) {
+    if (load.exempt) continue;
+    if (load.calls <= rare || (thinned.empty() && whole + load.calls * measured <= allowance / 2)) {
+      whole += load.calls * measured;
+    } else {
+      thinned.push_back(load);
+    }
+  }
+
+  // Sampled sites get equal numbers of samples, and so equal precision.
+  const double left = plan_muting(std::max(allowance - whole, allowance / 2), thinned, plan);
+  const double skips = calls_of(thinned) * costs_.skipped.count();
+  for (const SiteLoad& load : thinned) {
+    const double each = std::max((left - skips) / static_cast<double>(thinned.size()),
+                                 rare * costs_.sampled.count());
+    if (load.calls * (costs_.measured - costs_.skipped).count() <= each) continue;
+    plan.sites.push_back({load.site, {period_for(load.calls, each), false}});
+  }
+}
+
+// Where skipping calls would leave too little for samples, moves the most frequent sites from
+// `thinned` to the plan. Gives what is left of the allowance.
+double Controller::plan_muting(double allowance, Loads& thinned, Plan& plan) const {
+  const double skipped = costs_.skipped.count();
+  double skips = calls_of(thinned) * skipped;
+  if (skips <= 0.75 * allowance) return allowance;
+
+  std::sort(thinned.begin(), thinned.end(),
+            [](const SiteLoad& a, const SiteLoad& b) { return a.calls < b.calls; });
+  Loads muted;
+  for (; !thinned.empty() && skips > allowance / 4; thinned.pop_back()) {
+    skips -= muted.emplace_back(thinned.back()).calls * skipped;
+  }
+  // During a look, samples cost half of what the skipped calls do.
+  const double skips_in_look = calls_of(muted) * skipped;
+  const double each = skips_in_look / 2 / static_cast<double>(muted.size());
+  for (const SiteLoad& load : muted) {
+    plan.sites.push_back({load.site, {period_for(load.calls, each), true}});
+  }
+  const double for_looks = thinned.empty() ? allowance : allowance / 2;
+  plan.look_share = std::min(plan.look_share, for_looks / (1.5 * skips_in_look));
+  return allowance - for_looks;
+}
+
+Thinning Controller::brake(double calls) const noexcept {
+  if (calls * costs_.measured.count() <= budget_ / 4) return {};
+  const double skips = calls * costs_.skipped.count();
+  const bool muted = skips > budget_ / 2;
+  return {period_for(calls, muted ? skips / 2 : budget_ / 4), muted};
+}
+
+std::uint32_t Controller::period_for(double calls, double allowance) const noexcept {
+  return static_cast<std::uint32_t>(
+      std::clamp<double>(std::ceil(calls * costs_.sampled.count() / allowance), 2, longest_period));
+}
+
+}  // namespace budget
+RECFN_NAMESPACE_END

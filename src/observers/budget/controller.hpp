@@ -1,0 +1,89 @@
+// Decides how each site must be measured to meet an overhead budget. It has no clock and no thread:
+// it is told how often sites are called, and answers with a plan.
+#pragma once
+
+#include <recfn/detail/config.hpp>
+
+#include <cstdint>
+#include <vector>
+
+#include "observers/budget/costs.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace budget {
+
+struct SiteLoad {
+  std::uint32_t thread = 0;
+  std::uint32_t site = 0;
+  /// In a second, skipped ones included. A call counts once for each observer that could take it.
+  double calls = 0;
+  /// Of a call; 0 if unknown.
+  Seconds duration{};
+  /// It is measured in full, whatever that costs.
+  bool exempt = false;
+};
+
+/// A site with period N is measured on one call in N, at random. If it is muted, that is so only
+/// during a look: a short time in which all muted sites are woken.
+struct Thinning {
+  std::uint32_t period = 1;
+  bool muted = false;
+
+  bool operator==(const Thinning& other) const noexcept {
+    return period == other.period && muted == other.muted;
+  }
+};
+
+struct ThinnedSite {
+  std::uint32_t site = 0;
+  Thinning thinning{};
+};
+
+struct Plan {
+  /// In order of their ids. All other sites are measured in full.
+  std::vector<ThinnedSite> sites{};
+  /// The share of the time that looks may take up.
+  double look_share = 0.5;
+  /// The exempt sites alone cost more than the budget.
+  bool exceeded = false;
+};
+
+class Controller {
+ public:
+  /// A site with no more calls than this in a second is measured in full, whatever the budget. The
+  /// number is lower where more than 100 sites are in use.
+  static constexpr double least_samples_per_second = 200;
+  static constexpr std::uint32_t longest_period = UINT16_MAX;
+
+  struct Activity {
+    /// The CPUs that the process keeps busy. All threads together may spend the budget's share of
+    /// that, and each thread its share of the wall time.
+    double busy_cpus = 1e9;
+    /// What is left of a site's earlier load if it has less now. Loads rise at once and fall by
+    /// steps, so that a short pause does not bring back the full cost.
+    double decay = 0.25;
+  };
+
+  Controller(double budget, const Costs& costs) noexcept : budget_(budget), costs_(costs) {}
+
+  Plan step(std::vector<SiteLoad> loads, const Activity& activity);
+
+  /// For a burst that cannot wait for the next step: what one site with that many calls in a second
+  /// needs.
+  Thinning brake(double calls) const noexcept;
+
+ private:
+  using Loads = std::vector<SiteLoad>;
+
+  void remember(Loads loads, double decay);
+  void plan_within(double allowance, Loads loads, Plan& plan) const;
+  double plan_muting(double allowance, Loads& thinned, Plan& plan) const;
+  std::uint32_t period_for(double calls, double allowance) const noexcept;
+
+  double budget_;
+  Costs costs_;
+  Loads demand_;  // By thread, and then by site.
+};
+
+}  // namespace budget
+RECFN_NAMESPACE_END

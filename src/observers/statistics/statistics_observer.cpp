@@ -1,0 +1,170 @@
+#include "observers/statistics/statistics_observer.hpp"
+
+#include <algorithm>
+#include <new>
+
+#include "platform/memory.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace stats {
+namespace {
+
+constexpr std::size_t shard_table_bytes = limits::threads * sizeof(void*);
+
+double seconds_inside_sample(const StatisticsOptions& options) {
+  const bool skips_calls = options.overhead_budget > 0 || options.sampling < 1;
+  return skips_calls ? budget::costs_with(options.clock).inside_sample.count() : 0;
+}
+
+}  // namespace
+
+StatisticsObserver::StatisticsObserver(const StatisticsOptions& options)
+    : clock_(options.clock),
+      limits_{options.memory_limit, options.max_dynamic_names, options.max_paths},
+      ticks_inside_sample_(seconds_inside_sample(options) * 1e9 / clock_.period()),
+      hides_parents_(options.sampling < 1),
+      origin_(clock_.point()),
+      shards_(static_cast<Shard**>(platform::allocate_pages(shard_table_bytes))),
+      store_(Store::create(limits_, nullptr)) {
+  if (shards_ == nullptr || store_ == nullptr) throw std::bad_alloc();
+  if (options.overhead_budget > 0) {
+    budget_.emplace(options.clock, options.sampling * options.sampling_roots);
+  }
+}
+
+void StatisticsObserver::FreeShardTable::operator()(Shard** table) const noexcept {
+  platform::free_pages(table, shard_table_bytes);
+}
+
+template <bool IsCounter>
+struct StatisticsObserver::FastStart {
+  RECFN_DETAIL_INLINE OpenCall operator()(const Call& call) const noexcept {
+    Shard* shard = shards[call.thread_index()];
+    Node* node = nullptr;
+    if (RECFN_DETAIL_UNLIKELY(shard == nullptr || !call.is_plain() ||
+                              !shard->try_enter(call, node))) {
+      return self->start(call);
+    }
+    node->begin = self->clock_.template ticks<IsCounter>();
+    return OpenCall(node);
+  }
+
+  Shard** shards;
+  std::shared_ptr<StatisticsObserver> self;
+};
+
+template <bool IsCounter>
+struct StatisticsObserver::FastEnd {
+  RECFN_DETAIL_INLINE void operator()(const Call& call, OpenCall open) const noexcept {
+    const std::uint64_t now = self->clock_.template ticks<IsCounter>();
+    if (RECFN_DETAIL_UNLIKELY(!open.in_tree() || !Shard::try_leave(open.node(), now))) {
+      self->end(call, open, now);
+    }
+  }
+
+  StatisticsObserver* self;
+};
+
+Observer StatisticsObserver::make_observer(const std::shared_ptr<StatisticsObserver>& self) {
+  if (self->budget_ || self->hides_parents_) {
+    return {[self](const Call& call) { return self->start_sample(call); },
+            [plain = self.get()](const Call& call, const OpenSample& open) {
+              plain->end_sample(call, open);
+            },
+            ErrnoUntouched{}};
+  }
+  if (self->clock_.is_counter()) {
+    return {FastStart<true>{self->shards_.get(), self}, FastEnd<true>{self.get()},
+            ErrnoUntouched{}};
+  }
+  return {FastStart<false>{self->shards_.get(), self}, FastEnd<false>{self.get()},
+          ErrnoUntouched{}};
+}
+
+RECFN_DETAIL_NOINLINE StatisticsObserver::OpenCall StatisticsObserver::start(
+    const Call& call, bool in_tree) noexcept {
+  Node* node = nullptr;
+  if (Shard* shard = shard_of(call)) {
+    if (in_tree && call.kind() == Kind::scope &&
+        !(call.is_plain() && shard->try_enter(call, node))) {
+      node = shard->enter(call);
+    }
+  }
+  if (node == nullptr) {
+    // A sample stands for many calls, so the work that a CPU overlaps with the two readings would
+    // be missed many times over.
+    platform::finish_earlier_instructions();
+    const std::uint64_t begin = clock_.ticks();
+    platform::finish_earlier_instructions();
+    return OpenCall(begin);
+  }
+  node->begin = clock_.ticks();
+  return OpenCall(node);
+}
+
+RECFN_DETAIL_NOINLINE void StatisticsObserver::end(const Call& call, OpenCall open,
+                                                   std::uint64_t now, double weight) noexcept {
+  if (open.in_tree()) {
+    Node& node = open.node();
+    return node.shard->leave(node, call, time_between(node.begin, now));
+  }
+  if (forked_ && open.begin(now) < origin_.ticks) return;
+  Shard* shard = shard_of(call);
+  if (shard == nullptr) return store_->drop();
+
+  // Measuring lengthened this call, but not the skipped ones that it also stands for.
+  weight *= call.weight();
+  const double skipped_share = 1 - 1 / weight;
+  const auto excess = static_cast<std::uint64_t>(ticks_inside_sample_ * skipped_share);
+  const std::uint64_t time = time_between(open.begin(now), now);
+  shard->count_flat(call, weight, time - std::min(time, excess));
+}
+
+StatisticsObserver::OpenSample StatisticsObserver::start_sample(const Call& call) noexcept {
+  const budget::Sample sample = budget_ ? budget_->begin(call) : budget::Sample();
+  if (sample.weight == 0) return {sample, OpenCall(nullptr)};
+  return {sample, start(call, !sample.thinned && !hides_parents_)};
+}
+
+void StatisticsObserver::end_sample(const Call& call, const OpenSample& started) noexcept {
+  if (started.sample.weight == 0) return;
+  const OpenCall open = started.open;
+  if (!open.in_tree()) platform::finish_earlier_instructions();
+  const std::uint64_t now = clock_.ticks();
+  started.sample.end(time_between(open.in_tree() ? open.node().begin : open.begin(now), now));
+  if (!open.in_tree() || !Shard::try_leave(open.node(), now)) {
+    end(call, open, now, started.sample.weight);
+  }
+}
+
+Shard* StatisticsObserver::shard_of(const Call& call) noexcept {
+  Shard*& shard = shards_[call.thread_index()];
+  if (shard == nullptr && has_store_) shard = store_->add_shard(call.thread_index());
+  return shard;
+}
+
+// A clock that steps back gives 0, and a counter that leaps ahead gives no more than the whole run.
+std::uint64_t StatisticsObserver::time_between(std::uint64_t begin,
+                                               std::uint64_t now) const noexcept {
+  const std::uint64_t time = now - begin;
+  if (static_cast<std::int64_t>(time) < 0) return 0;
+  if (time < std::uint64_t{1} << 32 || !clock_.is_counter()) return time;
+  constexpr double slack_for_rough_period = 1.02;
+  const auto run = static_cast<double>((platform::monotonic_time() - origin_.time).count());
+  return std::min(time, static_cast<std::uint64_t>(run / clock_.period() * slack_for_rough_period));
+}
+
+void StatisticsObserver::restart_in_child() noexcept {
+  store_->for_each_shard([&](const Shard& shard) { shards_[shard.thread_index()] = nullptr; });
+  Store* fresh = Store::create(limits_, store_.get());
+  has_store_ = fresh != nullptr;
+  if (has_store_) {
+    [[maybe_unused]] const Store* now_owned_by_fresh = store_.release();
+    store_.reset(fresh);
+  }
+  forked_ = true;
+  origin_ = clock_.point();
+}
+
+}  // namespace stats
+RECFN_NAMESPACE_END

@@ -1,0 +1,183 @@
+#include "observers/timeline/dumps/dumper.hpp"
+
+#include <recfn/errors.hpp>
+#include <recfn/export.hpp>
+
+#include <new>
+#include <stdexcept>
+
+#include "base/utf8.hpp"
+#include "observers/timeline/trace_builder.hpp"
+#include "platform/signals.hpp"
+#include "platform/thread.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace dumps {
+
+void report_failure(const Dump& dump) {
+  report_error("cannot write the dump " + dump.path + ": " + dump.error.message());
+}
+
+Dumper::Dumper(const FlightRecorderOptions& options)
+    : path_(options.dump_path),
+      limits_(options.slow_scopes),
+      min_interval_(options.min_dump_interval),
+      max_dumps_(options.max_dumps),
+      on_dump_(options.on_dump),
+      has_triggers_(!limits_.empty() || options.dump_signal != 0),
+      needs_signal_stacks_(options.dump_on_crash),
+      thread_(
+          "recfn-dumps", [this] { return serve(); }, {},
+          has_triggers_ ? platform::BackgroundThread::InChild::resumes
+                        : platform::BackgroundThread::InChild::waits_for_start) {
+  if (min_interval_.count() < 0) {
+    throw std::invalid_argument("recfn: min_dump_interval must not be negative, but is " +
+                                std::to_string(min_interval_.count()) + " ns");
+  }
+}
+
+void Dumper::start() {
+  if (has_triggers_) thread_.start_or_throw();
+}
+
+void Dumper::close() noexcept {
+  closing_.store(true);
+  if (accepted_.load() != served_.load()) wait_until_served();
+  thread_.stop();
+}
+
+void Dumper::thread_arrived() noexcept {
+  if (needs_signal_stacks_) platform::ensure_signal_stack();
+}
+
+void Dumper::forked() noexcept {
+  // Another thread may have been half way through one, so their buffers are left as they are.
+  for (Request& request : requests_) new (&request) Request;
+  new (&finder_) std::optional<StuckScopeFinder>(std::in_place);
+  accepted_ = served_ = written_ = failed_ = suppressed_ = flushes_asked_ = flushes_done_ = 0;
+  next_allowed_ = INT64_MIN;
+}
+
+void Dumper::scope_ran_long(const Call& call, std::uint64_t ticks) noexcept {
+  Reason reason;
+  if (!limits_.explain(call.name(), time_of(recording_->clock(), ticks), false, reason)) return;
+  if (!enqueue(reason, Hold::own_log)) ++suppressed_;
+}
+
+bool Dumper::request_by_call(std::string_view text) noexcept {
+  if (thread_.start()) {
+    ++failed_;
+    report_error("cannot start the flight recorder's thread");
+    return false;
+  }
+  Reason reason;
+  const bool accepted = enqueue(reason << base::cut_text(text, 400), Hold::own_log);
+  if (!accepted) ++suppressed_;
+  return accepted;
+}
+
+void Dumper::request_by_signal(int signal) noexcept {
+  Reason reason;
+  if (!enqueue((reason << "signal ").add_signal(signal), Hold::nothing)) ++suppressed_;
+}
+
+bool Dumper::enqueue(const Reason& reason, Hold hold) noexcept {
+  const auto has_room = [&](std::uint64_t number) {
+    return number < max_dumps_ && number < served_.load() + queue_size;
+  };
+  std::uint64_t number = accepted_.load();
+  if (!has_room(number)) return false;
+  if (min_interval_.count() != 0) {
+    const std::int64_t now = recording_->clock().point().time.count();
+    std::int64_t next = 0;
+    if (__builtin_add_overflow(now, min_interval_.count(), &next)) next = INT64_MAX;
+    std::int64_t allowed = next_allowed_.load();
+    if (now < allowed || !next_allowed_.compare_exchange_strong(allowed, next)) return false;
+  }
+  while (!accepted_.compare_exchange_weak(number, number + 1)) {
+    if (!has_room(number)) return false;
+  }
+
+  Request& request = requests_[number % queue_size];
+  request.reason = reason;
+  if (hold == Hold::own_log) {
+    if (const timeline::ThreadLog* own = recording_->own_thread_log()) {
+      request.held.read(*own, recording_->clock(), timeline::ThreadLogCopy::Patience::none);
+    }
+  }
+  request.ready.store(true);
+  thread_.wake();
+  return true;
+}
+
+void Dumper::flush() noexcept {
+  if (has_triggers_ || accepted_.load() != 0) wait_until_served();
+}
+
+// A forked child may have taken a signal before its first scope, and so have no thread yet.
+void Dumper::wait_until_served() noexcept {
+  if (thread_.is_calling_thread() || thread_.start()) return;
+  const std::uint64_t mine = ++flushes_asked_;
+  thread_.wake();
+  for (std::uint32_t seen = flushed_.count(); flushes_done_.load() < mine;
+       seen = flushed_.count()) {
+    flushed_.wait(seen);
+  }
+}
+
+std::chrono::nanoseconds Dumper::serve() noexcept {
+  const EnabledGuard unobserved(false);
+  const std::uint64_t flushes = flushes_asked_.load();
+  const bool flushing = flushes != flushes_done_.load();
+  const auto watching = [&] {
+    return !closing_.load() && !limits_.empty() && accepted_.load() < max_dumps_;
+  };
+  try {
+    // One that the limits turn away stays unreported, and so asks again.
+    Reason reason;
+    if (watching() && finder_->find(*recording_, limits_, flushing, reason) &&
+        enqueue(reason, Hold::nothing)) {
+      finder_->mark_reported();
+    }
+  } catch (const std::bad_alloc&) {
+    report_error("no memory to look for stuck scopes");
+  }
+  for (std::uint64_t number = served_.load(), end = accepted_.load(); number < end; ++number) {
+    Request& request = requests_[number % queue_size];
+    for (platform::Backoff backoff; !request.ready.exchange(false);) backoff.wait();
+    write(request, number + 1);
+    request.held = {};
+    served_.store(number + 1);
+  }
+  if (flushing) {
+    flushes_done_.store(flushes);
+    flushed_.notify();
+  }
+  return watching() ? finder_->time_until_next_look() : platform::BackgroundThread::until_woken;
+}
+
+void Dumper::write(Request& request, std::uint64_t number) noexcept {
+  Dump dump;
+  try {
+    dump.path = path_.numbered(number);
+    dump.reason = request.reason.view();
+    Trace trace = timeline::TimelineSnapshot(*recording_, &request.held).to_trace();
+    trace.reason = dump.reason;
+    save(trace, dump.path, path_.format(), dump.error);
+  } catch (const std::bad_alloc&) {
+    dump.error = std::make_error_code(std::errc::not_enough_memory);
+  }
+  ++(dump.error ? failed_ : written_);
+  try {
+    if (on_dump_) {
+      on_dump_(dump);
+    } else if (dump.error) {
+      report_failure(dump);
+    }
+  } catch (...) {
+    report_error("a flight recorder's on_dump threw an exception");
+  }
+}
+
+}  // namespace dumps
+RECFN_NAMESPACE_END

@@ -1,0 +1,119 @@
+// The records of one thread, in the order they were written: a profiler's chain of chunks, or a
+// flight recorder's ring. Appending is the same code for both. One thread writes; any may read.
+#pragma once
+
+#include <recfn/detail/config.hpp>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "observers/timeline/chunks.hpp"
+#include "observers/timeline/event_format.hpp"
+#include "observers/timeline/page_buffer.hpp"
+#include "observers/timeline/ring.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace timeline {
+
+/// A stretch of a log that no longer changes: chunks as they lie, or a copy of a ring.
+struct LogView {
+  Chunk* chunks = nullptr;
+  PageBuffer ring{};
+  std::uint64_t ring_origin = 0;
+  std::uint64_t first = 0;
+  std::uint64_t end = 0;
+
+  /// Calls `visit(record, position after it)`.
+  template <class Visit>
+  void for_each_record(Visit visit) const {
+    std::uint64_t position = first;
+    const auto walk = [&](const Word* record, std::uint64_t stop) {
+      while (position < stop) {
+        const std::size_t words = record_words(*record);
+        position += words;
+        visit(record, position);
+        record += words;
+      }
+    };
+    if (position >= end) return;
+    if (chunks == nullptr) return walk(ring.data() + (first - ring_origin), end);
+    for (Chunk* chunk = chunks;; chunk = chunk->next) {
+      walk(chunk->words(), std::min(end, position + chunk->capacity()));
+      if (position >= end) return;
+    }
+  }
+};
+
+class EventLog {
+ public:
+  /// `ring_bytes` is 0 for a chain of chunks.
+  EventLog(MemoryBudget& budget, std::size_t ring_bytes) noexcept
+      : budget_(&budget), ring_bytes_(ring_bytes) {}
+  EventLog(const EventLog&) = delete;
+  EventLog& operator=(const EventLog&) = delete;
+  ~EventLog() { clear(); }
+
+  /// False if the present block is used up.
+  RECFN_DETAIL_INLINE bool try_append(Word first, Word second) noexcept {
+    const std::uint64_t position = position_;
+    if (RECFN_DETAIL_UNLIKELY(position == block_end_)) return false;
+    Word* place = at(position);
+    store_word(place[0], first);
+    store_word(place[1], second);
+    store_word(position_, position + 2);
+    return true;
+  }
+
+  /// Room for an even number of words, or null once the log is full, which it then stays.
+  Word* reserve(std::size_t words) noexcept {
+    return block_end_ - position_ >= words || advance(words) ? at(position_) : nullptr;
+  }
+
+  /// Room beyond the budget, in a full log, for the few records that give the others their meaning.
+  /// Null unless `spare` more words are left after these.
+  Word* reserve_overdraft(std::size_t words, std::size_t spare) noexcept;
+
+  /// Shows readers the words that were reserved.
+  void publish(std::size_t words) noexcept {
+    store_word(position_, position_ + words);
+    if (full_) block_end_ = position_;
+  }
+
+  bool full() const noexcept { return full_; }
+  /// Pairs with the store_word of each append.
+  std::uint64_t published() const noexcept { return load_word(position_); }
+
+  /// What is left of the records before `end`, a published position. False without memory.
+  bool view(std::uint64_t end, LogView& out) const noexcept;
+
+  /// Only while nobody else reads or writes.
+  void clear() noexcept;
+
+ private:
+  RECFN_DETAIL_INLINE Word* at(std::uint64_t position) const noexcept {
+    return reinterpret_cast<Word*>(base_ + position * sizeof(Word));
+  }
+
+  bool advance(std::size_t words) noexcept;
+  Word* next_ring_block() noexcept;
+  Word* next_chunk(std::size_t words) noexcept;
+  Word* link(Chunk* chunk) noexcept;
+  void enter(Word* block, std::size_t words) noexcept;
+
+  std::uint64_t position_ = 0;
+  std::uint64_t block_end_ = 0;
+  std::uintptr_t base_ = 0;  // Where position 0 would be if the present block reached back to it.
+
+  MemoryBudget* budget_;
+  std::size_t ring_bytes_;
+  Ring ring_;
+  Chunk* first_chunk_ = nullptr;
+  Chunk* last_chunk_ = nullptr;
+  Chunk* overdraft_ = nullptr;
+  std::uint64_t overdraft_end_ = 0;
+  bool full_ = false;
+};
+
+}  // namespace timeline
+RECFN_NAMESPACE_END

@@ -1,0 +1,223 @@
+#include "observers/timeline/timeline_observer.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <new>
+#include <utility>
+
+#include "platform/memory.hpp"
+#include "platform/thread.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace timeline {
+
+TimelineObserver::TimelineObserver(Settings settings)
+    : settings_(std::move(settings)), clock_(settings_.clock), memory_(settings_.memory_limit) {
+  thread_logs_ = reinterpret_cast<ThreadLog**>(thread_log_table_.extend(limits::threads));
+  if (thread_logs_ == nullptr) throw std::bad_alloc();
+  const double watch_ticks = static_cast<double>(settings_.watch_from.count()) / clock_.period();
+  const double rate = settings_.sampling * settings_.sampling_roots;
+  thread_log_settings_.ring_bytes = settings_.ring_bytes;
+  thread_log_settings_.long_ticks = static_cast<std::uint64_t>(std::min(watch_ticks, 1e18));
+  thread_log_settings_.compact_weight = rate > 1e-30 ? static_cast<float>(1 / rate) : 1;
+  thread_log_settings_.least_ticks = static_cast<std::uint64_t>(std::min(
+      std::ceil(static_cast<double>(settings_.min_duration.count()) / clock_.period()), 1e18));
+  if (settings_.under_budget) budget_.emplace(settings_.clock, rate);
+  overhead_before_ = budget::overhead_so_far();
+  began_ = clock_.point();
+}
+
+TimelineObserver::~TimelineObserver() {
+  for (ThreadLog* thread_log = all_thread_logs_.load(); thread_log != nullptr;) {
+    ThreadLog* next = thread_log->next;
+    thread_log->~ThreadLog();
+    platform::free_pages(std::exchange(thread_log, next), sizeof(ThreadLog));
+  }
+}
+
+template <bool IsCounter, bool UnderBudget>
+Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>& recording) {
+  return Observer(
+      [thread_logs = recording->thread_logs_, recording](const Call& call) noexcept {
+        return Started([&](Started& started) {
+          ThreadLog* thread_log = thread_logs[call.thread_index()];
+          if (RECFN_DETAIL_UNLIKELY(thread_log == nullptr || !call.is_plain() ||
+                                    (UnderBudget && recording->budget_->in_force()) ||
+                                    !thread_log->is_bound_to(call.thread_id()) ||
+                                    !thread_log->ready_for(call))) {
+            return recording->start_slowly(call, started);
+          }
+          started.thread_log = thread_log;
+          thread_log->open_compact<IsCounter>(call, recording->clock_, started.open);
+        });
+      },
+      [self = recording.get()](const Call& call, const Started& started) noexcept {
+        const std::uint64_t now = self->clock_.ticks<IsCounter>();
+        ThreadLog* thread_log = started.thread_log;
+        if (RECFN_DETAIL_UNLIKELY(
+                thread_log == nullptr || !call.outputs().empty() ||
+                !thread_log->try_close_compact(*static_cast<OpenScope*>(started.open), now))) {
+          self->end_slowly(call, started, now);
+        }
+      },
+      ErrnoUntouched{});
+}
+
+Observer TimelineObserver::observer(const std::shared_ptr<TimelineObserver>& recording) {
+  const Settings& settings = recording->settings_;
+  const auto make =
+      !recording->clock_.is_counter()
+          ? (settings.under_budget ? make_observer<false, true> : make_observer<false, false>)
+          : (settings.under_budget ? make_observer<true, true> : make_observer<true, false>);
+  Observer observer = make(recording);
+  if (settings.under_budget) observer.sampling_sites();
+  observer.needs_inputs(settings.record_inputs)
+      .needs_outputs(settings.record_outputs)
+      .needs_instants()
+      .needs_counters()
+      .on_thread_event(
+          [recording](const ThreadEvent& event) { recording->on_thread_event(event); });
+  return observer;
+}
+
+// The clock is read last here, and first at the end, so that the copying is not in the scope's
+// time.
+void TimelineObserver::start_slowly(const Call& call, Started& started) noexcept {
+  started.thread_log = nullptr;
+  started.open = started.log_of_open_scope = nullptr;
+  const budget::Sample sample = budget_ ? budget_->begin(call) : budget::Sample();
+  if (sample.weight == 0) return;
+  started.use = sample.use;
+  const auto weight = static_cast<float>(call.weight() * sample.weight);
+  const bool is_point = call.kind() == Kind::instant || call.kind() == Kind::counter;
+  ThreadLog* thread_log = thread_log_for(call.thread_index(), call.thread_id());
+  if (thread_log == nullptr) {
+    (is_point ? lost_events_ : lost_scopes_).fetch_add(1, std::memory_order_relaxed);
+    return;
+  }
+  // Another observer may be the one that wants them.
+  const Arguments inputs = settings_.record_inputs ? call.inputs() : Arguments();
+  if (is_point) {
+    thread_log->write_point(call, inputs, clock_.ticks());
+    return;
+  }
+  if (call.kind() == Kind::scope && !call.has_dynamic_name() && inputs.empty() &&
+      weight == thread_log_settings_.compact_weight && thread_log->prepare(call)) {
+    (sample.use == nullptr ? started.thread_log : started.log_of_open_scope) = thread_log;
+    return clock_.is_counter() ? thread_log->open_compact<true>(call, clock_, started.open)
+                               : thread_log->open_compact<false>(call, clock_, started.open);
+  }
+  PendingStart* pending = thread_log->write_pending(call, weight, inputs);
+  if (pending != nullptr) thread_log->open_pending(*pending, clock_.ticks());
+  started.open = pending;
+}
+
+void TimelineObserver::end_slowly(const Call& call, const Started& started,
+                                  std::uint64_t now) noexcept {
+  if (started.open == nullptr) return;
+  const Arguments outputs = settings_.record_outputs ? call.outputs() : Arguments();
+  std::uint64_t begin = 0;
+  if (ThreadLog* own =
+          started.thread_log != nullptr ? started.thread_log : started.log_of_open_scope) {
+    auto& open = *static_cast<OpenScope*>(started.open);
+    begin = open.begin;
+    own->close_compact(open, outputs, now);
+  } else {
+    auto& pending = *static_cast<PendingStart*>(started.open);
+    begin = pending.words()[begin_word];
+    ThreadLog* thread_log = thread_log_for(call.thread_index(), call.thread_id());
+    if (thread_log == nullptr) {
+      lost_scopes_.fetch_add(1, std::memory_order_relaxed);
+      return PendingStartPool::give_back_from_afar(&pending);
+    }
+    thread_log->close_pending(pending, outputs, now);
+  }
+  if (started.thread_log == nullptr) {
+    budget::Sample{1, false, started.use}.end(now - std::min(now, begin));
+  }
+  if (settings_.watcher != nullptr &&
+      ticks_between(begin, now) >= static_cast<std::int64_t>(thread_log_settings_.long_ticks)) {
+    settings_.watcher->scope_ran_long(call, now - begin);
+  }
+}
+
+void TimelineObserver::on_thread_event(const ThreadEvent& event) noexcept {
+  using Type = ThreadEvent::Type;
+  // Only the start of a task is worth a new thread log.
+  ThreadLog* thread_log = thread_logs_[event.thread_index];
+  if (event.type != Type::context_entered &&
+      (thread_log == nullptr || (!thread_log->is_bound_to(event.thread_id) &&  //
+                                 thread_log->identity().id != event.thread_id))) {
+    return;
+  }
+  switch (event.type) {
+    case Type::renamed:
+    case Type::exiting:
+      return thread_log->describe_thread(event.type == Type::exiting);
+    case Type::context_captured:
+      return thread_log->write_context_mark(EventType::context_captured, event.context_id,
+                                            clock_.ticks());
+    case Type::context_left:
+      return thread_log->write_context_mark(EventType::context_left, event.context_id,
+                                            clock_.ticks());
+    case Type::context_entered:
+      thread_log = thread_log_for(event.thread_index, event.thread_id);
+      if (thread_log == nullptr) return;
+      return thread_log->write_context_mark(EventType::context_entered, event.context_id,
+                                            clock_.ticks());
+  }
+}
+
+// The thread's id tells that the index has changed hands. An `exiting` event could not: it does not
+// reach an observer of one context from the threads that merely worked for it.
+ThreadLog* TimelineObserver::thread_log_for(std::uint32_t thread_index,
+                                            std::uint32_t thread_id) noexcept {
+  ThreadLog* thread_log = thread_logs_[thread_index];
+  if (thread_log == nullptr) thread_log = add_thread_log(thread_index);
+  if (thread_log != nullptr && !thread_log->is_bound_to(thread_id)) {
+    thread_log->bind_thread(thread_id, thread_serials_);
+    if (settings_.watcher != nullptr) settings_.watcher->thread_arrived();
+  }
+  return thread_log;
+}
+
+ThreadLog* TimelineObserver::add_thread_log(std::uint32_t thread_index) noexcept {
+  void* memory = platform::allocate_pages(sizeof(ThreadLog));
+  if (memory == nullptr) return nullptr;
+  ThreadLog* thread_log = new (memory) ThreadLog(memory_, thread_log_settings_);
+  thread_log->next = all_thread_logs_.load();
+  while (!all_thread_logs_.compare_exchange_weak(thread_log->next, thread_log)) {
+  }
+  __atomic_store_n(&thread_logs_[thread_index], thread_log, __ATOMIC_RELEASE);
+  std::uint32_t count = thread_log_count_.load();
+  while (count <= thread_index &&
+         !thread_log_count_.compare_exchange_weak(count, thread_index + 1)) {
+  }
+  return thread_log;
+}
+
+const ThreadLog* TimelineObserver::own_thread_log() const noexcept {
+  const std::uint32_t index = current_thread_index();
+  const ThreadLog* own = index < limits::threads ? thread_logs_[index] : nullptr;
+  return own != nullptr && !own->identity().exited ? own : nullptr;
+}
+
+void TimelineObserver::restart() noexcept {
+  const ThreadLog* own = own_thread_log();
+  for (std::uint32_t index = 0; index < thread_log_count_.load(); ++index) {
+    ThreadLog* thread_log = thread_logs_[index];
+    if (thread_log == nullptr) continue;
+    const bool lives_on = thread_log == own;
+    thread_log->restart(lives_on ? platform::thread_id() : 0);
+    if (!lives_on) thread_logs_[index] = nullptr;
+  }
+  lost_scopes_.store(0);
+  lost_events_.store(0);
+  forget_thinning();
+  overhead_before_ = budget::overhead_so_far();
+  began_ = clock_.point();
+  if (settings_.watcher != nullptr) settings_.watcher->forked();
+}
+
+}  // namespace timeline
+RECFN_NAMESPACE_END

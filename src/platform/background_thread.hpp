@@ -1,0 +1,80 @@
+// A thread of the library's own. It takes none of the host's signals, and sleeps until its task is
+// due. All functions keep errno, and none is a cancellation point.
+#pragma once
+
+#include <recfn/detail/config.hpp>
+
+#include <pthread.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <system_error>
+#include <utility>
+
+#include "platform/fork.hpp"
+#include "platform/notifier.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace platform {
+
+class BackgroundThread {
+ public:
+  /// Gives the time until it is to run again. It must not throw, and a fork does not wait for it.
+  using Task = std::function<std::chrono::nanoseconds()>;
+  static constexpr std::chrono::nanoseconds until_woken = Notifier::for_ever;
+
+  /// A forked child has no such thread at first: most children go on to exec, and some need to be
+  /// single-threaded until then.
+  enum class InChild : bool { waits_for_start, resumes };
+
+  /// The task first runs `first_delay` after each start.
+  BackgroundThread(const char* name, Task task, std::chrono::nanoseconds first_delay,
+                   InChild in_child) noexcept
+      : name_(name), task_(std::move(task)), first_delay_(first_delay), in_child_(in_child) {}
+  BackgroundThread(const BackgroundThread&) = delete;
+  BackgroundThread& operator=(const BackgroundThread&) = delete;
+  ~BackgroundThread() { stop(); }
+
+  /// Does nothing if another call has started it or is starting it, or after stop().
+  std::error_code start() noexcept;
+  /// As start(), but throws std::system_error.
+  void start_or_throw();
+  /// Has the task run now, or once more if it is running. Async-signal-safe.
+  void wake() noexcept { woken_.notify(); }
+  /// Waits for a task that is running, and refuses later starts.
+  void stop() noexcept;
+  /// After stop() has returned.
+  void allow_start() noexcept { state_.store(State::idle); }
+
+  bool is_calling_thread() const noexcept;
+
+  /// In a forked child, starts the threads that resume there. Otherwise it is one load.
+  static void resume_all() noexcept;
+
+  /// The CPU time that all such threads of this process have taken.
+  static std::chrono::nanoseconds cpu_time_of_all() noexcept;
+
+ private:
+  enum class State : std::uint8_t { idle, to_resume, starting, started, stopped };
+
+  static void on_fork(void* self) noexcept;
+  bool claim(State from) noexcept { return state_.compare_exchange_strong(from, State::starting); }
+  std::error_code spawn() noexcept;
+  void run() noexcept;
+
+  const char* name_;
+  Task task_;
+  std::chrono::nanoseconds first_delay_;
+  InChild in_child_;
+  pthread_t thread_{};
+  std::atomic<std::uint32_t> thread_id_{0};
+  std::atomic<State> state_{State::idle};
+  Notifier woken_;
+  std::uint32_t wakes_served_ = 0;
+  ForkListener fork_listener_{&on_fork, this};
+};
+
+}  // namespace platform
+RECFN_NAMESPACE_END

@@ -1,0 +1,256 @@
+#include "platform/signals.hpp"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <system_error>
+
+#include "base/errno_keeper.hpp"
+#include "platform/fork.hpp"
+#include "platform/memory.hpp"
+#include "platform/thread.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace platform {
+namespace {
+
+struct SignalSlot {
+  // Handlers walk the list with no lock. They count themselves in `walkers` first, and both are
+  // sequentially consistent, so that whoever unlinks a listener can wait for them.
+  SignalListener* first;
+  std::atomic<int> walkers;
+  struct sigaction earlier;
+  // Ours is the handler, or one that a later handler may call.
+  bool in_chain;
+};
+
+// Changed under the ForkLock.
+SignalSlot signal_slots[NSIG];
+pthread_once_t signals_once = PTHREAD_ONCE_INIT;
+std::atomic<std::uint64_t> last_left_by_handler{0};
+
+// The earlier handler runs here too, and may need much. The lowest part is a guard.
+constexpr std::size_t signal_stack_bytes = std::size_t{320} << 10;
+constexpr std::size_t signal_stack_guard_bytes = std::size_t{64} << 10;
+ThreadExitHook signal_stack_hook;
+std::atomic<bool> signal_stack_hook_made{false};
+
+void free_signal_stack(void* memory) {
+  stack_t stack{};
+  ::sigaltstack(nullptr, &stack);
+  if (stack.ss_sp == static_cast<char*>(memory) + signal_stack_guard_bytes) {
+    stack.ss_flags = SS_DISABLE;
+    if (::sigaltstack(&stack, nullptr) != 0) return;
+  }
+  free_pages(memory, signal_stack_bytes);
+}
+
+void forget_walkers() {
+  for (SignalSlot& slot : signal_slots) slot.walkers.store(0);
+}
+
+void prepare_signals() {
+  signal_stack_hook_made.store(signal_stack_hook.create(&free_signal_stack));
+  listen_to_forks_for_good<forget_walkers>();
+}
+
+bool is_crash_signal(int signal) noexcept {
+  return std::count(std::begin(crash_signals), std::end(crash_signals), signal) != 0;
+}
+
+bool is_function(const struct sigaction& action) noexcept {
+  return action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
+}
+
+void call_handler(const struct sigaction& action, int signal, siginfo_t* info, void* registers) {
+  ::pthread_sigmask(SIG_BLOCK, &action.sa_mask, nullptr);
+  if ((action.sa_flags & SA_SIGINFO) != 0) {
+    action.sa_sigaction(signal, info, registers);
+  } else {
+    action.sa_handler(signal);
+  }
+}
+
+// As the OS would have, before a handler that asked for it. One that was installed after ours, and
+// calls it, is left in place.
+void reset_to_default(int signal, void (*ours)(int, siginfo_t*, void*)) noexcept {
+  struct sigaction action {};
+  if (::sigaction(signal, nullptr, &action) != 0 || action.sa_sigaction != ours) return;
+  action = {};
+  action.sa_handler = SIG_DFL;
+  ::sigaction(signal, &action, nullptr);
+}
+
+enum class Access : std::uint8_t { none, read, write };
+
+// The kernel touches the word, and fails where a thread would fault: first it adds 0 to it, and
+// then it compares it.
+Access access_to(const void* address) noexcept {
+  const std::uintptr_t word = reinterpret_cast<std::uintptr_t>(address) & ~std::uintptr_t{3};
+  std::uint32_t unwatched = 0;
+  constexpr int add_nothing = FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0);
+  if (::syscall(SYS_futex, &unwatched, FUTEX_WAKE_OP_PRIVATE, 0, 0L, word, add_nothing) >= 0) {
+    return Access::write;
+  }
+  const long compared = ::syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, &unwatched, 0);
+  return compared >= 0 || errno == EAGAIN ? Access::read : Access::none;
+}
+
+std::uint64_t fingerprint(const siginfo_t& info, const void* registers, Access access) noexcept {
+  std::uint64_t words[24] = {static_cast<std::uint64_t>(access)};
+  if (registers != nullptr) {
+    const mcontext_t& machine = static_cast<const ucontext_t*>(registers)->uc_mcontext;
+    std::memcpy(words + 1, &machine, std::min(sizeof words - sizeof *words, sizeof machine));
+  }
+  std::uint64_t hash = thread_id() ^ reinterpret_cast<std::uintptr_t>(info.si_addr) << 16;
+  for (const std::uint64_t word : words) hash = (hash ^ word) * 0x9E3779B97F4A7C15 + (hash >> 32);
+  return hash;
+}
+
+// Whether the thread has faulted in the very state that the earlier handler left it in, and so
+// would for ever. Like registers alone do not tell: a collector may have protected the page anew.
+bool is_unmended(const siginfo_t& info, const void* registers) noexcept {
+  const std::uint64_t left = last_left_by_handler.load();
+  if (left == 0) return false;
+  const Access access = access_to(info.si_addr);
+  return access != Access::write && fingerprint(info, registers, access) == left;
+}
+
+// Takes effect when the handler returns, so that a core file shows the place of the crash.
+void die_of(int signal, bool faults_again) noexcept {
+  struct sigaction action {};
+  action.sa_handler = SIG_DFL;
+  ::sigaction(signal, &action, nullptr);
+  if (!faults_again) ::raise(signal);
+}
+
+}  // namespace
+
+bool is_ordinary_signal(int signal) noexcept {
+  struct sigaction action {};
+  const base::ErrnoKeeper keeper;
+  return signal > 0 && signal < NSIG && signal != SIGKILL && signal != SIGSTOP &&
+         !is_crash_signal(signal) && ::sigaction(signal, nullptr, &action) == 0;
+}
+
+bool asks_to_end(int signal) noexcept { return signal == SIGINT || signal == SIGTERM; }
+
+const char* signal_name(int signal) noexcept {
+  struct Named {
+    int signal;
+    const char* name;
+  };
+  static constexpr Named names[] = {
+      {SIGSEGV, "SIGSEGV"},   {SIGBUS, "SIGBUS"},   {SIGILL, "SIGILL"},   {SIGFPE, "SIGFPE"},
+      {SIGABRT, "SIGABRT"},   {SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}, {SIGHUP, "SIGHUP"},
+      {SIGQUIT, "SIGQUIT"},   {SIGINT, "SIGINT"},   {SIGTERM, "SIGTERM"}, {SIGURG, "SIGURG"},
+      {SIGWINCH, "SIGWINCH"}, {SIGPROF, "SIGPROF"}};
+  for (const Named& named : names) {
+    if (named.signal == signal) return named.name;
+  }
+  return nullptr;
+}
+
+void SignalListener::handle(int signal, siginfo_t* info, void* registers) {
+  const base::ErrnoKeeper keeper;
+  SignalSlot& slot = signal_slots[signal];
+  const bool crash = is_crash_signal(signal);
+  const bool fault = crash && info != nullptr && info->si_code > 0;
+  if (fault && is_unmended(*info, registers)) return die_of(signal, true);
+
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  ::pthread_sigmask(SIG_BLOCK, &all, &before);
+  slot.walkers.fetch_add(1);
+  for (SignalListener* listener = __atomic_load_n(&slot.first, __ATOMIC_SEQ_CST);
+       listener != nullptr; listener = __atomic_load_n(&listener->next_, __ATOMIC_SEQ_CST)) {
+    listener->function_(listener->context_, signal);
+  }
+  const struct sigaction earlier = slot.earlier;
+  slot.walkers.fetch_sub(1);
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+
+  if (is_function(earlier)) {
+    if ((static_cast<unsigned>(earlier.sa_flags) & SA_RESETHAND) != 0)
+      reset_to_default(signal, &handle);
+    call_handler(earlier, signal, info, registers);
+  }
+  if (!crash) return;
+  const bool may_go_on = fault ? is_function(earlier) : earlier.sa_handler == SIG_IGN;
+  if (!may_go_on) return die_of(signal, fault);
+  if (fault) last_left_by_handler.store(fingerprint(*info, registers, access_to(info->si_addr)));
+}
+
+SignalListener::SignalListener(int signal, Function function, void* context)
+    : signal_(signal), function_(function), context_(context) {
+  ::pthread_once(&signals_once, &prepare_signals);
+  std::optional<ForkLock> lock(std::in_place);
+  SignalSlot& slot = signal_slots[signal];
+  struct sigaction present {};
+  ::sigaction(signal, nullptr, &present);
+  // To go in front of a handler that calls ours would make a loop.
+  if (!slot.in_chain || !is_function(present) || present.sa_handler == slot.earlier.sa_handler) {
+    struct sigaction ours {};
+    ours.sa_sigaction = &handle;
+    ours.sa_flags = SA_SIGINFO | SA_ONSTACK;
+    ours.sa_flags |=
+        is_function(present) ? present.sa_flags & (SA_RESTART | SA_NODEFER) : SA_RESTART;
+    slot.earlier = present;
+    if (::sigaction(signal, &ours, nullptr) != 0) {
+      const int code = errno;
+      lock.reset();
+      throw std::system_error(code, std::generic_category(),
+                              "recfn: cannot handle signal " + std::to_string(signal));
+    }
+    slot.in_chain = true;
+  }
+  next_ = slot.first;
+  __atomic_store_n(&slot.first, this, __ATOMIC_SEQ_CST);
+}
+
+SignalListener::~SignalListener() {
+  std::optional<ForkLock> lock(std::in_place);
+  SignalSlot& slot = signal_slots[signal_];
+  SignalListener** link = &slot.first;
+  while (*link != this) link = &(*link)->next_;
+  __atomic_store_n(link, next_, __ATOMIC_SEQ_CST);
+
+  struct sigaction present {};
+  ::sigaction(signal_, nullptr, &present);
+  if (slot.first == nullptr && present.sa_sigaction == &handle) {
+    ::sigaction(signal_, &slot.earlier, nullptr);
+    slot.in_chain = false;
+  }
+  lock.reset();
+  for (Backoff backoff; slot.walkers.load() != 0;) backoff.wait();
+}
+
+void ensure_signal_stack() noexcept {
+  const base::ErrnoKeeper keeper;
+  stack_t stack{};
+  if (!signal_stack_hook_made.load() || ::sigaltstack(nullptr, &stack) != 0) return;
+  if ((stack.ss_flags & SS_DISABLE) == 0) return;
+  auto* memory = static_cast<char*>(allocate_pages(signal_stack_bytes));
+  if (memory == nullptr) return;
+  if (!signal_stack_hook.arm(memory)) return free_pages(memory, signal_stack_bytes);
+  ::mprotect(memory, signal_stack_guard_bytes, PROT_NONE);
+  stack.ss_sp = memory + signal_stack_guard_bytes;
+  stack.ss_size = signal_stack_bytes - signal_stack_guard_bytes;
+  stack.ss_flags = 0;
+  ::sigaltstack(&stack, nullptr);
+}
+
+}  // namespace platform
+RECFN_NAMESPACE_END

@@ -1,0 +1,139 @@
+// The controller alone, with no clock.
+#include "observers/budget/controller.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <map>
+#include <random>
+
+namespace controller_tests {
+namespace {
+
+using namespace std::chrono_literals;
+using recfn::budget::Controller;
+using recfn::budget::Plan;
+using recfn::budget::SiteLoad;
+using recfn::budget::Thinning;
+using Loads = std::vector<SiteLoad>;
+using Sites = std::map<std::uint32_t, Thinning>;
+
+const recfn::budget::Costs some_costs{40ns, 100ns, 1ns};
+
+Sites sites_of(const Plan& plan) {
+  Sites sites;
+  for (const auto& [site, thinning] : plan.sites) sites[site] = thinning;
+  return sites;
+}
+
+Sites step(Controller& controller, const Loads& loads) {
+  return sites_of(controller.step(loads, {}));
+}
+Plan first_plan(const Loads& loads, double budget = 0.01) {
+  return Controller(budget, some_costs).step(loads, {});
+}
+
+double share_spent(const Loads& loads, const Plan& plan) {
+  Sites sites = sites_of(plan);
+  double nanoseconds = 0;
+  for (const SiteLoad& load : loads) {
+    const Thinning thinning = sites[load.site];
+    const double awake = load.calls * (thinning.period == 1 ? 40 : 1 + 99.0 / thinning.period);
+    nanoseconds += thinning.muted ? awake * plan.look_share : awake;
+  }
+  return nanoseconds / 1e9;
+}
+
+TEST(BudgetController, LeavesALoadThatFitsAlone) {
+  EXPECT_TRUE(first_plan({{0, 1, 200'000}, {0, 2, 40'000}}).sites.empty());
+}
+
+TEST(BudgetController, SamplesOnlyTheHotSiteAndSpendsAboutTheBudget) {
+  const Loads loads{{0, 1, 10}, {0, 2, 5e6}, {0, 3, 5000}};
+  const Plan plan = first_plan(loads);
+  ASSERT_EQ(plan.sites.size(), 1U);
+  EXPECT_EQ(plan.sites[0].site, 2U);
+  EXPECT_FALSE(plan.sites[0].thinning.muted);
+  EXPECT_NEAR(share_spent(loads, plan), 0.01, 0.0003);
+}
+
+TEST(BudgetController, MutesTheMostFrequentWhereSkipsAloneExceedTheBudget) {
+  const Loads loads{{0, 1, 1e8}, {0, 2, 1e6}, {0, 3, 100}};
+  const Plan plan = first_plan(loads);
+  Sites sites = sites_of(plan);
+  EXPECT_TRUE(sites[1].muted);
+  EXPECT_TRUE(!sites[2].muted && sites[2].period > 1);
+  EXPECT_EQ(sites[3], Thinning());
+  EXPECT_NEAR(share_spent(loads, plan), 0.01, 0.0003);
+}
+
+TEST(BudgetController, OfTwoSitesThatAreAsFrequentTheShorterGoesFirst) {
+  for (const std::uint32_t shorter : {1U, 2U}) {
+    const Plan plan = first_plan(
+        {{0, shorter, 120'000, 10ns}, {0, 3 - shorter, 120'000, 5us}, {0, 4, 1e6, 10ns}});
+    Sites sites = sites_of(plan);
+    EXPECT_GT(sites[shorter].period, 1U);
+    EXPECT_EQ(sites[3 - shorter], Thinning());
+  }
+}
+
+TEST(BudgetController, KeepsAnyLoadWithinTheBudgetAndHotterSitesThinner) {
+  std::mt19937_64 random(3);
+  for (int trial = 0; trial < 500; ++trial) {
+    Loads loads(1 + random() % (trial % 10 == 0 ? 400 : 20));
+    std::uint32_t site = 0;
+    for (SiteLoad& load : loads) load = {0, ++site, double(1 + random() % (2U << random() % 27))};
+    const Plan plan = first_plan(loads);
+    ASSERT_LE(share_spent(loads, plan), 0.01) << trial;
+    Sites sites = sites_of(plan);
+    for (const SiteLoad& a : loads) {
+      for (const SiteLoad& b : loads) {
+        const Thinning hotter = sites[a.site];
+        const Thinning cooler = sites[b.site];
+        ASSERT_TRUE(a.calls <= b.calls ||
+                    std::tie(hotter.muted, hotter.period) >= std::tie(cooler.muted, cooler.period));
+      }
+    }
+  }
+}
+
+TEST(BudgetController, GivesEachThreadItsOwnBudgetAndFollowsTheBusiest) {
+  EXPECT_TRUE(first_plan({{0, 1, 200'000}, {1, 1, 200'000}, {2, 1, 200'000}}).sites.empty());
+  EXPECT_EQ(sites_of(first_plan({{0, 1, 1e6}, {1, 1, 4e6}, {2, 1, 10}})),
+            sites_of(first_plan({{0, 1, 4e6}})));
+}
+
+TEST(BudgetController, ManyThreadsOnFewCpusShareTheBudgetOfThoseCpus) {
+  Loads loads;
+  for (std::uint32_t thread = 0; thread < 100; ++thread) loads.push_back({thread, 1, 100'000});
+  const Plan plan = Controller(0.01, some_costs).step(loads, {2});
+  EXPECT_NEAR(share_spent(loads, plan), 0.02, 0.001);
+}
+
+TEST(BudgetController, FollowsLoadUpAtOnceAndDownWithinAFewSteps) {
+  Controller controller(0.01, some_costs);
+  const std::uint32_t busy = step(controller, {{0, 1, 1e6}})[1].period;
+  EXPECT_GT(step(controller, {{0, 1, 5e6}})[1].period, 5 * busy);
+  EXPECT_GT(step(controller, {})[1].period, 1U) << "one pause must not bring back the full cost";
+  for (int i = 0; i < 2; ++i) step(controller, {});
+  EXPECT_EQ(step(controller, {}), Sites{});
+}
+
+TEST(BudgetController, LeavesRareAndExemptSitesWholeWhateverTheBudget) {
+  const Plan plan = first_plan({{0, 1, 100}, {0, 2, 1e6}, {0, 3, 1e6, {}, true}}, 1e-12);
+  ASSERT_EQ(plan.sites.size(), 1U);
+  EXPECT_EQ(plan.sites[0].site, 2U);
+  EXPECT_TRUE(plan.exceeded);
+  EXPECT_FALSE(first_plan({{0, 2, 1e6}, {0, 3, 1000, {}, true}}).exceeded);
+}
+
+TEST(BudgetController, TheBrakeSamplesOrMutesByHowDenseTheBurstIs) {
+  const Controller controller(0.01, some_costs);
+  EXPECT_EQ(controller.brake(50'000), Thinning());
+  EXPECT_NEAR(controller.brake(1e6).period, 40, 1);
+  EXPECT_FALSE(controller.brake(1e6).muted);
+  EXPECT_TRUE(controller.brake(1e8).muted);
+}
+
+}  // namespace
+}  // namespace controller_tests
