@@ -36,15 +36,15 @@ namespace {
 void (*volatile body)() = [] {};
 
 // The statement after the call keeps it from becoming a jump, and the functions from being merged.
-#define DEFINE(name)           \
-  void bare_##name() {         \
-    body();                    \
-    asm volatile("# " #name);  \
-  }                            \
-  void guarded_##name() {      \
-    RECFN_SCOPE(#name);        \
-    body();                    \
-    asm volatile("# " #name);  \
+#define DEFINE(name)          \
+  void bare_##name() {        \
+    body();                   \
+    asm volatile("# " #name); \
+  }                           \
+  void guarded_##name() {     \
+    RECFN_SCOPE(#name);       \
+    body();                   \
+    asm volatile("# " #name); \
   }
 #define LIST_BARE(name) bare_##name,
 #define LIST_GUARDED(name) guarded_##name,

@@ -78,7 +78,10 @@ def run_pair(first: Path, second: Path, setting: str | None, seconds: float) -> 
         if any(process.returncode != 0 for process in processes):
             raise SystemExit(f"{first.name} or {second.name} failed")
         summary = None if setting is None else json.loads(Path(folder, "summary.json").read_text())
-    pair = (Run(**json.loads(outputs[0]), summary=None), Run(**json.loads(outputs[1]), summary=summary))
+    pair = (
+        Run(**json.loads(outputs[0]), summary=None),
+        Run(**json.loads(outputs[1]), summary=summary),
+    )
     if pair[0].result != pair[1].result:
         raise SystemExit(f"{first.name} and {second.name} give different results")
     return pair
@@ -115,7 +118,11 @@ def report(folder: Path, library: str, seconds: float, rounds: int) -> None:
     print(f"{'RECFN=summary and this, against idle':<50}{'':<38}Mean   Calls  Overhead")
     for setting, target in SETTINGS:
         pairs = compare("recfn", "recfn", setting)
-        mean = median_of(pairs, lambda a, b: b.row("request")["mean_ns"] / 1e9 / a.wall) if "sampling" not in setting else None
+        mean = (
+            median_of(pairs, lambda a, b: b.row("request")["mean_ns"] / 1e9 / a.wall)
+            if "sampling" not in setting
+            else None
+        )
         found = median_of(pairs, lambda _, b: b.calls() / calls)
         reported = median_of(pairs, lambda a, b: b.reported_overhead() / a.cpu)
         measured = median_of(pairs, lambda a, b: b.cpu / a.cpu - 1)
@@ -136,7 +143,9 @@ def main() -> None:
     arguments = parser.parse_args()
     print("Mean: what the summary gives for the outer scope / its time when idle (target 1.05)")
     print("Calls: of all scopes in the summary / the true number")
-    print("Overhead: over the whole run, start-up included (target: within a factor of 1.5 over 2%)")
+    print(
+        "Overhead: over the whole run, start-up included (target: within a factor of 1.5 over 2%)"
+    )
     for library in arguments.library or ["rapidjson", "stb"]:
         report(arguments.folder.resolve(), library, arguments.time, arguments.rounds)
 

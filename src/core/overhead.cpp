@@ -14,7 +14,9 @@ namespace {
 
 constexpr std::uint64_t longest_round = 2048;
 // A skipped call is too short to time. It takes two jumps and a write to memory.
-constexpr double cycles_for_skipped_call = 4;
+constexpr double cycles_for_skipped_call = 3;
+// The CPU does some of a step alongside the program's own work: this much in bench/real_code.
+constexpr double overlapped_cycles = 25;
 // A step that takes longer than this, and far longer than others, was preempted.
 constexpr double longest_step = 50e-6;
 
@@ -44,6 +46,7 @@ void OverheadMeter::add_skipped(std::uint64_t calls) noexcept {
 void OverheadMeter::add_step(double seconds, std::uint16_t calls) noexcept {
   seconds = std::clamp(seconds, 0.0, std::max(longest_step, 16 * typical_step_));
   typical_step_ += (seconds - typical_step_) / 16;
+  seconds -= std::min(seconds / 3, overlapped_cycles * platform::cycle_time().count());
   seconds_.store(seconds_.load() + seconds * calls, std::memory_order_relaxed);
 }
 
@@ -72,7 +75,10 @@ Observer& Observer::needs_overhead(bool yes) noexcept {
 }
 
 std::chrono::nanoseconds observing_time() noexcept {
-  detail::warn_of_older_guards();
+  // For programs that never exit. Seldom, since a fork meanwhile would leave the loader locked.
+  static std::atomic<std::int64_t> last_look{-1};
+  const std::int64_t now = platform::monotonic_time() / std::chrono::seconds(10);
+  if (last_look.exchange(now) != now) detail::warn_of_older_guards();
   double seconds = 0;
   detail::any_thread([&](const detail::ThreadState& thread) {
     seconds += thread.meter.seconds();

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <new>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -78,9 +79,10 @@ class Budget {
     // After a failure, for want of memory, it tries again.
     nanoseconds delay = usual_interval;
     bool exceeded = false;
+    const nanoseconds spent = observing_time();  // Outside the lock: it may report an error.
     base::attempt([&] {
       const std::lock_guard<std::mutex> lock(lock_);
-      delay = in_force.load() ? step_if_due() : platform::BackgroundThread::until_woken;
+      delay = in_force.load() ? step_if_due(spent) : platform::BackgroundThread::until_woken;
       exceeded = exceeded_ && !std::exchange(reported_, true);
     });
     if (exceeded) {
@@ -126,6 +128,7 @@ class Budget {
       last_cpu_time_ = platform::process_cpu_time();
       last_own_time_ = platform::BackgroundThread::cpu_time_of_all();
     }
+    last_spent_.reset();
     share_ = share;
     in_force.store(share > 0);
     interval_ = usual_interval;
@@ -135,22 +138,22 @@ class Budget {
     throttle.wake_stepper_when_busy();
   }
 
-  nanoseconds step_if_due() {
+  nanoseconds step_if_due(nanoseconds spent) {
     const nanoseconds now = clock_.point().time;
     const nanoseconds elapsed = now - last_step_;
     if (throttle.take_braked()) interval_ = shortest_interval;
     // A look may end as late as four times its length.
-    const auto earliest = std::max(
-        interval_ * 3 / 4, std::chrono::ceil<nanoseconds>(std::min(4 * look_, look_ + Seconds(2e-3))));
+    const auto earliest =
+        std::max(interval_ * 3 / 4,
+                 std::chrono::ceil<nanoseconds>(std::min(4 * look_, look_ + Seconds(2e-3))));
     if (elapsed < earliest) return std::min(earliest - elapsed, usual_interval);
 
     std::vector<SiteLoad> loads = take_loads(elapsed);
     double calls = 0;
     for (const SiteLoad& load : loads) calls += load.calls * Seconds(elapsed).count();
-    const Plan plan = controller_.step(std::move(loads), activity_in(elapsed));
+    const Plan plan = controller_.step(std::move(loads), activity_in(elapsed, spent));
     last_step_ = now;
     exceeded_ = plan.exceeded;
-    interval_ = std::min(interval_ * 3 / 2, std::max(usual_interval, interval_));
     apply(plan);
     if (plan.sites.empty() && calls < 512) {
       throttle.wake_stepper_when_busy();
@@ -171,7 +174,7 @@ class Budget {
     return loads;
   }
 
-  Controller::Activity activity_in(Seconds elapsed) noexcept {
+  Controller::Activity activity_in(Seconds elapsed, nanoseconds spent) noexcept {
     if (function_ != nullptr) return {};
     const nanoseconds cpu_time = platform::process_cpu_time();
     const nanoseconds own_time = platform::BackgroundThread::cpu_time_of_all();
@@ -179,17 +182,21 @@ class Budget {
     const double own = (own_time - std::exchange(last_own_time_, own_time)) / elapsed;
     // The library's threads are paid first, but leave at least half. And in a process that goes on
     // working, a look that saw nothing may only have missed its threads.
-    return {busy - std::min(own / share_, busy / 2), busy > 0.2 ? 0.6 : 0.25};
+    Controller::Activity activity{busy - std::min(own / share_, busy / 2), busy > 0.2 ? 0.6 : 0.25};
+    // The quick steps after a burst would only see that burst.
+    const std::optional<nanoseconds> before = std::exchange(last_spent_, spent);
+    if (before && interval_ >= usual_interval) activity.spent = (spent - *before) / elapsed;
+    return activity;
   }
 
   void apply(const Plan& plan) {
     const std::uint32_t step = ++steps;
     const bool looks = std::any_of(plan.sites.begin(), plan.sites.end(),
                                    [](const ThinnedSite& each) { return each.thinning.muted; });
-    if (interval_ >= usual_interval) {
-      const Seconds affordable = std::min(shortest_look / plan.look_share, Seconds(1));
-      interval_ = std::max(usual_interval, std::chrono::ceil<nanoseconds>(affordable));
-    }
+    // It grows by steps, so that no one look stands for most of a short run.
+    const Seconds affordable = std::min(shortest_look / plan.look_share, Seconds(1));
+    interval_ = std::min(interval_ * 3 / 2,
+                         std::max(usual_interval, std::chrono::ceil<nanoseconds>(affordable)));
     look_ = looks ? std::max(shortest_look, plan.look_share * Seconds(interval_)) : Seconds();
     look_share_.store(look_ / interval_);
 
@@ -262,6 +269,7 @@ class Budget {
   Seconds look_{};
   nanoseconds last_cpu_time_{};
   nanoseconds last_own_time_{};
+  std::optional<nanoseconds> last_spent_;
   bool exceeded_ = false;
   bool reported_ = false;
   platform::ForkListener fork_listener_{&on_fork, this};

@@ -10,6 +10,8 @@ namespace {
 
 // A process that is mostly idle may spend as if it kept this many CPUs busy.
 constexpr double least_busy_cpus = 0.25;
+// Beyond this, the cause is an observer outside the budget, which no thinning makes up for.
+constexpr double most_excess = 4;
 
 double calls_of(const std::vector<SiteLoad>& loads) noexcept {
   double calls = 0;
@@ -37,18 +39,23 @@ void join_by(std::vector<Item>& items, Key key, Join join) {
 
 Plan Controller::step(Loads loads, const Activity& activity) {
   remember(std::move(loads), activity.decay);
+  const double of_all_threads = budget_ * std::max(activity.busy_cpus, least_busy_cpus);
+  if (activity.spent) {
+    excess_ *= 1 + (std::min(*activity.spent / of_all_threads, 3.0) - 1) / 8;
+    excess_ = std::clamp(excess_, 1.0, most_excess);
+  }
   Plan plan;
   for (auto first = demand_.begin(); first != demand_.end();) {
     const auto end = std::find_if(
         first, demand_.end(), [&](const SiteLoad& load) { return load.thread != first->thread; });
-    plan_within(budget_, {first, end}, plan);
+    plan_within(budget_ / excess_, {first, end}, plan);
     first = end;
   }
   Loads of_process = demand_;
   join_by(
       of_process, [](const SiteLoad& load) { return load.site; },
       [](SiteLoad& sum, const SiteLoad& load) { sum.calls += load.calls; });
-  plan_within(budget_ * std::max(activity.busy_cpus, least_busy_cpus), std::move(of_process), plan);
+  plan_within(of_all_threads / excess_, std::move(of_process), plan);
 
   // A rate holds for all threads, so the strictest decides.
   join_by(
@@ -89,13 +96,14 @@ void Controller::plan_within(double allowance, Loads loads, Plan& plan) const {
             [&](const SiteLoad& a, const SiteLoad& b) { return rank(a) < rank(b); });
   double exempt = 0;
   for (const SiteLoad& load : loads) exempt += load.exempt ? load.calls * measured : 0;
-  plan.exceeded = plan.exceeded || exempt > allowance;
+  plan.exceeded = plan.exceeded || exempt > allowance * excess_;
   double whole = exempt;
   Loads thinned;
   for (const SiteLoad& load : loads) {
     if (load.exempt) continue;
-    if (load.calls <= rare || (thinned.empty() && whole + load.calls * measured <= allowance / 2)) {
-      whole += load.calls * measured;
+    const double cost = load.calls * costs_.sampled.count();  // They are few, so caches are cold.
+    if (load.calls <= rare || (thinned.empty() && whole + cost <= allowance / 2)) {
+      whole += cost;
     } else {
       thinned.push_back(load);
     }
@@ -107,7 +115,7 @@ void Controller::plan_within(double allowance, Loads loads, Plan& plan) const {
   for (const SiteLoad& load : thinned) {
     const double each = std::max((left - skips) / static_cast<double>(thinned.size()),
                                  rare * costs_.sampled.count());
-    if (load.calls * (costs_.measured - costs_.skipped).count() <= each) continue;
+    if (load.calls * (costs_.sampled - costs_.skipped).count() <= each) continue;
     plan.sites.push_back({load.site, {period_for(load.calls, each), false}});
   }
 }
@@ -131,7 +139,8 @@ double Controller::plan_muting(double allowance, Loads& thinned, Plan& plan) con
   for (const SiteLoad& load : muted) {
     plan.sites.push_back({load.site, {period_for(load.calls, each), true}});
   }
-  const double for_looks = thinned.empty() ? allowance : allowance / 2;
+  const double for_looks =
+      thinned.empty() ? allowance : allowance - std::max(2 * skips, allowance / 8);
   plan.look_share = std::min(plan.look_share, for_looks / (1.5 * skips_in_look));
   return allowance - for_looks;
 }

@@ -5,6 +5,7 @@
 #include <recfn/detail/config.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "observers/budget/costs.hpp"
@@ -62,6 +63,8 @@ class Controller {
     /// What is left of a site's earlier load if it has less now. Loads rise at once and fall by
     /// steps, so that a short pause does not bring back the full cost.
     double decay = 0.25;
+    /// The CPUs that measuring has kept busy since the last step, if that is known.
+    std::optional<double> spent{};
   };
 
   Controller(double budget, const Costs& costs) noexcept : budget_(budget), costs_(costs) {}
@@ -82,6 +85,8 @@ class Controller {
 
   double budget_;
   Costs costs_;
+  /// How many times more than `costs_` measuring turns out to cost in this program.
+  double excess_ = 1;
   Loads demand_;  // By thread, and then by site.
 };
 

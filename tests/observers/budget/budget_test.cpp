@@ -137,10 +137,10 @@ TEST(Budget, AHotSiteThatTurnsRareIsMeasuredInFullAgain) {
 
 TEST(Budget, ASnapshotIsExactIfNoCallWasSkippedBeforeIt) {
   const recfn::Statistics statistics(with_budget<recfn::StatisticsOptions>(1e-4));
-  for (int i = 0; i < 1000; ++i) hot(30us);
+  for (int i = 0; i < 1000; ++i) hot(40us);
   const recfn::ScopeStats stats = row(statistics.snapshot(), "hot");
   EXPECT_FALSE(stats.estimated);
-  EXPECT_EQ(stats.self, 30ms);
+  EXPECT_EQ(stats.self, 40ms);
   EXPECT_LT(row(statistics.snapshot(), "hot").sampling_rate, 0.1);
 }
 

@@ -38,7 +38,7 @@ double share_spent(const Loads& loads, const Plan& plan) {
   double nanoseconds = 0;
   for (const SiteLoad& load : loads) {
     const Thinning thinning = sites[load.site];
-    const double awake = load.calls * (thinning.period == 1 ? 40 : 1 + 99.0 / thinning.period);
+    const double awake = load.calls * (plan.sites.empty() ? 40 : 1 + 99.0 / thinning.period);
     nanoseconds += thinning.muted ? awake * plan.look_share : awake;
   }
   return nanoseconds / 1e9;
@@ -57,6 +57,20 @@ TEST(BudgetController, SamplesOnlyTheHotSiteAndSpendsAboutTheBudget) {
   EXPECT_NEAR(share_spent(loads, plan), 0.01, 0.0003);
 }
 
+TEST(BudgetController, MakesUpForCostsThatItUnderestimates) {
+  const Loads loads{{0, 1, 10}, {0, 2, 1e6}, {0, 3, 5e8}};
+  Controller controller(0.01, some_costs);
+  Controller::Activity activity{1};
+  const auto settle = [&](double real_costs) {
+    for (int i = 0; i < 60; ++i) {
+      activity.spent = real_costs * share_spent(loads, controller.step(loads, activity));
+    }
+    return *activity.spent;
+  };
+  EXPECT_NEAR(settle(3), 0.01, 0.0005);
+  EXPECT_NEAR(settle(1), 0.01, 0.0005);
+}
+
 TEST(BudgetController, MutesTheMostFrequentWhereSkipsAloneExceedTheBudget) {
   const Loads loads{{0, 1, 1e8}, {0, 2, 1e6}, {0, 3, 100}};
   const Plan plan = first_plan(loads);
@@ -69,8 +83,8 @@ TEST(BudgetController, MutesTheMostFrequentWhereSkipsAloneExceedTheBudget) {
 
 TEST(BudgetController, OfTwoSitesThatAreAsFrequentTheShorterGoesFirst) {
   for (const std::uint32_t shorter : {1U, 2U}) {
-    const Plan plan = first_plan(
-        {{0, shorter, 120'000, 10ns}, {0, 3 - shorter, 120'000, 5us}, {0, 4, 1e6, 10ns}});
+    const Plan plan =
+        first_plan({{0, shorter, 45'000, 10ns}, {0, 3 - shorter, 45'000, 5us}, {0, 4, 1e6, 10ns}});
     Sites sites = sites_of(plan);
     EXPECT_GT(sites[shorter].period, 1U);
     EXPECT_EQ(sites[3 - shorter], Thinning());
