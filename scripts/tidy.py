@@ -41,6 +41,7 @@ def group_sources(build: Path, pattern: str) -> dict[Group, list[str]]:
 
 def check(unit: Path, flags: tuple[str, ...], sources: list[str]) -> bool:
     lines = [f'#include "{source}"  // NOLINT(bugprone-suspicious-include)\n' for source in sources]
+    unit = unit.with_suffix(Path(sources[0]).suffix)
     unit.write_text("".join(lines))
     command = [
         "clang-tidy",
@@ -78,7 +79,7 @@ def main() -> int:
     with ThreadPoolExecutor(arguments.jobs) as pool:
         # The analyser looks into included sources only from a file with this name.
         results = [
-            pool.submit(check, build / "tidy" / f"UnifiedSource{number}.cpp", *batch)
+            pool.submit(check, build / "tidy" / f"UnifiedSource{number}", *batch)
             for number, batch in enumerate(batches)
         ]
     failed = sum(not result.result() for result in results)

@@ -1,4 +1,4 @@
-"""Copies a library's headers, with `BENCH_GUARD;` at the top of each function of ten lines or more."""
+"""Copies a library's headers, and puts `BENCH_GUARD;` in each function of ten lines or more."""
 
 import argparse
 import json

@@ -107,7 +107,8 @@ def report(folder: Path, library: str, seconds: float, rounds: int) -> None:
     calls = counted.calls()
     print(
         f"\n{library}: {(folder / f'{library}.guards').read_text()} guards; "
-        f"a request takes {idle.cpu * 1e6:.0f} us, and runs one every {idle.cpu / calls * 1e9:.1f} ns"
+        f"a request takes {idle.cpu * 1e6:.0f} us, "
+        f"and runs one every {idle.cpu / calls * 1e9:.1f} ns"
     )
     print(f"{'Idle, against no guards':<50}{'Time (range)':<27}Target")
     print(f"{'no guards again':<50}{time_column(compare('bare', 'bare'), None)}")

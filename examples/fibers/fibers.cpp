@@ -26,8 +26,8 @@ fiber serve_request(fiber&& scheduler) {
 }
 
 struct Task {
-  fiber continuation;
   recfn::ScopeStack scopes;
+  fiber continuation;
 
   void resume() {
     scopes.swap_with_thread();
@@ -41,7 +41,7 @@ struct Task {
 int main() {
   recfn::Statistics statistics;
   std::deque<Task> tasks;
-  for (int i = 0; i < 3; ++i) tasks.push_back({fiber(serve_request), {}});
+  for (int i = 0; i < 3; ++i) tasks.push_back({{}, fiber(serve_request)});
   {
     RECFN_SCOPE("scheduler");
     for (; !tasks.empty(); tasks.pop_front()) {

@@ -188,11 +188,17 @@ RECFN_DETAIL_NOINLINE recfn_step count_down_and_enrol(recfn_site& site, const ch
   return choose(site, entry, thread);
 }
 
-// A scope inside a callback may have used up the countdown. Left at zero, that would make the next
-// call outside a sample.
+// A scope inside a callback uses up its turn in the countdown, be that a skip or a sample. To drop
+// only the samples would bias the calls outside.
 __attribute__((cold, noinline)) recfn_step ignore_inside_callback(Entry entry) noexcept {
   ThreadWords& words = thread_words();
-  if (words.state->plan.counts_down && words.ticket <= words.state->plan.epoch) void_ticket(words);
+  const DispatchPlan& plan = words.state->plan;
+  if (!plan.counts_down) return unobserved(entry);
+  if (words.ticket > plan.epoch) {
+    --words.ticket;
+  } else {
+    void_ticket(words);
+  }
   return unobserved(entry);
 }
 

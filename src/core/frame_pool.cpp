@@ -25,9 +25,9 @@ Chunk* FramePool::add_chunk(ThreadState& owner) noexcept {
   return chunk;
 }
 
-bool FramePool::grow_stack(ThreadState& owner) noexcept {
+void FramePool::grow_stack(ThreadState& owner) noexcept {
   Chunk* chunk = stack_frames_ < limits::depth ? add_chunk(owner) : nullptr;
-  if (chunk == nullptr) return false;
+  if (chunk == nullptr) return;
   Frame* last = top;
   for (Frame& frame : chunk->frames) {
     frame.fields().slot = frame.fields().depth = static_cast<std::uint16_t>(stack_frames_++);
@@ -35,7 +35,6 @@ bool FramePool::grow_stack(ThreadState& owner) noexcept {
     last = last->next = &frame;
   }
   chunks_.store(chunk, std::memory_order_release);  // Pairs with any_frame().
-  return true;
 }
 
 bool FramePool::refill_async(ThreadState& owner) noexcept {

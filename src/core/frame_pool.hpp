@@ -18,7 +18,7 @@ namespace detail {
 /// call uses begin at different places, and leave the start of a page to the observers' own data.
 struct Chunk {
   Chunk* next;
-  char before_frames[0x300 - sizeof next];
+  char before_frames[0x300 - sizeof(void*)];
   Frame frames[frames_in_chunk];
   char before_observers[0xA00 + 0x1000 - 0x300 - sizeof frames];
   StartedObserver observers[most_observers * frames_in_chunk];
@@ -37,8 +37,8 @@ class FramePool {
 
   /// Null at the limit or without memory.
   Frame* push(ThreadState& owner) noexcept {
-    if (RECFN_DETAIL_UNLIKELY(top->next == nullptr) && !grow_stack(owner)) return nullptr;
-    return top = top->next;
+    if (RECFN_DETAIL_UNLIKELY(top->next == nullptr)) grow_stack(owner);
+    return top->next != nullptr ? top = top->next : nullptr;
   }
   /// What pop_async() gives, unless it is null.
   Frame* next_async() const noexcept { return free_async_; }
@@ -89,7 +89,7 @@ class FramePool {
 
  private:
   Chunk* add_chunk(ThreadState& owner) noexcept;
-  bool grow_stack(ThreadState& owner) noexcept;
+  void grow_stack(ThreadState& owner) noexcept;
   bool refill_async(ThreadState& owner) noexcept;
   void withdraw_tree(const Frame& giver) noexcept;
   void move_above_top(Frame& frame) noexcept;

@@ -19,7 +19,10 @@ bool is_announced(const ObserverSlot& slot) noexcept {
 
 bool is_announced_by_idle_fiber(const ObserverSlot& slot) noexcept {
   return any_thread([&](const ThreadState& thread) {
-    return thread.owner.load() <= ThreadState::set_aside && announces(thread, slot);
+    const std::uintptr_t owner = thread.owner.load();
+    const bool waits_for_us =
+        owner == ThreadState::set_aside && thread.set_aside_by.load() == platform::thread_token();
+    return (owner == 0 || waits_for_us) && announces(thread, slot);
   });
 }
 

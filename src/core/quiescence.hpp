@@ -78,7 +78,7 @@ inline Hazard* free_hazard(ThreadState& thread) noexcept {
 /// Whether any thread announces the slot. Conclusive only after all threads were fenced.
 bool is_announced(const ObserverSlot& slot) noexcept;
 
-/// Whether a fiber was switched out inside one of its callbacks, and so may be waiting for us.
+/// Whether a fiber is inside one of its callbacks, and waits for this thread or will never resume.
 bool is_announced_by_idle_fiber(const ObserverSlot& slot) noexcept;
 
 /// Whether any scope still owes the observer an end.

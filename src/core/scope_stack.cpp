@@ -16,7 +16,8 @@ void ScopeStack::swap_with_thread() noexcept {
   detail::ThreadWords& words = detail::thread_words();
   ThreadState* outgoing = words.state;
   const bool in_use = outgoing != nullptr && (!outgoing->frames.empty() || outgoing->is_busy());
-  if (!in_use && state_ == nullptr) return;
+  const bool is_foreign = outgoing != nullptr && outgoing->attached_by != platform::thread_token();
+  if (!in_use && !is_foreign && state_ == nullptr) return;
 
   const EnabledGuard unobserved(false);
   words.has_swapped_scopes = true;
@@ -35,6 +36,7 @@ void ScopeStack::swap_with_thread() noexcept {
     }
   }
   if (in_use) {
+    outgoing->set_aside_by.store(platform::thread_token());
     outgoing->owner.store(ThreadState::set_aside);
   } else {
     detail::vacate(*outgoing);

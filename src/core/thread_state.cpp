@@ -86,6 +86,7 @@ void set_thread_id(ThreadState& thread, std::uint32_t id) noexcept {
 
 void on_thread_exit(void* argument) {
   ThreadWords& words = thread_words();
+  if (words.has_swapped_scopes) attach_thread(words);  // To tell observers of the exit.
   if (++words.exit_rounds < last_exit_round && exit_hook.arm(argument)) return;
 
   ThreadState* thread = words.state;
@@ -150,6 +151,7 @@ ThreadState* attach_thread(ThreadWords& words) noexcept {
   ThreadState* thread = reuse_state();
   if (thread == nullptr) thread = make_state();
   if (thread == nullptr) return nullptr;
+  thread->attached_by = platform::thread_token();
   // The state that has the thread's own id may be set aside.
   set_thread_id(*thread,
                 words.has_swapped_scopes ? first_fiber_id + thread->index : platform::thread_id());

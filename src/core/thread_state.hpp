@@ -48,6 +48,9 @@ struct ThreadState {
   std::uint64_t ids_given = 0;
   /// Seeded from that of ThreadWords whenever the thread is prepared.
   std::uint64_t random = 0;
+  /// The tokens of the thread that it has its id from, and of the last that set it aside.
+  std::uintptr_t attached_by = 0;
+  std::atomic<std::uintptr_t> set_aside_by{0};
   bool named = false;
   char name[limits::thread_name_bytes + 1] = {};
   ThreadObservers own;

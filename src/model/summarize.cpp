@@ -103,7 +103,7 @@ class Summarizer {
       row.inputs = key_.substr(inputs_start);
       row.async = async;
       const auto thinned = thinned_names_.find(site.name);
-      is_thinned_.push_back(thinned != thinned_names_.end());
+      is_thinned_.push_back(thinned != thinned_names_.end() ? 1 : 0);
       row.muted = is_thinned_.back() && thinned->second;
       if (options_.group_by_thread) row.thread = thread_label(trace_, thread);
     } else if (std::string& category = summary_.rows[entry->second].category;

@@ -16,6 +16,7 @@ struct Suspended {
   ScopeStack scopes;
   Starts starts;
   std::uint64_t task_in_effect = 0;
+  std::uint64_t thread = 0;
 
   void swap_with_thread() noexcept {
     scopes.swap_with_thread();
@@ -28,7 +29,8 @@ struct Suspended {
 };
 
 struct GreenletThread {
-  bool followed;
+  /// Differs between all threads that are followed; 0 for the others.
+  std::uint64_t number;
   const void* current;
 };
 thread_local GreenletThread greenlet_thread;
@@ -41,8 +43,13 @@ std::unordered_map<const void*, Suspended>& suspended() {
 
 void switch_scopes(const void* origin, const void* target) {
   Suspended state;
-  if (auto resumed = suspended().extract(target)) state = std::move(resumed.mapped());
+  // A greenlet that went with its thread has left its address to this one.
+  auto resumed = suspended().extract(target);
+  if (resumed && resumed.mapped().thread == greenlet_thread.number) {
+    state = std::move(resumed.mapped());
+  }
   state.swap_with_thread();
+  state.thread = greenlet_thread.number;
   greenlet_thread.current = target;
   if (!state.empty()) suspended()[origin] = std::move(state);
 }
@@ -82,7 +89,8 @@ bool leave_open_scopes_to_main(PyObject* module) {
 RECFN_DETAIL_NOINLINE bool start_following(PyObject* module) try {
   // It may still be being imported, or be somebody else's module of that name.
   if (is_exiting() || PyObject_HasAttrString(module, "settrace") == 0) return true;
-  greenlet_thread.followed = true;
+  static std::uint64_t threads_followed = 0;
+  greenlet_thread.number = ++threads_followed;
   static PyMethodDef definition{"trace_switch", as_method(trace_switch), METH_FASTCALL, nullptr};
   const Reference earlier(PyObject_CallMethod(module, "gettrace", nullptr));
   const Reference function(earlier ? PyCFunction_New(&definition, earlier.get()) : nullptr);
@@ -104,7 +112,7 @@ bool follow_greenlets() {
     if (RECFN_DETAIL_LIKELY(std::exchange(modules_seen, count) == count)) return true;
     module = Py_XNewRef(PyDict_GetItemString(modules, "greenlet"));
   }
-  return module == nullptr || greenlet_thread.followed || start_following(module);
+  return module == nullptr || greenlet_thread.number != 0 || start_following(module);
 }
 
 const void* current_greenlet() noexcept { return greenlet_thread.current; }

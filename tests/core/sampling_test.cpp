@@ -101,6 +101,19 @@ TEST(Sampling, ShortLivedThreadsGetTheirShareWithoutASeed) {
   EXPECT_EQ(too_rare, 0);
 }
 
+TEST(Sampling, StaysUnbiasedWhenACallbackHoldsGuards) {
+  double calls = 0;
+  const auto start = [&](const Call& call) {
+    calls += call.weight();
+    const recfn::AsyncRecordFunction unobserved = RECFN_BEGIN_ASYNC("inside");
+    leaf();
+  };
+  const auto handle = recfn::add_global_observer(Observer(start).sampling(0.5));
+  recfn::seed_sampling(1);
+  for (int i = 0; i < 100'000; ++i) leaf();
+  EXPECT_NEAR(calls, 100'000, 1500);
+}
+
 TEST(Sampling, ASeedRepeatsTheDraws) {
   const auto picks = [](std::uint64_t seed) {
     std::vector<int> picked;

@@ -9,6 +9,8 @@
 #include <optional>
 #include <random>
 #include <set>
+#include <thread>
+#include <vector>
 
 #include "core/watch.hpp"
 
@@ -106,6 +108,40 @@ TEST(ScopeStack, RemovalDoesNotWaitForAFiberThatWasSwitchedOutInsideACallback) {
   leaf();
   EXPECT_EQ(removed, false);
   EXPECT_TRUE(handle.remove());
+}
+
+TEST(ScopeStack, AThreadDoesNotKeepTheIdOfOneWhoseFiberItFinished) {
+  std::vector<std::uint64_t> ids;
+  int exits = 0;
+  const auto handle =
+      recfn::add_global_observer(Observer([&](const Call& call) {
+                                   ids.push_back(call.thread_id());
+                                 }).on_thread_event([&](const recfn::ThreadEvent& event) {
+        exits += event.type == recfn::ThreadEvent::Type::exiting ? 1 : 0;
+      }));
+  recfn::ScopeStack fiber;
+  recfn::RecordFunction request;
+  on_another_thread([&] { resume(fiber, [&] { request = RECFN_BEGIN("request"); }); });
+  EXPECT_EQ(exits, 1);
+  resume(fiber, [&] { request.end(); });
+  leaf();
+  EXPECT_NE(ids.at(1), ids.at(0));
+}
+
+TEST(ScopeStack, RemovalOnAnotherThreadWaitsForAFiberThatIsInsideACallback) {
+  recfn::ScopeStack other;
+  ObserverHandle handle;
+  std::thread remover;
+  bool removed = false;
+  handle = recfn::add_global_observer(Observer([&](const Call&) {
+    resume(other, [&] {
+      remover = std::thread([&] { removed = handle.remove(); });
+      while (recfn::is_active()) std::this_thread::yield();
+    });
+  }));
+  leaf();
+  remover.join();
+  EXPECT_TRUE(removed);
 }
 
 TEST(ScopeStack, TheProfilerAndStatisticsSeeTheTreesOfRandomlyInterleavedFibers) {

@@ -1,5 +1,6 @@
 """Each greenlet has its own open scopes, with no call from the program."""
 
+import gc
 import threading
 
 import greenlet
@@ -55,9 +56,8 @@ def between_start_and_stop(pause):
 )
 def test_overlapping_requests_are_roots_with_their_own_children(request_):
     before = recfn.diagnostics()
-    with recfn.profile() as prof, recfn.Statistics() as statistics:
-        with recfn.record_function("main"):
-            interleave(*[request_] * 10)
+    with recfn.profile() as prof, recfn.Statistics() as statistics, recfn.record_function("main"):
+        interleave(*[request_] * 10)
     events = prof.events()
     shapes = sorted((event.name, event.depth) for event in events)
     assert shapes == [("main", 0)] + [("query", 1)] * 10 + [("request", 0)] * 10
@@ -110,3 +110,31 @@ def test_a_scope_that_was_open_at_the_import_stays_with_the_main_greenlet(run):
         """
     )
     assert done.stdout.split("\n")[:2] == ["[('later', 1), ('main', 0), ('task', 0)]", "0"]
+
+
+def test_a_greenlet_does_not_inherit_from_one_that_went_with_its_thread():
+    def abandon():
+        recfn.start("abandoned")
+        greenlet.getcurrent().parent.switch()
+
+    def fresh():
+        with recfn.record_function("fresh"):
+            pass
+
+    def leave_one_suspended():
+        kept.append(greenlet.greenlet(abandon))
+        kept[-1].switch()
+
+    kept = []
+    with recfn.Statistics() as statistics:
+        for _ in range(20):
+            thread = threading.Thread(target=leave_one_suspended)
+            thread.start()
+            thread.join()
+        kept.clear()
+        gc.collect()
+        fresh()
+        for each in [greenlet.greenlet(fresh) for _ in range(2000)]:
+            each.switch()
+        tree = statistics.snapshot().tree
+    assert [(node.key, node.count) for node in tree] == [("fresh", 2001)]

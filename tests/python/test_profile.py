@@ -244,9 +244,12 @@ def test_exclude_and_a_least_duration_leave_scopes_out(new_log):
         recfn.profile(**left_out) as prof,
         recfn.profile(min_duration=3600) as only_long,
     ):
-        with recfn.record_function("tick 1"), recfn.record_function("hum", category="noise"):
-            with recfn.record_function("kept"):
-                pass
+        with (
+            recfn.record_function("tick 1"),
+            recfn.record_function("hum", category="noise"),
+            recfn.record_function("kept"),
+        ):
+            pass
         assert [event.name for event in recorder.snapshot().events()] == ["kept"]
     assert str(log) == "+kept -kept"
     assert [row.key for row in statistics.snapshot()] == ["kept"]

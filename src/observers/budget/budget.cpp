@@ -68,7 +68,8 @@ class Budget {
         start_afresh();
       });
     }
-    if (in_force.load()) return;
+    // The thread itself comes here from an error handler. It sleeps until the next budget.
+    if (in_force.load() || thread_.is_calling_thread()) return;
     thread_.stop();
     thread_.allow_start();
   }

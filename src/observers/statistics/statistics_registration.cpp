@@ -48,18 +48,21 @@ StatisticsRegistration::StatisticsRegistration(const StatisticsOptions& options)
 
 StatisticsRegistration::~StatisticsRegistration() { stop(); }
 
-StatisticsRegistration::Moment StatisticsRegistration::now() const noexcept {
+StatisticsRegistration::Moment StatisticsRegistration::now(
+    std::chrono::nanoseconds overhead) const noexcept {
   const budget::BudgetLink* link = observer_->budget();
-  return {observer_->clock().point(), budget::overhead_so_far(), link ? link->moment() : 0};
+  return {observer_->clock().point(), std::max(overhead, last_reset_.overhead),
+          link ? link->moment() : 0};
 }
 
 void StatisticsRegistration::stop() noexcept {
   handle_.remove();
   std::unique_ptr<budget::Membership> left_after_the_lock;
   const EnabledGuard unobserved(false);
+  const std::chrono::nanoseconds overhead = budget::overhead_so_far();
   const std::lock_guard<std::mutex> lock(lock_);
   if (stopped_at_) return;
-  stopped_at_ = now();
+  stopped_at_ = now(overhead);
   if (const budget::BudgetLink* link = observer_->budget()) {
     base::attempt([&] { histories_ = link->histories(last_reset_.budget); });
   }
@@ -69,11 +72,13 @@ void StatisticsRegistration::stop() noexcept {
 Summary StatisticsRegistration::read(bool reset) {
   // The host's allocator may hold guards, and their observers may read a Statistics in turn.
   const EnabledGuard unobserved(false);
+  // Outside the lock, since it may call the error handler.
+  const std::chrono::nanoseconds overhead = budget::overhead_so_far();
   std::unique_lock<std::mutex> lock(lock_);
   if (observer_->store() == nullptr) return {};
   if (merger_ == nullptr) merger_ = std::make_unique<stats::Merger>();
 
-  const Moment moment = stopped_at_ ? *stopped_at_ : now();
+  const Moment moment = stopped_at_ ? *stopped_at_ : now(overhead);
   const budget::BudgetLink* link = observer_->budget();
   if (link != nullptr && !stopped_at_) histories_ = link->histories(last_reset_.budget);
   Summary summary = merger_->read(
@@ -107,7 +112,7 @@ void StatisticsRegistration::restart_in_child(void* context) noexcept {
   self.inherited_merger_ = self.merger_.release();
   if (self.stopped_at_) return;
   self.observer_->restart_in_child();
-  self.last_reset_ = self.now();
+  self.last_reset_ = self.now(budget::overhead_so_far());
 }
 
 }  // namespace detail

@@ -44,7 +44,7 @@ class StatisticsRegistration {
     std::uint32_t budget;
   };
 
-  Moment now() const noexcept;
+  Moment now(std::chrono::nanoseconds overhead) const noexcept;
   Summary read(bool reset);
   double nanoseconds_per_tick(platform::ClockPoint now) noexcept;
   static void restart_in_child(void* context) noexcept;

@@ -85,11 +85,12 @@ Observer TimelineObserver::observer(const std::shared_ptr<TimelineObserver>& rec
 void TimelineObserver::start_slowly(const Call& call, Started& started) noexcept {
   started.thread_log = nullptr;
   started.open = started.log_of_open_scope = nullptr;
-  const budget::Sample sample = budget_ ? budget_->begin(call) : budget::Sample();
+  // A point has no weight that could make up for those that a budget skipped.
+  const bool is_point = call.kind() == Kind::instant || call.kind() == Kind::counter;
+  const budget::Sample sample = budget_ && !is_point ? budget_->begin(call) : budget::Sample();
   if (sample.weight == 0) return;
   started.use = sample.use;
   const auto weight = static_cast<float>(call.weight() * sample.weight);
-  const bool is_point = call.kind() == Kind::instant || call.kind() == Kind::counter;
   ThreadLog* thread_log = thread_log_for(call.thread_index(), call.thread_id());
   if (thread_log == nullptr) {
     (is_point ? lost_events_ : lost_scopes_).fetch_add(1, std::memory_order_relaxed);

@@ -6,6 +6,7 @@
 #include <recfn/observer.hpp>
 #include <recfn/profiler.hpp>
 
+#include <atomic>
 #include <optional>
 #include <set>
 #include <thread>
@@ -22,6 +23,7 @@ std::chrono::nanoseconds own_clock() { return own_time; }
 
 template <class Options>
 Options with_budget(double budget = 0.01) {
+  recfn::seed_sampling(5);
   Options options;
   options.clock = own_clock;
   options.overhead_budget = budget;
@@ -69,7 +71,6 @@ void expect_the_tree_without_hot(const recfn::Summary& summary, int requests) {
 
 TEST(Budget, ASampledSiteStaysUnbiasedAndTheOthersExact) {
   const recfn::Statistics statistics(with_budget<recfn::StatisticsOptions>());
-  recfn::seed_sampling(5);
   serve(statistics, 2000, 1000);
   const recfn::Summary summary = statistics.snapshot();
   expect_the_tree_without_hot(summary, 2000);
@@ -86,7 +87,6 @@ TEST(Budget, ASampledSiteStaysUnbiasedAndTheOthersExact) {
 
 TEST(Budget, AMutedSiteKeepsARowThatIsMarkedAsRough) {
   recfn::Statistics statistics(with_budget<recfn::StatisticsOptions>());
-  recfn::seed_sampling(5);
   serve(statistics, 2000, 10'000);
   const recfn::Summary summary = statistics.stop();
   expect_the_tree_without_hot(summary, 2000);
@@ -142,6 +142,18 @@ TEST(Budget, ASnapshotIsExactIfNoCallWasSkippedBeforeIt) {
   EXPECT_FALSE(stats.estimated);
   EXPECT_EQ(stats.self, 40ms);
   EXPECT_LT(row(statistics.snapshot(), "hot").sampling_rate, 0.1);
+}
+
+TEST(Budget, ThinsNoInstantOrCounter) {
+  recfn::Profiler profiler(with_budget<recfn::ProfilerOptions>());
+  for (int i = 0; i < 100'000; ++i) {
+    RECFN_INSTANT("tick");
+    RECFN_COUNTER("ticks", i);
+    own_time += 100ns;
+  }
+  const recfn::Trace trace = profiler.stop();
+  EXPECT_EQ(trace.instants.size(), 100'000U);
+  EXPECT_EQ(trace.counters.size(), 100'000U);
 }
 
 TEST(Budget, ThinsOnlyTheObserversThatAreUnderIt) {
@@ -205,6 +217,30 @@ TEST(Budget, NeverThinsAScopeThatIsWatchedForSlowCallsAndSaysSoOnce) {
   recfn::set_error_handler(nullptr);
   ASSERT_EQ(messages.size(), 1U);
   EXPECT_NE(messages[0].find("budget is not held"), std::string::npos);
+}
+
+TEST(Budget, AnErrorHandlerMayStopTheLastObserverUnderIt) {
+  static std::atomic<std::int64_t> shared_time{0};
+  recfn::FlightRecorderOptions options;
+  options.clock = [] { return std::chrono::nanoseconds(shared_time.load()); };
+  options.overhead_budget = 0.01;
+  options.slow_scopes = {{"watched", 1h}};
+  recfn::FlightRecorder recorder(options);
+  std::atomic<bool> stopped{false};
+  recfn::set_error_handler([&](std::string_view) {
+    recorder.stop();
+    stopped = true;
+  });
+  while (!stopped) {
+    RECFN_SCOPE("watched");
+    shared_time += 100;
+  }
+  recfn::set_error_handler(nullptr);
+  for (int i = 0; i < 3; ++i) {
+    recfn::FlightRecorder later(options);
+    { RECFN_SCOPE("watched"); }
+    EXPECT_EQ(later.snapshot().size(), 1U);
+  }
 }
 
 TEST(Budget, EachObserverRefusesABadShare) {
