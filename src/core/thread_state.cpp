@@ -78,10 +78,10 @@ ThreadState* make_state() noexcept {
 
 void set_thread_id(ThreadState& thread, std::uint32_t id) noexcept {
   if (std::exchange(thread.thread_id, id) == id) return;
-  thread.frames.any_frame([&](Frame& frame) {
-    if (!frame.is_async()) thread.sign(frame);
-    return false;
-  });
+  // Async frames may be with other threads, and are signed as they are taken.
+  Frame* frame = thread.frames.top;
+  while (frame->previous != nullptr) frame = frame->previous;
+  for (; frame != nullptr; frame = frame->next) thread.sign(*frame);
 }
 
 void on_thread_exit(void* argument) {

@@ -2,6 +2,7 @@
 #include <recfn/observer.hpp>
 
 #include <cstdint>
+#include <cstdio>
 #include <string>
 #include <vector>
 
@@ -60,6 +61,10 @@ void a_plugin_can_go_once_its_observer_is_removed() {
 }
 
 void a_plugin_of_the_first_release_is_named_once() {
+#ifdef __SANITIZE_THREAD__
+  // It has a thread of its own, and recfn does not ask the loader in a child of several threads.
+  std::puts("skipped under ThreadSanitizer");
+#else
   std::vector<std::string> lines;
   recfn::set_error_handler([&](std::string_view line) { lines.emplace_back(line); });
   const auto observe = [] { recfn::add_global_observer(recfn::Observer(nullptr)).remove(); };
@@ -71,6 +76,7 @@ void a_plugin_of_the_first_release_is_named_once() {
   const Plugin later("./plugin_two.so");
   observe();
   CHECK(lines.size() == 1 && lines[0].find("older_plugin.so was built with recfn 1.0") == 2);
+#endif
 }
 
 }  // namespace
