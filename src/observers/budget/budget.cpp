@@ -199,7 +199,7 @@ class Budget {
     interval_ = std::min(interval_ * 3 / 2,
                          std::max(usual_interval, std::chrono::ceil<nanoseconds>(affordable)));
     look_ = looks ? std::max(shortest_look, plan.look_share * Seconds(interval_)) : Seconds();
-    look_share_.store(look_ / interval_);
+    look_share_.store(std::max(look_, shortest_look) / interval_);  // The brake may ask for one.
 
     // A look stands for the time from the middle of the last interval to the middle of the next.
     const auto ticks_in = [&](Seconds time) { return time.count() * 1e9 / clock_.period(); };
