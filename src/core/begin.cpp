@@ -178,10 +178,7 @@ RECFN_DETAIL_NOINLINE recfn_step count_down_and_enrol(recfn_site& site, const ch
                                                       Entry entry, ThreadState& thread) {
   if (thread.plan.counts_down) {
     ThreadWords& words = thread_words();
-    if (words.ticket > thread.plan.epoch) {
-      --words.ticket;
-      return give_up(thread, entry);
-    }
+    if (skip_by_ticket(words, thread.plan.epoch)) return give_up(thread, entry);
     restart_countdown(words);
   }
   if (site_key(site) == 0 && !enrol_site(site, function)) return give_up(thread, entry);
@@ -193,12 +190,7 @@ RECFN_DETAIL_NOINLINE recfn_step count_down_and_enrol(recfn_site& site, const ch
 __attribute__((cold, noinline)) recfn_step ignore_inside_callback(Entry entry) noexcept {
   ThreadWords& words = thread_words();
   const DispatchPlan& plan = words.state->plan;
-  if (!plan.counts_down) return unobserved(entry);
-  if (words.ticket > plan.epoch) {
-    --words.ticket;
-  } else {
-    void_ticket(words);
-  }
+  if (plan.counts_down && !skip_by_ticket(words, plan.epoch)) void_ticket(words);
   return unobserved(entry);
 }
 

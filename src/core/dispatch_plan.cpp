@@ -100,10 +100,8 @@ ThreadState* prepare_thread(ThreadWords& words, Kind kind) noexcept {
   if (epoch == 0) return nullptr;
   if (words.ready_epoch == epoch) return words.state;
   // Context::inside finds the tree in an async scope's frame, so even a skipped one gets a frame.
-  if (words.ticket > epoch && !(words.skips_tree && kind == Kind::async)) {
-    --words.ticket;
-    return nullptr;
-  }
+  const bool needs_frame = words.skips_tree && kind == Kind::async;
+  if (!needs_frame && skip_by_ticket(words, epoch)) return nullptr;
   if (words.disabled || (words.state == nullptr && !Registry::has_globals())) {
     words.skips_tree = false;
     skip_for_a_while(words, epoch);

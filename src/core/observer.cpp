@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "base/share.hpp"
 #include "core/quiescence.hpp"
 #include "core/registry.hpp"
 #include "core/site_rates.hpp"
@@ -27,19 +28,19 @@ ObserverHandle add_or_throw(Observer& observer, Registry::Reach reach) {
 }  // namespace
 
 Observer& Observer::sampling(double rate) {
-  detail::check_rate("a sampling rate", rate);
+  base::check_share("a sampling rate", rate);
   spec_.call_rate = rate;
   return *this;
 }
 
 Observer& Observer::sampling_roots(double rate) {
-  detail::check_rate("a sampling rate for roots", rate);
+  base::check_share("a sampling rate for roots", rate);
   spec_.root_rate = rate;
   return *this;
 }
 
 Observer& Observer::sampling_sites(double initial_rate) {
-  detail::check_rate("a sampling rate for sites", initial_rate);
+  base::check_share("a sampling rate for sites", initial_rate);
   spec_.site_rate = initial_rate;
   return want(detail::wants_site_rates, true);
 }

@@ -1,10 +1,10 @@
 #include "core/site_rates.hpp"
 
-#include <charconv>
 #include <stdexcept>
 #include <string>
 
 #include "base/patterns.hpp"
+#include "base/share.hpp"
 #include "core/quiescence.hpp"
 #include "core/registry.hpp"
 #include "core/site_table.hpp"
@@ -31,14 +31,6 @@ std::uint64_t resolve_site(ObserverSlot& slot, std::uint32_t site_id) noexcept {
 }
 
 }  // namespace
-
-void check_rate(const char* what, double rate) {
-  if (rate >= 0 && rate <= 1) return;
-  char digits[32];
-  char* end = std::to_chars(digits, digits + sizeof digits, rate).ptr;
-  throw std::invalid_argument(std::string("recfn: ") + what + " must be in [0, 1], not " +
-                              std::string(digits, end));
-}
 
 bool prepare_site_table(ObserverSlot& slot) noexcept {
   SiteThreshold* table = slot.site_table.load();
@@ -89,7 +81,7 @@ void mute_unless_wanted(ThreadState& thread, recfn_site& site, std::uint32_t sit
 }
 
 void set_site_rate(ObserverSlot& slot, std::uint32_t site_id, double rate) {
-  check_rate("a site's sampling rate", rate);
+  base::check_share("a site's sampling rate", rate);
   if ((slot.spec.wants & wants_site_rates) == 0) {
     throw std::invalid_argument("recfn: set_site_rate needs an observer with sampling_sites()");
   }

@@ -12,9 +12,6 @@ namespace detail {
 
 struct ThreadState;
 
-/// Throws std::invalid_argument, naming `what` and the value, unless the rate is in [0, 1].
-void check_rate(const char* what, double rate);
-
 /// Fills the table for all sites so far, so that guards seen before need not write to it. False
 /// without memory.
 bool prepare_site_table(ObserverSlot& slot) noexcept;

@@ -42,6 +42,13 @@ RECFN_DETAIL_INLINE ThreadWords& thread_words() noexcept {
   return *reinterpret_cast<ThreadWords*>(platform::thread_token() + offset);
 }
 
+/// Does what a guard's own test of the ticket does. False if the ticket has run out.
+RECFN_DETAIL_INLINE bool skip_by_ticket(ThreadWords& words, std::uint64_t epoch) noexcept {
+  if (words.ticket <= epoch) return false;
+  --words.ticket;
+  return true;
+}
+
 /// Also counts the calls that the old ticket skipped.
 void set_ticket(ThreadWords& words, std::uint64_t ticket) noexcept;
 

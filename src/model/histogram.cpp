@@ -4,10 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <stdexcept>
-#include <string>
 
-#include "base/text.hpp"
+#include "base/share.hpp"
 
 RECFN_NAMESPACE_BEGIN
 
@@ -48,11 +46,7 @@ double Histogram::count() const noexcept {
 }
 
 std::chrono::nanoseconds Histogram::quantile(double q) const {
-  if (!(q >= 0 && q <= 1)) {
-    std::string message = "recfn: a quantile must be in [0, 1], not ";
-    base::append_number(message, q);
-    throw std::invalid_argument(message);
-  }
+  base::check_share("a quantile", q);
   if (buckets_.empty()) return {};
 
   // 0.07 * 100 is a little over 7 in floating point, which must not move on to the eighth value.

@@ -5,11 +5,10 @@
 #include <mutex>
 #include <new>
 #include <optional>
-#include <stdexcept>
 #include <utility>
 
 #include "base/attempt.hpp"
-#include "base/text.hpp"
+#include "base/share.hpp"
 #include "platform/fork.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -277,10 +276,8 @@ class Budget {
 };
 
 double checked_share(double overhead_budget) {
-  if (overhead_budget >= 0 && overhead_budget <= 1) return overhead_budget;
-  std::string message = "recfn: overhead_budget must be in [0, 1], not ";
-  base::append_number(message, overhead_budget);
-  throw std::invalid_argument(message);
+  base::check_share("overhead_budget", overhead_budget);
+  return overhead_budget;
 }
 
 BudgetLink::BudgetLink(platform::Clock::Function clock, double base_rate)
