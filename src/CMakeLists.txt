@@ -2,12 +2,12 @@ find_package(Threads REQUIRED)
 
 recfn_add_library(recfn recfn)
 target_sources(recfn PRIVATE library.cpp)
-target_link_libraries(recfn PUBLIC Threads::Threads)
+target_link_libraries(recfn PUBLIC Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
 
 # Threads keep pointers into the library and call it when they exit, so whichever module holds it
-# must stay loaded.
+# must stay loaded. And the lazy binder needs more stack than a signal handler may have.
 if(RECFN_LIBRARY_TYPE STREQUAL "SHARED")
-  target_link_options(recfn PRIVATE "LINKER:-z,nodelete")
+  target_link_options(recfn PRIVATE "LINKER:-z,nodelete" "LINKER:-z,now")
 else()
   target_link_options(recfn INTERFACE "LINKER:-z,nodelete")
 endif()

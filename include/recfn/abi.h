@@ -53,6 +53,9 @@ typedef struct recfn_site {
   uint8_t kind;
   uint8_t naming;
   uint8_t abi_version;
+  /* Its scopes always end as their block is left, so one that outlasts such a scope around it was
+   * jumped over. */
+  uint8_t ends_with_block;
 } recfn_site;
 
 /* What inline code reads. It fills a cache line, because the linker may move it among the program's
@@ -94,6 +97,8 @@ typedef struct recfn_value {
 RECFN_DETAIL_GUARD_API recfn_frame* recfn_begin(recfn_site* site, const char* function);
 /* `frame` must not be null. An async scope may end on any thread. */
 RECFN_DETAIL_GUARD_API void recfn_end(recfn_frame* frame);
+/* Before recfn_end(), for a language whose exceptions are not those of C++: one ends this scope. */
+RECFN_DETAIL_GUARD_API void recfn_mark_exception(recfn_frame* frame) RECFN_DETAIL_NOEXCEPT;
 
 /* Other calls start in steps, so that a name or an input is computed only if it is needed. A step
  * gives RECFN_PENDING, after which recfn_take_pending() has the frame for the next step. Anything

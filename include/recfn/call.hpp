@@ -23,7 +23,8 @@ struct CallFields {
   Kind kind = Kind::scope;
   std::uint8_t input_count = 0;
   std::uint8_t output_count = 0;
-  std::uint32_t name_size = 0;
+  std::uint16_t name_size = 0;
+  bool marked_exception = false;
   const Argument* arguments = nullptr;
   double weight = 1;
   const char* name = nullptr;  // Null unless it is dynamic.
@@ -77,6 +78,10 @@ class Call {
   /// For a synchronous scope: greater than the depth of each scope open around it. Scopes that only
   /// other observers see count too.
   std::uint32_t depth() const noexcept { return fields_.depth; }
+
+  /// During end: a longjmp or an exception of another language, such as Python, ended the scope.
+  /// For one of C++, compare std::uncaught_exceptions() at start and end.
+  bool marked_exception() const noexcept { return fields_.marked_exception; }
 
   /// One test for an observer's fast path: a synchronous scope with a constant name, a weight of 1,
   /// and no inputs or outputs in this callback.

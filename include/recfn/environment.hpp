@@ -1,5 +1,15 @@
-// Lets a program refuse the RECFN environment variable. docs/environment.md is the manual.
+// What a program can do about the RECFN environment variable. docs/environment.md is the manual.
 #pragma once
+
+#include <recfn/detail/config.hpp>
+
+RECFN_NAMESPACE_BEGIN
+
+/// Writes now what RECFN has asked for at exit, for a program that is about to call `_exit` or
+/// `exec`. Later scopes are not counted. It does nothing the second time, or without RECFN.
+RECFN_API void write_results() noexcept;
+
+RECFN_NAMESPACE_END
 
 /// Write this once, at namespace scope, in the program or in the module that loads recfn. The
 /// variable is read before any code of the host runs, so this is a definition and not a call.

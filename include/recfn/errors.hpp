@@ -34,7 +34,8 @@ struct Diagnostics {
   std::uint64_t lost_contexts = 0;
   /// Outputs that were cut or left out.
   std::uint64_t truncated_outputs = 0;
-  /// Synchronous guards that ended on another thread; their end callbacks did not run.
+  /// Synchronous guards that ended on another thread, and lost their end callbacks; or after the
+  /// block around them, and got them early.
   std::uint64_t misplaced_ends = 0;
 };
 

@@ -31,10 +31,13 @@ struct TableOptions {
   bool tree = false;
   /// Turns the order round.
   bool reverse = false;
+  /// Shows file and line in a table, which it also does where only they tell rows apart. CSV and
+  /// JSON always have them.
+  bool locations = false;
 };
 
-/// A table for people, in readable units. Estimates are marked `~`, and the footer states losses
-/// and the cost of measuring.
+/// A table for people, in readable units. Estimates are marked `~` and have their error, and the
+/// footer states losses and the cost of measuring.
 RECFN_API std::string to_table(const Summary& summary, const TableOptions& options = {});
 
 /// The same rows for programs, with times in whole nanoseconds. In CSV a loss is a last line,

@@ -71,8 +71,8 @@ struct FlightRecorderOptions {
   /// These two limit all dumps but that of a crash.
   std::chrono::nanoseconds min_dump_interval = std::chrono::seconds(10);
   std::size_t max_dumps = 10;
-  /// Called on the recorder's own thread after each dump but that of a crash. It must not stop
-  /// or destroy the recorder. Without it, failures go to the error handler.
+  /// Called on the recorder's own thread, whose stack has 1 MiB, after each dump but that of a
+  /// crash. It must not stop or destroy the recorder. Without it, failures go to the error handler.
   std::function<void(const Dump&)> on_dump{};
 
   /// As ProfilerOptions::clock. It times scopes, their limits and `min_dump_interval`.
@@ -85,6 +85,10 @@ struct FlightRecorderOptions {
   /// As StatisticsOptions::overhead_budget. If it is empty, the recorder is under whatever budget
   /// the process has; with 0, under none. No budget thins a scope that `slow_scopes` names.
   std::optional<double> overhead_budget{};
+  /// The most bytes that a dump takes from the rings, besides that of the thread that asked for it
+  /// or crashed. Beyond it, each thread gives only its latest events. With 0 it is an eighth of
+  /// `memory_limit`, between 1 and 8 MiB, but at least one ring.
+  std::size_t dump_size = 0;
 };
 
 /// Any number of threads may call one recorder, as long as none moves, stops or destroys it. In a

@@ -27,7 +27,9 @@ struct MetricsWriterOptions {
 /// Writes at once, then at each interval from a thread of its own, and a last time when it is
 /// stopped or destroyed. Each write replaces the file in one step. The first of a run of failures
 /// on that thread goes to the error handler, and writing goes on. A forked child writes only if the
-/// path has `%p`. Any number of threads may call one writer, as long as none moves or destroys it.
+/// path has `%p`, or once its parent is gone. If another process writes the file too, this one
+/// moves to `NAME.PID.prom`. Any number of threads may call one writer, as long as none moves or
+/// destroys it.
 class [[nodiscard]] MetricsWriter {
  public:
   /// `statistics` may be moved or destroyed afterwards. A relative path is fixed now. Throws

@@ -99,7 +99,8 @@ RECFN_DETAIL_C_HELPER recfn_site* recfn_make_site(const char* name, const char* 
                            recfn_string(group).size,
                            RECFN_KIND_SCOPE,
                            RECFN_NAMED_BY_SITE,
-                           RECFN_ABI_VERSION};
+                           RECFN_ABI_VERSION,
+                           0};
   return RECFN_DETAIL_C_ENABLED ? recfn_copy_site(&site) : NULL;
 }
 
@@ -132,7 +133,8 @@ RECFN_DETAIL_C_HELPER void recfn_detail_end(recfn_frame** scope) {
                                        sizeof("" category) - 1, \
                                        kind,                    \
                                        RECFN_NAMED_BY_SITE,     \
-                                       RECFN_ABI_VERSION}
+                                       RECFN_ABI_VERSION,       \
+                                       0}
 
 #define RECFN_DETAIL_C_BEGIN(scope, kind, category, name)                 \
   recfn_frame* scope = NULL;                                              \

@@ -28,6 +28,12 @@ class RuntimeSite {
  public:
   /// In place of a name: each call gives its own, as with RECFN_DYNAMIC_BEGIN.
   struct DynamicName {};
+  /// In place of a name: a function's, as with RECFN_FUNCTION. Functions of one `name` get rows of
+  /// their own, told apart by `qualified_name` or else by their place.
+  struct FunctionName {
+    std::string_view name;
+    std::string_view qualified_name;
+  };
 
   /// Copies the strings.
   explicit RuntimeSite(std::string_view name, std::string_view category = "default",
@@ -49,10 +55,18 @@ class RuntimeSite {
     }
   }
 
+  explicit RuntimeSite(const FunctionName& function, std::string_view category,
+                       std::string_view file, std::uint32_t line)
+      : RuntimeSite(function.qualified_name, category, file, line, function.name) {
+    for (recfn_site& each : records_) each.naming = RECFN_NAMED_BY_FUNCTION;
+  }
+
   RuntimeSite(const RuntimeSite&) = delete;
   RuntimeSite& operator=(const RuntimeSite&) = delete;
 
-  std::string_view name() const noexcept { return name_; }
+  std::string_view name() const noexcept {
+    return records_[0].naming == RECFN_NAMED_BY_FUNCTION ? function_ : name_;
+  }
   std::string_view category() const noexcept { return category_; }
   bool has_dynamic_name() const noexcept { return records_[0].naming == RECFN_NAMED_BY_CALL; }
 

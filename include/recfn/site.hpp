@@ -24,6 +24,11 @@ struct SiteInfo {
   Location location{};
   Kind kind = Kind::scope;
   bool dynamic_name = false;
+  /// The name is that of the guard's function, as with RECFN_FUNCTION. `signature` may say more.
+  bool named_by_function = false;
+  /// It is a RECFN_SCOPE or the like, which cannot be ended early or moved.
+  bool ends_with_block = false;
+  std::string_view signature{};
 };
 
 /// What is known of a Call::site_id(); empty for any other number. Async-signal-safe.

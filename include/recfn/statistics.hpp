@@ -42,6 +42,8 @@ struct StatisticsOptions {
   /// As the Observer functions of the same names.
   std::vector<std::string> exclude{};
   std::vector<std::string> exclude_categories{};
+  /// Gives each guard its own row, even where several have the same name.
+  bool group_by_site = false;
 };
 
 /// Observes every thread, and counts a call when it ends. Any number may run at once. Any number of

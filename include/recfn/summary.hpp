@@ -1,7 +1,8 @@
 // Statistics for each name, and the call tree, as plain, owned data. `summarize` makes them from a
 // Trace and Statistics gathers them live. Both keep to these rules, so they agree on the same run:
 //
-// 1. Sites of the same name share a row. Async scopes have rows apart from synchronous ones.
+// 1. Sites that were given the same name share a row. A site that is named after its function has a
+//    row of its own. Async scopes have rows apart from synchronous ones.
 // 2. Every call counts in `calls`, `sum`, `min`, `max` and the histogram. It counts in `total`
 //    only if no other call of its row was open on its thread when it began, so recursion does not
 //    count time twice. For async scopes, and where sampling hid parents, `total` is `sum`.
@@ -13,7 +14,9 @@
 // 5. Statistics counts a call when it ends. `summarize` also counts calls that were still open,
 //    with their time so far, and says how many in `unfinished`.
 // 6. A row that an overhead budget has thinned has no self time and is not in the tree. Its time is
-//    self time of the nearest scope around it that is not thinned, and its `total` is its `sum`.
+//    self time of the nearest scope around it that is not thinned. Its `total` is its `sum`, but no
+//    more than the time of those scopes.
+// 7. Self time is unknown where children were lost.
 #pragma once
 
 #include <recfn/detail/config.hpp>
@@ -31,6 +34,7 @@ RECFN_NAMESPACE_BEGIN
 
 /// All calls of one name.
 struct RECFN_API ScopeStats {
+  /// For a function, as much of its qualified name as tells it from the other rows.
   std::string name{};
   /// Empty if the row's sites are in different categories.
   std::string category{};
@@ -64,6 +68,17 @@ struct RECFN_API ScopeStats {
   Histogram histogram{};
   /// An overhead budget muted it for a time, and looked at it only briefly: its figures are rough.
   bool muted = false;
+  /// Of an estimate: `sum` and `total` are within this share of the truth about 19 times in 20. For
+  /// a muted row it is at least 1, and only says that the figures are rough.
+  double error = 0;
+
+  /// The bare name of the function that the row is named after; otherwise empty.
+  std::string short_name{};
+  /// Where the guard is; of several that share the row, the first by file and line. If the row is
+  /// named after the function, that is given with its whole signature.
+  std::string function{};
+  std::string file{};
+  std::uint32_t line = 0;
 
   /// `sum / calls`, to the nearest nanosecond; 0 without calls.
   std::chrono::nanoseconds mean() const noexcept;
@@ -88,6 +103,10 @@ struct CallNode {
   std::uint64_t calls = 0;
   std::chrono::nanoseconds total{};
   std::optional<std::chrono::nanoseconds> self{};
+  /// As in ScopeStats.
+  std::string function{};
+  std::string file{};
+  std::uint32_t line = 0;
 };
 
 struct RECFN_API Summary {
@@ -108,10 +127,18 @@ struct RECFN_API Summary {
   /// The trace that it was made from left out scopes that were shorter than this.
   std::chrono::nanoseconds min_duration{};
 
-  /// The first row of that name, or null. The pointer lasts until `rows` changes.
+  /// What else the trace that it was made from had lost: see Trace::Losses.
+  std::uint64_t dropped_events = 0;
+  std::uint64_t dropped_arguments = 0;
+  /// For `find`: where several rows have one short name, their sum.
+  std::vector<ScopeStats> sums{};
+
+  /// The first row of that name, or null. A function is found by its short name or any more of its
+  /// qualified one; a short name that fits several rows gives their sum. The pointer lasts until
+  /// the summary changes.
   const ScopeStats* find(std::string_view name) const noexcept;
 
-  /// Puts `rows` in their usual order, for code that fills a Summary itself.
+  /// Puts `rows` in their usual order and makes `sums`, for code that fills a Summary itself.
   void sort();
 };
 
@@ -120,6 +147,8 @@ struct SummaryOptions {
   bool group_by_thread = false;
   /// Gives each distinct list of recorded inputs, such as shapes, its own row and node.
   bool group_by_inputs = false;
+  /// Gives each place in the source its own row, even where guards have the same name.
+  bool group_by_site = false;
 };
 
 /// Takes time linear in the number of scopes.

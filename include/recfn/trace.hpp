@@ -36,6 +36,10 @@ struct Trace {
     bool thinned = false;
     /// It was even muted for a time, so those weights are rough.
     bool muted = false;
+    /// `name` is that of its function. Tables and timelines then show as much of `signature`, or of
+    /// its place, as tells it from other sites of that name.
+    bool named_by_function = false;
+    std::string signature{};
   };
 
   using Value = std::variant<bool, std::int64_t, std::uint64_t, double, std::string,
@@ -68,6 +72,10 @@ struct Trace {
     float weight = 1;
     /// Still open when the recording ended; `duration` runs up to then.
     bool unfinished = false;
+    /// An exception or a longjmp ended it. Known only where inputs are recorded.
+    bool exception = false;
+    /// Some of its children may have been dropped, or replaced in a flight recorder's ring.
+    bool children_lost = false;
 
     std::chrono::nanoseconds end() const noexcept { return begin + duration; }
   };
@@ -90,6 +98,7 @@ struct Trace {
     std::uint32_t arguments = none;
     float weight = 1;
     bool unfinished = false;
+    bool exception = false;
 
     std::chrono::nanoseconds end() const noexcept { return begin + duration; }
   };
@@ -117,7 +126,7 @@ struct Trace {
     double value = 0;
   };
 
-  /// What was emitted but is not in the trace, for lack of memory.
+  /// What was emitted but is not in the trace, for lack of memory or at one of the limits.
   struct Losses {
     /// Synchronous and async scopes.
     std::uint64_t scopes = 0;

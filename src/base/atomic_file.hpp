@@ -6,13 +6,18 @@
 #include <string_view>
 
 #include "base/cancellation_shield.hpp"
+#include "base/descriptor.hpp"
 #include "base/namespace.hpp"
 
 RECFN_BASE_BEGIN
 
-/// Writes to a hidden file beside the target, and renames it on `commit`. A symbolic link is
-/// followed, and an older file's permissions are kept. A pipe, a device, or a descriptor of this
-/// process such as /dev/stdout cannot be replaced, so it is written directly.
+/// Whether it leads to a descriptor of this process, as /dev/stdout does.
+bool names_descriptor(const std::filesystem::path& path);
+
+/// Writes to a file that has no name, or else a hidden one, and puts it in the target's place on
+/// `commit`. A symbolic link is followed, and an older file's owner and permissions are kept. What
+/// cannot be replaced is written directly: a pipe, a device, a descriptor of this process, a mount
+/// point, or a file in a folder that takes no new ones.
 class AtomicFile {
  public:
   /// Failures throw std::system_error with the path in its text.
@@ -24,21 +29,29 @@ class AtomicFile {
   ~AtomicFile();
 
   void write(std::string_view bytes);
+  /// The slow part of `commit`, for a caller that then has to be quick.
+  void sync();
   void commit();
+
+  /// False if it writes to the target directly.
+  bool replaces() const noexcept { return replaces_; }
 
  private:
   AtomicFile() = default;
   void open(const std::filesystem::path& path);
   [[noreturn]] void fail(int code) const;
-  void follow_links(const std::filesystem::path& path);
-  void open_temporary(unsigned mode);
+  bool open_temporary(unsigned mode);
+  bool open_in_place(Descriptor& file) const;
+  void replace_target();
 
   // Unwinding through a noexcept caller would end the process.
   CancellationShield shield_;
   std::string complaint_;
   std::filesystem::path target_;
-  std::filesystem::path temporary_;  // Empty unless it exists.
-  int descriptor_ = -1;
+  std::filesystem::path hidden_name_;  // Empty unless it exists.
+  Descriptor file_;
+  bool replaces_ = false;
+  bool synced_ = false;
 };
 
 RECFN_BASE_END

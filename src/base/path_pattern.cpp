@@ -38,14 +38,17 @@ std::string anchored(std::string_view pattern) {
 }
 
 std::string with_pid(std::string_view pattern) {
-  std::string text(pattern);
-  if (has_pid(pattern)) return text;
-  const std::filesystem::path path(pattern);
+  return has_pid(pattern) ? std::string(pattern) : with_infix(pattern, "%p");
+}
+
+std::string with_infix(std::string_view name, std::string_view infix) {
+  std::string text(name);
+  const std::filesystem::path path(name);
   std::size_t extension = path.extension().native().size();
   if (::strcasecmp(path.extension().c_str(), ".gz") == 0) {
     extension += path.stem().extension().native().size();
   }
-  return text.insert(text.size() - extension, ".%p");
+  return text.insert(text.size() - extension, "." + std::string(infix));
 }
 
 RECFN_BASE_END

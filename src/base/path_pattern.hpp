@@ -23,4 +23,7 @@ std::string anchored(std::string_view pattern);
 /// Puts ".%p" before the extension if the pattern has no `%p`.
 std::string with_pid(std::string_view pattern);
 
+/// Puts a dot and the infix before the extension.
+std::string with_infix(std::string_view name, std::string_view infix);
+
 RECFN_BASE_END

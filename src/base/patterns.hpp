@@ -1,11 +1,8 @@
 // The patterns that filters take. Matching does not allocate.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/namespace.hpp"
 
@@ -38,17 +35,6 @@ inline bool matches(std::string_view pattern, std::string_view text) noexcept {
     in_text = ++star_reach;
   }
   return pattern.find_first_not_of('*', in_pattern) == std::string_view::npos;
-}
-
-inline bool matches_any(const std::vector<std::string>& patterns, std::string_view text) noexcept {
-  return std::any_of(patterns.begin(), patterns.end(),
-                     [&](const std::string& each) { return matches(each, text); });
-}
-
-/// With nothing in `include`, all text passes that is not excluded.
-inline bool passes_filter(const std::vector<std::string>& include,
-                          const std::vector<std::string>& exclude, std::string_view text) noexcept {
-  return (include.empty() || matches_any(include, text)) && !matches_any(exclude, text);
 }
 
 RECFN_BASE_END

@@ -43,6 +43,7 @@ int write_all(int descriptor, std::string_view bytes) noexcept {
   sigemptyset(&signals);
   sigaddset(&signals, SIGPIPE);
   sigaddset(&signals, SIGXFSZ);
+  sigaddset(&signals, SIGTTOU);  // It would stop a job that runs in the background.
   ::pthread_sigmask(SIG_BLOCK, &signals, &mask_before);
   ::sigpending(&pending_before);
 

@@ -65,17 +65,55 @@ RECFN_DETAIL_NOINLINE void free_frame_and_hazard(Hazard& hazard, Frame& frame) n
   mark_free(hazard);
 }
 
-// For a frame of the calling thread, which is not inside a callback.
+// Set once a guard has ended on another thread, or after it was taken for dead.
+std::atomic<bool> program_suspends_scopes{false};
+
+bool ends_with_block(const Frame& frame) noexcept {
+  return !frame.is_context && site_info(frame.call.site_id()).ends_with_block;
+}
+
+// A block cannot be left before the blocks inside it, so a longjmp has skipped their guards. Or
+// else they wait in a coroutine, which looks the same from here; so their frames stay valid.
+void end_skipped_guards(ThreadState& thread, Frame& outer) {
+  if (!ends_with_block(outer) || program_suspends_scopes.load(std::memory_order_relaxed)) return;
+  for (Frame* inner = thread.frames.top; inner != &outer && inner->previous != nullptr;) {
+    if (!ends_with_block(*inner) || !thread.frames.reserve_spare() ||
+        inner->claimed.exchange(true)) {
+      inner = inner->previous;
+      continue;
+    }
+    inner->fields().marked_exception = true;
+    mark_busy(thread.hazards[0]);
+    run_ends<true>(*inner, [&]() -> Hazard& { return thread.hazards[0]; });
+    mark_busy(thread.hazards[0]);
+    Frame* below = inner->previous;
+    thread.remove(*inner);
+    thread.frames.retire(*inner);
+    mark_free(thread.hazards[0]);
+    inner = below;
+  }
+}
+
+__attribute__((cold, noinline)) void end_out_of_order(Frame& frame) {
+  end_skipped_guards(*frame.thread, frame);
+  run_ends<false>(frame, [&]() -> Hazard& { return frame.thread->hazards[0]; });
+  free_frame_and_hazard(frame.thread->hazards[0], frame);
+}
+
+// For a frame of the calling thread, which is not inside a callback. Callbacks open no scopes, so
+// the innermost frame stays so.
 template <Frame::Unusual What>
 RECFN_DETAIL_INLINE void end_own(Frame& frame) {
+  if (What != Frame::async && RECFN_DETAIL_UNLIKELY(&frame != frame.thread->frames.top)) {
+    return end_out_of_order(frame);
+  }
   run_ends<false>(frame, [&]() -> Hazard& { return frame.thread->hazards[0]; });
   ThreadState& thread = *frame.thread;
   if constexpr (What == Frame::async) {
     if (frame.is(Frame::needs_reset)) frame.reset();
     thread.frames.return_async(frame);
   } else {
-    if (RECFN_DETAIL_UNLIKELY(&frame != thread.frames.top) ||
-        (What == Frame::needs_reset && frame.starts_tree)) {
+    if (What == Frame::needs_reset && frame.starts_tree) {
       return free_frame_and_hazard(thread.hazards[0], frame);
     }
     thread.frames.top = frame.previous;
@@ -90,6 +128,8 @@ __attribute__((cold, noinline)) void lose_ends(Frame& frame, Failure failure) no
 }
 
 void end_on(ThreadState& thread, Frame& frame) {
+  if (!frame.is_async() && !thread.is_busy() && &frame != thread.frames.top)
+    end_skipped_guards(thread, frame);
   Hazard* hazard = free_hazard(thread);
   hazard != nullptr ? end_in(*hazard, frame) : lose_ends(frame, Failure::nested_too_deep);
 }
@@ -116,8 +156,10 @@ __attribute__((cold, noinline)) void end_timed(Frame& frame) {
 RECFN_DETAIL_NOINLINE void end_otherwise(Frame& frame, bool is_own) {
   if (frame.is(Frame::timed)) return end_timed(frame);
   if (frame.is_async()) return end_async(frame, is_own);
+  if (frame.thread->is_mine() && !frame.is(Frame::retired)) return end_on(*frame.thread, frame);
+  program_suspends_scopes.store(true, std::memory_order_relaxed);
   // Observers keep data by thread, which an end from elsewhere would corrupt.
-  frame.thread->is_mine() ? end_on(*frame.thread, frame) : lose_ends(frame, Failure::misplaced_end);
+  frame.claimed.exchange(true) ? note(Failure::late_end) : lose_ends(frame, Failure::misplaced_end);
 }
 
 }  // namespace
@@ -141,6 +183,11 @@ void recfn_end(recfn_frame* frame) {
   if (RECFN_DETAIL_LIKELY(frame->unusual == 0)) return end_own<Frame::Unusual{}>(*frame);
   if (frame->unusual == Frame::needs_reset) return end_own<Frame::needs_reset>(*frame);
   end_otherwise(*frame, true);
+}
+
+void recfn_mark_exception(recfn_frame* frame) noexcept {
+  frame->fields().marked_exception = true;
+  frame->unusual |= Frame::needs_reset;
 }
 
 void recfn_abandon(recfn_frame* pending) noexcept {

@@ -72,6 +72,9 @@ FailureKind failure_kinds[] = {
     {&Diagnostics::truncated_outputs,
      "an output is cut or left out: a call holds 16 outputs and 2048 bytes of them"},
     {&Diagnostics::misplaced_ends,
+     "a RECFN_SCOPE outlasted the one around it, as in a coroutine or a fiber, and was ended with "
+     "it; use RECFN_BEGIN_ASYNC across co_await, and a ScopeStack for each fiber"},
+    {&Diagnostics::misplaced_ends,
      "a guard ended on another thread than it began on, and loses its end; use RECFN_BEGIN_ASYNC "
      "for a scope that changes threads"},
 };
@@ -166,7 +169,9 @@ void report_error(std::string_view message) noexcept {
   const base::CancellationShield shield;
   const EnabledGuard unobserved(false);
   detail::reports_under_way.fetch_add(1);
-  if (const detail::Handler* handler = detail::current_handler.load()) {
+  // In a copy of the process, the host's handler may find its locks taken for good.
+  if (const detail::Handler* handler =
+          platform::is_stand_in() ? nullptr : detail::current_handler.load()) {
     try {
       handler->function(message);
     } catch (...) {

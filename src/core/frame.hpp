@@ -70,6 +70,8 @@ struct alignas(64) recfn_frame {
     needs_reset = 4,
     /// Not all observers take the call, or they do not all see the same.
     per_observer = 8,
+    /// Its guard was taken for dead, and its scope has been ended. It is never used again.
+    retired = 16,
   };
 
   recfn_frame() noexcept {}  // Not defaulted: only this class may make a Call.
@@ -108,6 +110,8 @@ struct alignas(64) recfn_frame {
   bool is_context = false;
   /// Closed by another thread, which may not touch the chain. The owner unlinks it later.
   std::atomic<bool> abandoned{false};
+  /// Settles who ends it, if another thread comes to while the owner takes its guard for dead.
+  std::atomic<bool> claimed{false};
   /// The observers that are to have a start.
   recfn::detail::ObserverMask mask = 0;
   recfn::detail::ContextData* context = nullptr;
@@ -158,6 +162,7 @@ struct alignas(64) recfn_frame {
   void reset() noexcept {
     recfn::detail::CallFields& shown = fields();
     shown.plain = !is_async();
+    shown.marked_exception = false;
     shown.kind = is_async() ? recfn::Kind::async : recfn::Kind::scope;
     shown.input_count = shown.output_count = 0;
     shown.weight = 1;

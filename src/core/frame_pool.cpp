@@ -1,5 +1,6 @@
 #include "core/frame_pool.hpp"
 
+#include <iterator>
 #include <new>
 
 #include "core/thread_state.hpp"
@@ -50,6 +51,34 @@ bool FramePool::refill_async(ThreadState& owner) noexcept {
   }
   chunks_.store(chunk, std::memory_order_release);  // Pairs with any_frame().
   return true;
+}
+
+bool FramePool::reserve_spare() noexcept {
+  SpareFrames* full = spares_.load(std::memory_order_relaxed);
+  if (full != nullptr && full->used.load() < std::size(full->frames)) return true;
+  auto* fresh = static_cast<SpareFrames*>(platform::allocate_pages(sizeof(SpareFrames)));
+  if (fresh == nullptr) return false;
+  fresh->next = full;
+  spares_.store(fresh, std::memory_order_release);
+  return true;
+}
+
+// The heir gets the slot and the room for observers, so a retired frame wastes only its own bytes.
+void FramePool::retire(Frame& frame) noexcept {
+  SpareFrames& spares = *spares_.load(std::memory_order_relaxed);
+  const std::size_t index = spares.used.load();
+  Frame& heir = *new (&spares.frames[index]) Frame{};
+  heir.fields() = frame.fields();
+  heir.thread = frame.thread;
+  heir.first = heir.last = frame.first;
+  heir.copies = frame.copies;
+  heir.previous = frame.previous;
+  heir.next = frame.next;
+  heir.previous->next = &heir;
+  if (heir.next != nullptr) heir.next->previous = &heir;
+  spares.used.store(index + 1, std::memory_order_release);
+  frame.unusual = Frame::retired;
+  __atomic_store_n(&frame.epoch, 0, __ATOMIC_RELAXED);
 }
 
 void FramePool::return_async_from_afar(Frame& frame) noexcept {

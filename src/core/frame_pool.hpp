@@ -1,6 +1,7 @@
 // A thread's frames: a stack for synchronous scopes, and a free list for async ones.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -24,6 +25,13 @@ struct Chunk {
   StartedObserver observers[most_observers * frames_in_chunk];
   char before_copies[0x2600 - (0xA00 + sizeof observers) % 0x1000];
   CopiedValues copies[frames_in_chunk];
+};
+
+/// Frames that have taken the places of retired ones.
+struct SpareFrames {
+  SpareFrames* next;
+  std::atomic<std::size_t> used;
+  Frame frames[255];
 };
 
 /// Only the owning thread may call these, except where noted.
@@ -58,6 +66,11 @@ class FramePool {
     frame.reset();
   }
 
+  /// Takes a free synchronous frame out of the pool for good, since its last guard may yet come to
+  /// end it. Call reserve_spare() first, which is false without memory.
+  void retire(Frame& frame) noexcept;
+  bool reserve_spare() noexcept;
+
   /// The frame must have been reset. The second is for other threads.
   void return_async(Frame& frame) noexcept { frame.next = std::exchange(free_async_, &frame); }
   void return_async_from_afar(Frame& frame) noexcept;
@@ -71,7 +84,9 @@ class FramePool {
     if (!has_abandoned() || !abandoned_.exchange(false)) return;  // Pairs with abandon().
     for (Frame* frame = top; frame != &base_;) {
       Frame& here = *std::exchange(frame, frame->previous);
-      if (here.abandoned.exchange(false, std::memory_order_acquire)) remove_frame(here);
+      if (!here.abandoned.exchange(false, std::memory_order_acquire)) continue;
+      here.claimed.store(false);
+      remove_frame(here);
     }
   }
 
@@ -84,6 +99,12 @@ class FramePool {
         if (visit(frame)) return true;
       }
     }
+    // These pair with retire().
+    for (SpareFrames* each = spares_.load(std::memory_order_acquire); each; each = each->next) {
+      if (std::any_of(each->frames, each->frames + each->used.load(std::memory_order_acquire),
+                      visit))
+        return true;
+    }
     return false;
   }
 
@@ -95,6 +116,7 @@ class FramePool {
   void move_above_top(Frame& frame) noexcept;
 
   std::atomic<Chunk*> chunks_{nullptr};
+  std::atomic<SpareFrames*> spares_{nullptr};
   std::atomic<bool> abandoned_{false};
   std::uint32_t stack_frames_ = 0;
   std::uint32_t async_frames_ = 0;

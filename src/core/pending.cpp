@@ -67,7 +67,7 @@ RECFN_DETAIL_NOINLINE recfn_step filter_by_name(Frame& frame, int has_inputs) {
   for (ObserverMask left = before; left != 0; left &= left - 1) {
     const StartedObserver& observer = frame.first[first_of(left) * frames_in_chunk];
     ObserverSlot* slot = observer.slot;
-    if (still_starts(hazard, slot, frame.epoch) && takes_name(slot->spec, frame.call.name())) {
+    if (still_starts(hazard, slot, frame.epoch) && takes_name(slot->spec, {frame.call.name()})) {
       frame.flags |= observer.flags;
       frame.mask |= left & -left;
     }
@@ -98,7 +98,7 @@ recfn_step recfn_name(recfn_frame* pending, recfn_value name, int has_inputs) {
                                                       recfn::limits::dynamic_name_bytes);
   CallFields& fields = pending->fields();
   fields.name = pending->copies->name;
-  fields.name_size = static_cast<std::uint32_t>(text.size());
+  fields.name_size = static_cast<std::uint16_t>(text.size());
   fields.plain = false;
   copy_name(pending->copies->name, text.data(), text.size());
   return RECFN_DETAIL_UNLIKELY((pending->flags & has_name_filter) != 0)

@@ -3,7 +3,6 @@
 #include <stdexcept>
 #include <string>
 
-#include "base/patterns.hpp"
 #include "base/share.hpp"
 #include "core/quiescence.hpp"
 #include "core/registry.hpp"
@@ -16,8 +15,8 @@ namespace {
 
 std::uint64_t first_threshold(const ObserverSpec& spec, const SiteInfo& site) noexcept {
   const bool wanted =
-      base::passes_filter(spec.categories, spec.excluded_categories, site.category) &&
-      (site.dynamic_name || takes_name(spec, site.name));
+      base::passes_filter(spec.categories, spec.excluded_categories, {site.category}) &&
+      (site.dynamic_name || takes_name(spec, base::SiteName::of(site)));
   return wanted ? Threshold::of(spec.site_rate) : Threshold::filtered;
 }
 
@@ -49,7 +48,7 @@ bool prepare_site_table(ObserverSlot& slot) noexcept {
   return true;
 }
 
-bool takes_name(const ObserverSpec& spec, std::string_view name) noexcept {
+bool takes_name(const ObserverSpec& spec, const base::SiteName& name) noexcept {
   return base::passes_filter(spec.names, spec.excluded_names, name);
 }
 

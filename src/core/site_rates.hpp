@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/site_name.hpp"
 #include "core/observer_slot.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -16,7 +17,7 @@ struct ThreadState;
 /// without memory.
 bool prepare_site_table(ObserverSlot& slot) noexcept;
 
-bool takes_name(const ObserverSpec& spec, std::string_view name) noexcept;
+bool takes_name(const ObserverSpec& spec, const base::SiteName& name) noexcept;
 
 /// The site's threshold, worked out now if need be; `filtered` if the observer of the thread's
 /// epoch takes no more starts. The thread must be busy.

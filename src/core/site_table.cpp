@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <functional>
 #include <new>
+#include <utility>
 
 #include "core/failures.hpp"
 #include "platform/memory.hpp"
@@ -52,8 +53,8 @@ char* allocate_for_good(std::size_t bytes) noexcept {
 
 SiteNode* copy_site(const SiteInfo& info) noexcept {
   const auto texts = [](SiteInfo& of) {
-    return std::array<std::string_view*, 4>{&of.name, &of.category, &of.location.file,
-                                            &of.location.function};
+    return std::array<std::string_view*, 5>{&of.name, &of.category, &of.location.file,
+                                            &of.location.function, &of.signature};
   };
   SiteInfo copy = info;
   std::size_t bytes = sizeof(SiteNode);
@@ -72,7 +73,9 @@ SiteNode* copy_site(const SiteInfo& info) noexcept {
 bool same_site(const SiteInfo& a, const SiteInfo& b) noexcept {
   return a.location.line == b.location.line && a.kind == b.kind &&
          a.dynamic_name == b.dynamic_name && a.name == b.name && a.category == b.category &&
-         a.location.function == b.location.function && a.location.file == b.location.file;
+         a.location.function == b.location.function && a.location.file == b.location.file &&
+         a.named_by_function == b.named_by_function && a.ends_with_block == b.ends_with_block &&
+         a.signature == b.signature;
 }
 
 std::uint32_t find_in_chain(const SiteNode* node, const SiteInfo& info) noexcept {
@@ -82,8 +85,8 @@ std::uint32_t find_in_chain(const SiteNode* node, const SiteInfo& info) noexcept
 
 std::uint32_t intern(const SiteInfo& info) noexcept {
   const std::hash<std::string_view> hash;
-  auto& bucket = buckets[(hash(info.name) + 3 * hash(info.category) + 5 * hash(info.location.file) +
-                          info.location.line) %
+  auto& bucket = buckets[(hash(info.name) + 3 * hash(info.category) + 7 * hash(info.signature) +
+                          5 * hash(info.location.file) + info.location.line) %
                          bucket_count];
   const SiteNode* head = bucket.load();
   if (const std::uint32_t id = find_in_chain(head, info)) return id;
@@ -106,16 +109,16 @@ std::uint32_t intern(const SiteInfo& info) noexcept {
 
 bool enrol_site(recfn_site& site, const char* function) noexcept {
   if (function == nullptr) function = "";
-  const bool dynamic_name = site.naming == RECFN_NAMED_BY_CALL;
-  const std::string_view name = site.naming == RECFN_NAMED_BY_FUNCTION
-                                    ? function
-                                    : std::string_view(site.name, site.name_size);
-  const auto id =
-      static_cast<std::int32_t>(intern({name,
-                                        {site.category, site.category_size},
-                                        {site.file ? site.file : "", function, site.line},
-                                        static_cast<Kind>(site.kind),
-                                        dynamic_name}));
+  const std::string_view given(site.name, site.name_size);
+  SiteInfo info{given,
+                {site.category, site.category_size},
+                {site.file ? site.file : "", function, site.line}};
+  info.kind = static_cast<Kind>(site.kind);
+  info.dynamic_name = site.naming == RECFN_NAMED_BY_CALL;
+  info.named_by_function = site.naming == RECFN_NAMED_BY_FUNCTION;
+  info.ends_with_block = site.ends_with_block != 0;
+  if (info.named_by_function) info.signature = std::exchange(info.name, function);
+  const auto id = static_cast<std::int32_t>(intern(info));
   if (id == 0) note(Failure::no_site);
   if (id != 0)
     __atomic_store_n(&site.key, site.kind == RECFN_KIND_SCOPE ? id : -id, __ATOMIC_RELEASE);
@@ -134,7 +137,7 @@ const SiteInfo* find_site(std::uint32_t id) noexcept {
 }  // namespace detail
 
 const SiteInfo& site_info(std::uint32_t site_id) noexcept {
-  static constexpr SiteInfo unknown{"", "", {"", "", 0}};
+  static constexpr SiteInfo unknown{"", "", {"", "", 0}, Kind::scope, false, false, false, ""};
   const SiteInfo* info = detail::find_site(site_id);
   return info != nullptr ? *info : unknown;
 }

@@ -11,7 +11,7 @@ endforeach()
 configure_file(report/report_files.hpp.in generated/report_files.hpp @ONLY)
 
 target_sources(recfn PRIVATE
-  annotations.cpp formats.cpp listing.cpp save.cpp timeline.cpp
+  annotations.cpp distortion.cpp formats.cpp job_files.cpp listing.cpp save.cpp timeline.cpp
   chrome_json/chrome_json.cpp chrome_json/gzip.cpp
   csv/csv.cpp
   folded/folded.cpp

@@ -8,7 +8,7 @@ RECFN_NAMESPACE_BEGIN
 namespace formats {
 
 const std::vector<Annotations::Entry>& Annotations::of(const Trace::Scope& scope, bool stretched) {
-  start(scope.arguments, scope.weight, scope.unfinished);
+  start(scope.arguments, scope.weight, scope.unfinished, scope.exception);
   if (stretched) {
     true_duration_ = model::checked_time(scope.duration);
     add("true_duration_ns", true_duration_);
@@ -17,16 +17,16 @@ const std::vector<Annotations::Entry>& Annotations::of(const Trace::Scope& scope
 }
 
 const std::vector<Annotations::Entry>& Annotations::of(const Trace::AsyncScope& scope) {
-  start(scope.arguments, scope.weight, scope.unfinished);
+  start(scope.arguments, scope.weight, scope.unfinished, scope.exception);
   return entries_;
 }
 
 const std::vector<Annotations::Entry>& Annotations::of(const Trace::Instant& instant) {
-  start(instant.arguments, 1, false);
+  start(instant.arguments, 1, false, false);
   return entries_;
 }
 
-void Annotations::start(std::uint32_t arguments, float weight, bool unfinished) {
+void Annotations::start(std::uint32_t arguments, float weight, bool unfinished, bool exception) {
   entries_.clear();
   uses_.clear();
   if (const Trace::Arguments* recorded = model::arguments_at(trace_, arguments)) {
@@ -34,6 +34,7 @@ void Annotations::start(std::uint32_t arguments, float weight, bool unfinished) 
     for (const Trace::Argument& output : recorded->outputs) add(output.key, output.value);
   }
   if (unfinished) add("unfinished", yes_);
+  if (exception) add("exception", yes_);
   if (model::checked_weight(weight) != 1) {
     weight_ = static_cast<double>(weight);
     add("sample_weight", weight_);

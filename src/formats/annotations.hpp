@@ -24,7 +24,8 @@ class Annotations {
 
   /// A quick test that spares most scopes the call to `of`.
   static bool is_plain(const Trace::Scope& scope, bool stretched) {
-    return scope.arguments == Trace::none && scope.weight == 1 && !scope.unfinished && !stretched;
+    return scope.arguments == Trace::none && scope.weight == 1 && !scope.unfinished &&
+           !scope.exception && !stretched;
   }
 
   /// The result lasts until the next call.
@@ -33,7 +34,7 @@ class Annotations {
   const std::vector<Entry>& of(const Trace::Instant& instant);
 
  private:
-  void start(std::uint32_t arguments, float weight, bool unfinished);
+  void start(std::uint32_t arguments, float weight, bool unfinished, bool exception);
   void add(std::string_view key, const Trace::Value& value);
 
   const Trace& trace_;

@@ -12,8 +12,6 @@ RECFN_NAMESPACE_BEGIN
 namespace formats {
 namespace {
 
-double figure(std::chrono::nanoseconds time) { return static_cast<double>(time.count()); }
-
 /// Items whose self time is not known rank below zero, in the order of their totals.
 template <class Item>
 double self_figure(const Item& item) {

@@ -8,6 +8,8 @@
 RECFN_NAMESPACE_BEGIN
 namespace formats {
 
+inline double figure(std::chrono::nanoseconds time) { return static_cast<double>(time.count()); }
+
 std::vector<const ScopeStats*> list_rows(const Summary& summary, const TableOptions& options);
 
 struct TreeLine {

@@ -41,6 +41,13 @@ class RecordWriter {
     flag("estimated", stats.estimated);
     flag("async", stats.async);
     flag("overflow", stats.overflow);
+    place(stats);
+  }
+
+  /// What only an estimate has.
+  void accuracy(const ScopeStats& stats) {
+    share("error", stats.error);
+    flag("muted", stats.muted);
   }
 
   void node(const TreeLine& line, std::size_t id) {
@@ -54,10 +61,19 @@ class RecordWriter {
     time("total_ns", line.node->total);
     time("self_ns", line.node->self);
     flag("estimated", line.node->estimated);
+    place(*line.node);
   }
 
  protected:
   ~RecordWriter() = default;
+
+ private:
+  template <class RowOrNode>
+  void place(const RowOrNode& item) {
+    text("function", item.function);
+    text("file", item.file);
+    count("line", item.file.empty() ? std::nullopt : std::optional<std::uint64_t>(item.line));
+  }
 };
 
 /// The members of `to_json`'s object, without its braces. With `histograms`, each row also has its

@@ -1,35 +1,20 @@
-// Joins the formats, which know no OS, to a file, and gives failures the promised form.
-#include "formats/save.hpp"
-
+// The public `save`: picks the format, and gives failures the promised form.
 #include <recfn/export.hpp>
 
 #include <optional>
 #include <stdexcept>
 #include <string>
 
-#include "base/atomic_file.hpp"
 #include "base/attempt.hpp"
-#include "base/path_pattern.hpp"
 #include "base/text.hpp"
+#include "formats/file_sink.hpp"
 #include "formats/formats.hpp"
-#include "platform/process.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace formats {
 namespace {
 
 using Path = std::filesystem::path;
-
-class FileSink final : public Sink {
- public:
-  explicit FileSink(const Path& path) : file_(path) {}
-
-  void write(std::string_view bytes) override { file_.write(bytes); }
-  void commit() { file_.commit(); }
-
- private:
-  base::AtomicFile file_;
-};
 
 [[noreturn]] void reject_path(const Path& path, const std::string& why) {
   throw std::invalid_argument("recfn: cannot save '" + base::printable(path.native()) +
@@ -39,11 +24,11 @@ class FileSink final : public Sink {
 template <class Data, class Format>
 void save_as(const Data& data, const Path& path, std::optional<Format> format) {
   if (!format) reject_path(path, unknown_extension(data).message());
-  FileSink file(path);
-  if (!write_as(data, *format, file)) {
+  FileSink sink(path);
+  if (!write_as(data, *format, sink)) {
     reject_path(path, "unknown format " + std::to_string(static_cast<int>(*format)));
   }
-  file.commit();
+  sink.file.commit();
 }
 
 template <class Data, class Format>
@@ -56,20 +41,6 @@ std::error_code try_save(const Data& data, const Path& path,
 }
 
 }  // namespace
-
-void save_text(std::string_view text, const Path& path) {
-  base::AtomicFile file(path);
-  file.write(text);
-  file.commit();
-}
-
-void save_prometheus(const Summary& summary, PrometheusOptions options,
-                     const std::filesystem::path& path) {
-  for (auto& label : options.labels)
-    label.second = base::expand_pid(label.second, platform::process_id());
-  save_text(to_prometheus(summary, options), path);
-}
-
 }  // namespace formats
 
 void save(const Trace& trace, const std::filesystem::path& path) {

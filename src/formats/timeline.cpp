@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "model/checked.hpp"
+#include "model/names.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace formats {
@@ -199,6 +200,16 @@ class Placer {
   std::vector<Goal> goals_;
 };
 
+std::uint32_t run_id(const Trace& trace) {
+  std::uint64_t mixed = 0;
+  for (const std::int64_t part : {std::int64_t{trace.process_id}, checked_time(trace.origin),
+                                  checked_time(trace.wall_origin)}) {
+    mixed = (mixed ^ static_cast<std::uint64_t>(part)) * 0x9E3779B97F4A7C15;
+    mixed ^= mixed >> 29;
+  }
+  return std::max(static_cast<std::uint32_t>(mixed >> 33), 1U);
+}
+
 bool needs_unknown_thread(const Trace& trace) {
   const std::size_t known = trace.threads.size();
   return std::any_of(trace.instants.begin(), trace.instants.end(),
@@ -232,7 +243,9 @@ void name_threads(const Trace& trace, std::vector<ThreadLayout>& layouts) {
 
 Timeline::Timeline(const Trace& trace)
     : pid(fits_viewers(trace.process_id) ? trace.process_id : 1),
+      run(run_id(trace)),
       process_name(trace.process_name.empty() ? "process" : trace.process_name),
+      site_names(model::distinct_names(trace)),
       threads(trace.threads.size() + (needs_unknown_thread(trace) ? 1 : 0)) {
   name_threads(trace, threads);
   Placer(trace, threads).place_all();

@@ -65,7 +65,12 @@ struct Timeline {
 
   /// In [1, 2^31).
   std::uint32_t pid = 0;
+  /// The high half of every id in a file. It differs between runs even where their pids do not, as
+  /// in containers, so that joined files keep them apart. In [1, 2^31).
+  std::uint32_t run = 0;
   std::string process_name;
+  /// By `model::site_slot`.
+  std::vector<std::string> site_names;
   /// By `model::thread_slot`. The slot of the unknown thread is there only if an event needs it.
   std::vector<ThreadLayout> threads;
 };

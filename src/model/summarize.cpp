@@ -2,11 +2,13 @@
 #include <recfn/summary.hpp>
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "base/text.hpp"
 #include "model/checked.hpp"
 #include "model/input_text.hpp"
+#include "model/names.hpp"
 #include "model/tally.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -22,9 +24,13 @@ std::string thread_label(const Trace& trace, std::size_t slot) {
 class Summarizer {
  public:
   Summarizer(const Trace& trace, const SummaryOptions& options)
-      : trace_(trace), options_(options), last_rows_(trace.sites.size() + 1) {
-    for (const Trace::Site& site : trace.sites) {
-      if (site.thinned || site.muted) thinned_names_[site.name] |= site.muted;
+      : trace_(trace),
+        options_(options),
+        names_(distinct_names(trace)),
+        last_rows_(trace.sites.size() + 1) {
+    for (std::size_t i = 0; i < trace.sites.size(); ++i) {
+      const Trace::Site& site = trace.sites[i];
+      if (site.thinned || site.muted) thinned_names_[name_key(i)] |= site.muted;
     }
   }
 
@@ -53,6 +59,7 @@ class Summarizer {
     std::int64_t end;
     std::int64_t self;
     double weight;
+    bool children_lost;
   };
 
   /// The row that a site had last, which holds for as long as its group stays the same.
@@ -60,6 +67,15 @@ class Summarizer {
     std::size_t group = ~std::size_t{0};
     std::uint32_t row = 0;
   };
+
+  /// What the sites of one row have in common.
+  std::string name_key(std::size_t slot) const {
+    std::string key = std::to_string(names_[slot].size()) + ' ' + names_[slot];
+    const Trace::Site& site = site_at(trace_, slot);
+    if (!options_.group_by_site) return key;
+    return key + std::to_string(site.line) + ' ' + std::to_string(site.file.size()) + ' ' +
+           site.file;
+  }
 
   /// Counts what needs no parent, and returns the scope's row.
   template <class AnyScope>
@@ -77,7 +93,8 @@ class Summarizer {
       row = last.row;
     }
     tallies_[row].add_call(checked_time(scope.duration), checked_weight(scope.weight),
-                           scope.unfinished);
+                           scope.unfinished,
+                           async || is_thinned_[row] != 0 ? VarianceTerms::drawn_alone : roots_);
     return row;
   }
 
@@ -87,9 +104,8 @@ class Summarizer {
     key_ = async ? 'a' : 's';
     base::append_number(key_, options_.group_by_thread ? thread : 0);
     key_ += ' ';
-    base::append_number(key_, site.name.size());
-    key_ += ' ';
-    key_ += site.name;
+    const std::string name = name_key(site_index);
+    key_ += name;
     const std::size_t inputs_start = key_.size();
     if (arguments != nullptr) append_inputs(key_, arguments->inputs);
 
@@ -98,17 +114,22 @@ class Summarizer {
     if (added) {
       tallies_.emplace_back();
       ScopeStats& row = summary_.rows.emplace_back();
-      row.name = site.name;
+      row.name = names_[site_index];
+      if (site.named_by_function) row.short_name = site.name;
       row.category = site.category;
       row.inputs = key_.substr(inputs_start);
       row.async = async;
-      const auto thinned = thinned_names_.find(site.name);
+      const auto thinned = thinned_names_.find(name);
       is_thinned_.push_back(thinned != thinned_names_.end() ? 1 : 0);
       row.muted = is_thinned_.back() && thinned->second;
       if (options_.group_by_thread) row.thread = thread_label(trace_, thread);
-    } else if (std::string& category = summary_.rows[entry->second].category;
-               category != site.category) {
-      category.clear();
+    }
+    ScopeStats& row = summary_.rows[entry->second];
+    if (row.category != site.category) row.category.clear();
+    if (added || place_rank(site.file, site.line) < place_rank(row.file, row.line)) {
+      row.function = site.signature.empty() ? site.function : site.signature;
+      row.file = site.file;
+      row.line = site.line;
     }
     return entry->second;
   }
@@ -118,11 +139,16 @@ class Summarizer {
     for (std::size_t index = 0; index < scopes.size(); ++index) {
       const Trace::Scope& scope = scopes[index];
       while (!open_.empty() && open_.back().index != scope.parent) close_innermost();
+      if (open_.empty()) ++roots_;
 
       const std::uint32_t row = count(scope, thread, false);
       const std::uint32_t above = open_.empty() ? CallNode::none : open_.back().measured;
       if (RECFN_DETAIL_UNLIKELY(is_thinned_[row] != 0)) {
-        open_.push_back({index, above, row, CallNode::none, 0, 0, 0, 0});
+        if (above != CallNode::none) {
+          thinned_time_[{open_[above].node, row}] +=
+              static_cast<double>(checked_time(scope.duration)) * checked_weight(scope.weight);
+        }
+        open_.push_back({index, above, row, CallNode::none, 0, 0, 0, 0, false});
         continue;
       }
       const std::int64_t begin = checked_time(scope.begin);
@@ -145,7 +171,8 @@ class Summarizer {
       node.estimated |= weight != 1;
       // Built in place: a copy would read the fields back before their stores have finished.
       const auto place = static_cast<std::uint32_t>(open_.size());
-      open_.emplace_back() = {index, place, row, node_index, begin, end, duration, weight};
+      open_.emplace_back() = {index, place,    row,    node_index,         begin,
+                              end,   duration, weight, scope.children_lost};
     }
     while (!open_.empty()) close_innermost();
   }
@@ -153,23 +180,29 @@ class Summarizer {
   void close_innermost() {
     const OpenCall& call = open_.back();
     const double self = static_cast<double>(call.self) * call.weight;
-    tallies_[call.row].add_self(self);
-    if (call.node != CallNode::none) tree_[call.node].self += self;
+    tallies_[call.row].add_self(self, call.children_lost);
+    if (call.node != CallNode::none) tree_[call.node].self.add(self, call.children_lost);
     open_.pop_back();
   }
 
   Summary finish() {
+    std::vector<double> excess(tallies_.size());
+    for (const auto& [key, time] : thinned_time_) {
+      excess[key.second] += std::max(time - tree_[key.first].total, 0.0);
+    }
     for (std::size_t i = 0; i < tallies_.size(); ++i) {
       ScopeStats& row = summary_.rows[i];
       tallies_[i].fill(row, !row.async && !trace_.parents_hidden && is_thinned_[i] == 0);
       row.estimated = row.estimated || is_thinned_[i] != 0;
+      settle_estimate(row, tallies_[i].variance(), excess[i]);
     }
     summary_.tree.reserve(tree_.nodes().size());
     for (const TreeTally::Node& node : tree_.nodes()) {
-      const ScopeStats& row = summary_.rows[node.row];
-      summary_.tree.push_back({row.name, row.thread, row.inputs, node.parent, node.estimated,
-                               static_cast<std::uint64_t>(rounded(node.calls)),
-                               rounded_time(node.total), rounded_time(node.self)});
+      CallNode& added = summary_.tree.emplace_back(node_of(summary_.rows[node.row], node.parent));
+      added.estimated = node.estimated;
+      added.calls = static_cast<std::uint64_t>(rounded(node.calls));
+      added.total = rounded_time(node.total);
+      added.self = node.self.if_known();
     }
     summary_.duration = std::chrono::nanoseconds(checked_time(trace_.duration));
     summary_.min_duration = std::chrono::nanoseconds(checked_time(trace_.min_duration));
@@ -178,16 +211,22 @@ class Summarizer {
             ? trace_.overhead
             : rounded_time(trace_.scope_cost.count() * static_cast<double>(trace_.size()));
     summary_.dropped = trace_.dropped();
+    summary_.dropped_events = trace_.lost.events;
+    summary_.dropped_arguments = trace_.lost.arguments;
     summary_.sort();
     return std::move(summary_);
   }
 
   const Trace& trace_;
   const SummaryOptions options_;
+  const std::vector<std::string> names_;  // by site
   Summary summary_;
   std::vector<RowTally> tallies_;                        // parallel to summary_.rows
   std::vector<char> is_thinned_;                         // likewise
   std::unordered_map<std::string, bool> thinned_names_;  // to whether it was muted
+  /// By the nearest measured node around it, and its row.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, double> thinned_time_;
+  std::uint64_t roots_ = VarianceTerms::drawn_alone;
   TreeTally tree_;
   std::vector<OpenCall> open_;
   std::vector<LastRow> last_rows_;  // by site

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/checked.hpp"
+#include "model/estimates.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace model {
@@ -46,17 +47,37 @@ class DenseCounts {
   std::vector<double> counts_;
 };
 
+/// A call that lost children has their time as its own. A few such calls among many do no harm, as
+/// at the start of a flight recorder's ring.
+class SelfTime {
+ public:
+  void add(double time, bool children_lost) {
+    all_ += time;
+    if (RECFN_DETAIL_UNLIKELY(children_lost)) doubtful_ += time;
+  }
+  std::optional<std::chrono::nanoseconds> if_known() const {
+    return doubtful_ <= all_ / 100 ? std::optional(rounded_time(all_)) : std::nullopt;
+  }
+
+ private:
+  double all_ = 0;
+  double doubtful_ = 0;
+};
+
 /// One row's sums. Doubles hold whole nanoseconds exactly up to 104 days, and cannot overflow.
 class RowTally {
  public:
-  void add_call(std::int64_t duration, double weight, bool unfinished) {
+  void add_call(std::int64_t duration, double weight, bool unfinished, std::uint64_t tree) {
     const double time = static_cast<double>(duration) * weight;
     calls_ += weight;
     sum_ += time;
     min_ = std::min(min_, duration);
     max_ = std::max(max_, duration);
     unfinished_ += unfinished ? 1 : 0;
-    estimated_ |= weight != 1;
+    if (RECFN_DETAIL_UNLIKELY(weight != 1)) {
+      estimated_ = true;
+      variance_ += terms_.next(static_cast<double>(duration), weight, tree);
+    }
     // An array for each row would take too much memory when most names are rare.
     if (++samples_ <= 32) {
       sparse_.add(std::chrono::nanoseconds(duration), weight);
@@ -76,7 +97,8 @@ class RowTally {
     open_until_ = std::max(open_until_, end);
   }
 
-  void add_self(double time) { self_ += time; }
+  void add_self(double time, bool children_lost) { self_.add(time, children_lost); }
+  double variance() const { return variance_; }
 
   /// `nested` says whether the calls came with their parents.
   void fill(ScopeStats& row, bool nested) const {
@@ -87,7 +109,7 @@ class RowTally {
     row.sampling_rate = std::min(1.0, static_cast<double>(samples_) / calls_);
     row.sum = rounded_time(sum_);
     row.total = nested ? rounded_time(total_) : row.sum;
-    if (nested) row.self = rounded_time(self_);
+    if (nested) row.self = self_.if_known();
     row.min = std::chrono::nanoseconds(min_);
     row.max = std::chrono::nanoseconds(max_);
     row.histogram = dense_.to_histogram();
@@ -98,7 +120,9 @@ class RowTally {
   double calls_ = 0;
   double sum_ = 0;
   double total_ = 0;
-  double self_ = 0;
+  SelfTime self_;
+  double variance_ = 0;
+  VarianceTerms terms_;
   std::int64_t min_ = std::numeric_limits<std::int64_t>::max();
   std::int64_t max_ = 0;
   std::uint64_t samples_ = 0;
@@ -119,7 +143,7 @@ class TreeTally {
     std::uint32_t row = 0;
     double calls = 0;
     double total = 0;
-    double self = 0;
+    SelfTime self{};
     bool estimated = false;
   };
 

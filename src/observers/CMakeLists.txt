@@ -4,6 +4,7 @@ target_sources(recfn PRIVATE
   budget/costs.cpp
   budget/throttle.cpp
 
+  statistics/arena.cpp
   statistics/merger.cpp
   statistics/name_table.cpp
   statistics/shard.cpp

@@ -1,13 +1,19 @@
 target_sources(recfn PRIVATE
   linux/clock.cpp
+  linux/dying.cpp
+  linux/end_signals.cpp
   linux/fence.cpp
+  linux/job.cpp
   linux/modules.cpp
   linux/notifier.cpp
+  linux/own_thread.cpp
   linux/resident_memory.cpp
   linux/signals.cpp
+  linux/stand_in.cpp
   linux/system_file.cpp
   linux/thread.cpp
   posix/background_thread.cpp
+  posix/call_stack.cpp
   posix/fork.cpp
   posix/memory.cpp
   posix/output.cpp

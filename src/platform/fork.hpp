@@ -3,11 +3,20 @@
 
 #include <recfn/detail/config.hpp>
 
+#include <cstdint>
+
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
 /// Installs the hook, unless the library's loading has done so. False if the OS refused.
 bool prepare_for_forks() noexcept;
+
+/// From now on the child of daemon(), whose parent exits at once, counts as the same run.
+void follow_daemons() noexcept;
+/// As process_id(), but in such a child it is still what it was in the parent.
+std::uint32_t first_process_id() noexcept;
+/// For a listener: whether this is such a child.
+bool fork_continues_run() noexcept;
 
 /// One lock for all data that a child must find whole. A fork takes it after the host's own hooks,
 /// which may hold its allocator's lock; so allocate nothing under it, and wait for nothing.

@@ -4,12 +4,15 @@
 
 #include <recfn/detail/config.hpp>
 
+#include <chrono>
 #include <csignal>
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
 inline constexpr int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+/// After one of them that is certain to be fatal, the process is dead within this time.
+inline constexpr std::chrono::seconds longest_crash{5};
 inline constexpr int spare_signal = SIGUSR2;
 /// Above the number of every signal.
 inline constexpr int signal_limit = NSIG;
@@ -25,11 +28,13 @@ const char* signal_name(int signal) noexcept;
 
 /// While it lives, calls a function inside the handler of a signal, with other signals blocked.
 /// Then the earlier handler runs, if there was one. After an ordinary signal the program goes on.
-/// After one of crash_signals it dies of that signal, unless the earlier handler mended the fault.
+/// After one of crash_signals it goes on as it would have: only if it ignores the signal, or has a
+/// handler that returns from one that was sent or mends a fault.
 /// An earlier handler with SA_RESETHAND still leaves the default action behind.
 class SignalListener {
  public:
-  using Function = void (*)(void* context, int signal) noexcept;
+  /// If `fatal`, the process will die of the signal, and its other threads have been stopped.
+  using Function = void (*)(void* context, int signal, bool fatal) noexcept;
 
   /// Throws std::system_error.
   SignalListener(int signal, Function function, void* context);

@@ -22,6 +22,24 @@ std::string_view read_first_line(const char* path, char (&buffer)[Size]) noexcep
 /// The OS name of a live thread of this process.
 std::string_view read_thread_name(std::uint32_t thread_id, char (&buffer)[16]) noexcept;
 
+/// Visits the ids of this process's threads until `test` returns true.
+bool any_os_thread(bool (*test)(void* context, std::uint32_t id), void* context) noexcept;
+
+template <class Test>
+bool any_os_thread(Test test) noexcept {
+  return any_os_thread(
+      [](void* context, std::uint32_t id) -> bool { return (*static_cast<Test*>(context))(id); },
+      &test);
+}
+
+/// By their numbers in proc(5).
+enum class StatusField : std::uint8_t { state = 3, parent = 4, start_time = 22 };
+std::string_view read_process_status(std::uint32_t process, StatusField field,
+                                     char (&buffer)[512]) noexcept;
+
+/// Whether its main thread has, even if nobody has waited for it yet.
+bool has_ended(std::uint32_t process) noexcept;
+
 /// The program's file name, without its folder. Needs no buffer.
 std::string_view process_name() noexcept;
 

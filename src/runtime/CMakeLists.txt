@@ -1,8 +1,12 @@
 recfn_need_fmt()
 
 target_sources(recfn PRIVATE
+  endings.cpp
   environment.cpp
+  metrics_file.cpp
   metrics_writer.cpp
+  option_list.cpp
+  paths.cpp
   quantities.cpp
   session.cpp
   settings.cpp

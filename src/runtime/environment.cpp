@@ -1,12 +1,15 @@
 #include "runtime/environment.hpp"
 
-#include <cstdlib>
-#include <memory>
+#include <algorithm>
+#include <functional>
+#include <string>
 
+#include "platform/fork.hpp"
+#include "platform/job.hpp"
 #include "platform/output.hpp"
 #include "platform/system_file.hpp"
+#include "runtime/endings.hpp"
 #include "runtime/report_exceptions.hpp"
-#include "runtime/session.hpp"
 
 // Exists only if the host wrote RECFN_IGNORE_ENVIRONMENT().
 extern "C" __attribute__((weak, visibility("default"))) const bool recfn_ignores_environment;
@@ -15,12 +18,17 @@ RECFN_NAMESPACE_BEGIN
 namespace runtime {
 namespace {
 
-// Never destroyed: other threads may go on, and crash, until the process is gone.
-Session* the_session = nullptr;
-
-void finish_the_session() {
-  const EnabledGuard unobserved(false);
-  run_and_report([] { the_session->finish(); });
+// The first process leaves its id in the environment, for the programs that it starts. A hash of
+// RECFN goes with it, since one that is given other options is a job of its own.
+Job join_job(std::string_view options) {
+  constexpr const char* variable = "RECFN_FIRST_PROCESS";
+  const std::string tail = "-" + std::to_string(std::hash<std::string_view>{}(options));
+  const std::string own_mark = std::to_string(platform::process_id()) + tail;
+  const std::string_view mark = platform::trusted_variable(variable);
+  const bool has_starter =
+      mark != own_mark && mark.substr(std::min(mark.find('-'), mark.size())) == tail;
+  if (!has_starter) platform::pass_on_variable(variable, own_mark);
+  return {platform::job_id("RECFN", options), has_starter};
 }
 
 }  // namespace
@@ -35,10 +43,9 @@ void start_from_environment() noexcept {
     Settings settings = parse_settings(text);
     for (const std::string& mistake : settings.mistakes) report_error(mistake);
     if (settings.help) platform::write_to_stderr(help_text());
-    the_session = std::make_unique<Session>(std::move(settings)).release();
-    // Registered before the host's static objects are made, so it runs after they are destroyed.
-    if (std::atexit(&finish_the_session) != 0)
-      report_error("cannot arrange to write results at exit");
+    if (!settings.observes()) return;
+    platform::follow_daemons();
+    finish_at_ending(*new Session(std::move(settings), join_job(text)));
   });
 }
 

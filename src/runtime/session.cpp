@@ -3,10 +3,11 @@
 #include <algorithm>
 
 #include "base/path_pattern.hpp"
-#include "formats/save.hpp"
+#include "formats/formats.hpp"
 #include "observers/timeline/dumps/dumper.hpp"
 #include "platform/output.hpp"
-#include "platform/system_file.hpp"
+#include "platform/stand_in.hpp"
+#include "runtime/paths.hpp"
 #include "runtime/report_exceptions.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -34,23 +35,24 @@ Options with_timeline_settings(Options options, const Settings& settings) {
 }
 
 // As save(), but with the options that were given.
-void save_listing(const Summary& summary, const std::string& path, const Settings& settings) {
-  const std::optional<SummaryFormat> format = summary_format_of(path);
-  const TableOptions& options = settings.table;
-  if (format == SummaryFormat::prometheus) {
-    return formats::save_prometheus(summary, settings.metrics.prometheus, path);
-  }
-  if (format == SummaryFormat::table) return formats::save_text(to_table(summary, options), path);
-  if (format == SummaryFormat::csv) return formats::save_text(to_csv(summary, options), path);
-  if (format == SummaryFormat::json) return formats::save_text(to_json(summary, options), path);
-  save(summary, path);
+void render(const Summary& summary, SummaryFormat format, const Settings& settings,
+            formats::Sink& file) {
+  if (format == SummaryFormat::prometheus)
+    return file.write(detail::to_prometheus_with_pid(summary, settings.metrics.prometheus));
+  if (format == SummaryFormat::table) return file.write(to_table(summary, settings.table));
+  if (format == SummaryFormat::csv) return file.write(to_csv(summary, settings.table));
+  if (format == SummaryFormat::json) return file.write(to_json(summary, settings.table));
+  formats::write_as(summary, format, file);
 }
 
-// A shell leaves the tilde in `out=~/run.json` as it is.
-std::string from_home(const std::string& pattern) {
-  const std::string_view home = platform::trusted_variable("HOME");
-  return pattern.rfind("~/", 0) == 0 && !home.empty() ? base::as_pattern(home) + pattern.substr(1)
-                                                      : pattern;
+// A forked child starts with the scopes that its parent had open.
+bool has_own_events(const Trace& trace) {
+  const auto has_own_scope = [](const Trace::Thread& thread) {
+    return !thread.scopes.empty() && thread.scopes.back().begin.count() > 0;
+  };
+  return trace.dropped() != 0 || !trace.async_scopes.empty() || !trace.instants.empty() ||
+         !trace.counters.empty() ||
+         std::any_of(trace.threads.begin(), trace.threads.end(), has_own_scope);
 }
 
 void tell_of_dump(const Dump& dump) {
@@ -60,56 +62,134 @@ void tell_of_dump(const Dump& dump) {
 
 }  // namespace
 
-Session::Session(Settings settings) : settings_(std::move(settings)) {
-  for (std::string& pattern : settings_.trace_files) pattern = base::anchored(from_home(pattern));
-  for (std::string& pattern : settings_.summary_files) pattern = base::anchored(from_home(pattern));
+struct Session::Results {
+  std::optional<Summary> summary;
+  std::optional<Summary> metrics;
+  std::optional<Trace> trace;
+};
+
+Session::Session(Settings settings, Job job)
+    : settings_(std::move(settings)),
+      has_starter_(job.has_starter),
+      files_(std::move(job.id)),
+      rewriter_(
+          "recfn-summary", [this] { return rewrite_summary(), settings_.rewrite_interval; },
+          settings_.rewrite_interval, platform::BackgroundThread::InChild::resumes) {
+  settle_paths(settings_, has_starter_);
   // The first to ask for a budget calibrates it, which it can only do while nothing observes.
   if (settings_.needs_statistics()) run_and_report([this] { start_statistics(); });
   if (settings_.flight) run_and_report([this] { start_recorder(); });
   if (settings_.needs_profiler()) run_and_report([this] { start_profiler(); });
+  if (settings_.wants_summary() && settings_.rewrite_interval.count() > 0)
+    run_and_report([this] { rewriter_.start_or_throw(); });
 }
 
 void Session::finish() {
   std::optional<Trace> trace;
-  std::optional<Summary> summary;
-  if (statistics_) run_and_report([&] { summary = statistics_->stop(); });
+  cease_periodic_writes();
+  if (statistics_) statistics_->stop();
   if (profiler_) run_and_report([&] { trace = profiler_->stop(); });
-  if (writer_) writer_->stop();
+  rewriter_.stop();
+  if (metrics_) metrics_->stop_thread();
+  write(gather(std::move(trace)));
   if (recorder_) recorder_->flush();
-  if (settings_.summarizes_trace()) {
-    summary.reset();
-    if (trace) run_and_report([&] { summary = summarize(*trace, settings_.grouping); });
-  }
+}
 
-  // Most children are forked only to run something else, and have nothing to tell.
-  if (trace && !(is_child() && trace->size() + trace->dropped() == 0 && trace->instants.empty() &&
-                 trace->counters.empty())) {
-    write_files(settings_.trace_files, [&](const std::string& path) { save(*trace, path); });
+void Session::cease_periodic_writes() noexcept {
+  periodic_writes_ceased_.store(true);
+  if (metrics_) metrics_->cease_writing();
+}
+
+void Session::write_results_so_far() noexcept {
+  const EnabledGuard unobserved(false);
+  std::optional<Trace> trace;
+  if (profiler_) run_and_report([&] { trace = profiler_->snapshot(); });
+  const Results results = gather(std::move(trace));
+  // Writing takes it too, and a thread that is gone may have it.
+  { const platform::ForkLock lock; }
+  platform::StandIn::done_with_locks();
+  write(results);
+}
+
+Session::Results Session::gather(std::optional<Trace> trace) {
+  Results results;
+  if (metrics_) run_and_report([&] { results.metrics = metrics_->last_figures(); });
+  run_and_report([&] {
+    if (settings_.summarizes_trace()) {
+      if (trace) results.summary = summarize(*trace, settings_.grouping);
+    } else if (statistics_ && settings_.wants_summary()) {
+      results.summary = statistics_->snapshot_with_open_calls();
+    }
+  });
+  results.trace = std::move(trace);
+  return results;
+}
+
+// The quickest first, in case time runs out.
+void Session::write(const Results& results) {
+  quiet_ = false;
+  if (results.metrics) run_and_report([&] { metrics_->write_last(*results.metrics); });
+  if (results.summary) write_summary(*results.summary);
+  // Most children are there only to run something else, and have nothing to tell.
+  if (!results.trace || !(is_first() || has_own_events(*results.trace))) return;
+  for (const std::string& pattern : settings_.trace_files) {
+    write_file(pattern, [&](formats::Sink& file, bool) {
+      formats::write_as(*results.trace, trace_format_of(pattern).value_or(TraceFormat::json), file);
+    });
   }
-  if (summary && !(is_child() && summary->rows.empty())) {
-    write_files(settings_.summary_files,
-                [&](const std::string& path) { save_listing(*summary, path, settings_); });
-    if (settings_.print_summary) print(*summary);
+}
+
+void Session::write_summary(const Summary& summary) {
+  if (!is_first() && summary.rows.empty() && summary.dropped == 0) return;
+  for (const std::string& pattern : settings_.summary_files) {
+    write_file(pattern, [&](formats::Sink& file, bool) {
+      render(summary, summary_format_of(pattern).value_or(SummaryFormat::table), settings_, file);
+    });
   }
+  if (settings_.print_summary) run_and_report([&] { print(summary); });
+}
+
+void Session::rewrite_summary() noexcept {
+  const EnabledGuard unobserved(false);
+  run_and_report([this] {
+    const Summary summary =
+        settings_.summarizes_trace()
+            ? summarize(profiler_ ? profiler_->snapshot() : Trace(), settings_.grouping)
+        : statistics_ ? statistics_->snapshot_with_open_calls()
+                      : Summary();
+    if (periodic_writes_ceased_.load()) return;
+    write_summary(summary);
+    quiet_ = true;
+  });
+}
+
+void Session::write_file(const std::string& pattern, const formats::JobFiles::Render& render) {
+  run_and_report([&] {
+    const std::string path =
+        base::expand_pid(is_forked() ? base::with_pid(pattern) : pattern, platform::process_id());
+    std::string written = path;
+    try {
+      formats::apart_from_host(path, [&] {
+        const EnabledGuard unobserved(false);
+        written = files_.write(path, render);
+      });
+    } catch (const std::exception&) {
+      if (!quiet_) throw;
+    }
+    if (written != path && !quiet_)
+      platform::write_error_line("wrote " + written + ", since another process has written " +
+                                 path);
+  });
 }
 
 void Session::start_statistics() {
   StatisticsOptions options = with_common_settings(StatisticsOptions{}, settings_);
   options.overhead_budget = settings_.overhead_budget;
   options.max_dynamic_names = settings_.max_dynamic_names.value_or(options.max_dynamic_names);
-  statistics_.emplace(options);
-  if (settings_.metrics_file.empty()) return;
-
-  // A collector refuses files that repeat one another's series.
-  auto& labels = settings_.metrics.prometheus.labels;
-  const auto tells_pid = [](const auto& label) {
-    return label.first == "pid" || base::has_pid(label.second);
-  };
-  if (base::has_pid(settings_.metrics_file) &&
-      std::none_of(labels.begin(), labels.end(), tells_pid)) {
-    labels.emplace_back("pid", "%p");
-  }
-  writer_.emplace(*statistics_, from_home(settings_.metrics_file), settings_.metrics);
+  options.group_by_site = settings_.grouping.group_by_site;
+  statistics_ = std::make_shared<detail::StatisticsRegistration>(options);
+  if (!settings_.metrics_file.empty())
+    metrics_.emplace(statistics_, settings_.metrics_file, settings_.metrics);
 }
 
 void Session::start_profiler() {
@@ -120,7 +200,6 @@ void Session::start_profiler() {
 
 void Session::start_recorder() {
   FlightRecorderOptions options = with_timeline_settings(settings_.recorder, settings_);
-  options.dump_path = from_home(options.dump_path);
   if (settings_.overhead_budget > 0) options.overhead_budget = settings_.overhead_budget;
   options.on_dump = tell_of_dump;
   recorder_.emplace(options);
@@ -134,23 +213,15 @@ void Session::start_recorder() {
   }
 }
 
-bool Session::is_child() const noexcept { return platform::process_id() != first_process_; }
-
-template <class Write>
-void Session::write_files(const std::vector<std::string>& patterns, Write write) const {
-  for (const std::string& pattern : patterns) {
-    run_and_report([&] {
-      write(
-          base::expand_pid(is_child() ? base::with_pid(pattern) : pattern, platform::process_id()));
-    });
-  }
-}
+bool Session::is_forked() const noexcept { return platform::first_process_id() != first_process_; }
 
 void Session::print(const Summary& summary) const {
   const std::string heading =
-      is_child() ? base::expand_pid("Forked process %p:\n", platform::process_id()) : "";
+      is_first() ? ""
+                 : base::expand_pid(is_forked() ? "Forked process %p:\n" : "Process %p:\n",
+                                    platform::process_id());
   // So that the table follows the program's own output where both go to one place.
-  platform::flush_stdout_if_free();
+  if (!rewriter_.is_calling_thread()) platform::flush_stdout_if_free();
   platform::write_to_stderr(heading + to_table(summary, settings_.table) +
                             (summary.rows.empty() ? why_empty() : ""));
 }

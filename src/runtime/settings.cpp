@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "platform/signals.hpp"
+#include "runtime/option_list.hpp"
 #include "runtime/quantities.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -15,22 +16,6 @@ namespace runtime {
 namespace {
 
 using Text = std::string_view;
-
-// Splits at each separator that no backslash precedes. Other backslashes stay, for name patterns.
-std::vector<std::string> split_at(char separator, Text text) {
-  std::vector<std::string> parts(1);
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == separator) {
-      parts.emplace_back();
-      continue;
-    }
-    if (text[i] == '\\' && i + 1 < text.size()) {
-      if (text[++i] != separator) parts.back() += '\\';
-    }
-    parts.back() += text[i];
-  }
-  return parts;
-}
 
 template <class Target, class Parsed>
 bool assign_if(Target& target, const std::optional<Parsed>& parsed) {
@@ -97,10 +82,13 @@ bool set_group(Settings& settings, Text value) {
   SummaryOptions grouping = settings.grouping;
   for (const std::string& part : split_at('|', value)) {
     const std::string key = normalised(part);
-    if (key != "thread" && key != "inputs") return false;
-    (key == "thread" ? grouping.group_by_thread : grouping.group_by_inputs) = true;
+    if (key != "thread" && key != "inputs" && key != "site") return false;
+    (key == "thread" ? grouping.group_by_thread
+     : key == "site" ? grouping.group_by_site
+                     : grouping.group_by_inputs) = true;
   }
   settings.grouping = grouping;
+  settings.table.locations = settings.table.locations || grouping.group_by_site;
   settings.record_inputs = settings.record_inputs || grouping.group_by_inputs;
   return true;
 }
@@ -138,9 +126,9 @@ bool add_slow_scope(Settings& settings, Text value) {
   return true;
 }
 
-bool set_interval(Settings& settings, Text value) {
+bool set_interval(std::chrono::nanoseconds& target, Text value) {
   const auto interval = parse_time(value);
-  return interval >= std::chrono::milliseconds(1) && assign_if(settings.metrics.interval, interval);
+  return interval >= std::chrono::milliseconds(1) && assign_if(target, interval);
 }
 
 bool set_memory(Settings& settings, Text value) {
@@ -148,9 +136,9 @@ bool set_memory(Settings& settings, Text value) {
   return bytes >= std::size_t{64} << 10 && assign_if(settings.memory_limit, bytes);
 }
 
-bool set_ring(Settings& settings, Text value) {
+bool set_ring_bytes(std::size_t& target, Text value) {
   const auto bytes = parse_bytes(value);
-  return bytes >= std::size_t{16} << 10 && assign_if(settings.recorder.memory_per_thread, bytes);
+  return bytes >= std::size_t{16} << 10 && assign_if(target, bytes);
 }
 
 bool writes_summary_as(const Settings& settings, SummaryFormat format) {
@@ -184,15 +172,14 @@ struct Prerequisite {
 };
 
 constexpr Prerequisite nothing_else{"", [](const Settings&) { return true; }};
-constexpr Prerequisite any_output{"summary, out, metrics or flight", [](const Settings& s) {
-                                    return s.needs_profiler() || s.needs_statistics() || s.flight;
-                                  }};
+constexpr Prerequisite any_output{"summary, out, metrics or flight",
+                                  [](const Settings& s) { return s.observes(); }};
 constexpr Prerequisite a_summary{"summary", [](const Settings& s) { return s.wants_summary(); }};
 constexpr Prerequisite a_table{"a summary on stderr, or in .txt, .csv or .json", has_table};
-constexpr Prerequisite live_figures{"metrics, or a summary that does not come from a trace",
+constexpr Prerequisite live_figures{"metrics, or a summary that is not grouped by thread or inputs",
                                     [](const Settings& s) { return s.needs_statistics(); }};
 constexpr Prerequisite a_use_for_budget{
-    "metrics, flight, thin_trace, or a summary that does not come from a trace",
+    "metrics, flight, thin_trace, or a summary that is not grouped by thread or inputs",
     [](const Settings& s) {
       return s.needs_statistics() || s.flight || (s.thin_trace && s.needs_profiler());
     }};
@@ -236,6 +223,9 @@ constexpr Option all_options[] = {
   {"flight[=FILE]", "Run a flight recorder; with no trigger given, as crash,signal",
    "no value, or a file ending in .json, .json.gz, .pftrace, .folded or .html", nothing_else,
    set_flight},
+  {"every=TIME", "Also write the summary this often, for a run that may be killed",
+   "a time of 1ms or more, such as 10s", a_summary,
+   [](Settings& s, Text v) { return set_interval(s.rewrite_interval, v); }},
   {"help", "Print this text", expects_switch, nothing_else,
    [](Settings& s, Text v) { return set_switch(s.help, v); }},
 
@@ -275,11 +265,14 @@ constexpr Option all_options[] = {
    [](Settings& s, Text v) { return assign_if(s.table.limit, parse_count(v)); }},
   {"tree", "Show the call tree", expects_switch, a_table,
    [](Settings& s, Text v) { return set_switch(s.table.tree, v); }},
-  {"group=thread|inputs", "Give each thread, or each list of inputs, its own rows",
-   "thread or inputs", a_summary, set_group},
+  {"locations", "Show each row's file and line", expects_switch, a_table,
+   [](Settings& s, Text v) { return set_switch(s.table.locations, v); }},
+  {"group=thread|inputs|site", "Give each thread, list of inputs or guard its own rows",
+   "thread, inputs or site", a_summary, set_group},
 
   {"interval=TIME", "The time between writes of metrics (15s)",
-   "a time of 1ms or more, such as 15s", some_metrics, set_interval},
+   "a time of 1ms or more, such as 15s", some_metrics,
+   [](Settings& s, Text v) { return set_interval(s.metrics.interval, v); }},
   {"label=NAME:VALUE", "Put a label on all metrics", "a name and a value, such as service:shop",
    any_prometheus, add_label},
   {"prefix=WORD", "Start the metrics' names with this (recfn)", "letters, digits and underscores",
@@ -293,7 +286,11 @@ constexpr Option all_options[] = {
   {"crash", "Dump on a crash", expects_switch, nothing_else,
    [](Settings& s, Text v) { return set_switch(s.dump_on_crash, v); }},
   {"ring=SIZE", "The flight recorder's memory for each thread (256K)",
-   "a size of 16K or more, such as 1M", a_recorder, set_ring},
+   "a size of 16K or more, such as 1M", a_recorder,
+   [](Settings& s, Text v) { return set_ring_bytes(s.recorder.memory_per_thread, v); }},
+  {"dump_size=SIZE", "The most that a dump takes from other threads' rings (8M)",
+   "a size of 16K or more, such as 32M", a_recorder,
+   [](Settings& s, Text v) { return set_ring_bytes(s.recorder.dump_size, v); }},
   {"max_dumps=N", "The most dumps to write (10)", "a whole number", a_recorder,
    [](Settings& s, Text v) { return assign_if(s.recorder.max_dumps, parse_count(v)); }},
   {"dump_interval=TIME", "The least time between dumps (10s)", "a time such as 30s", a_recorder,
@@ -319,6 +316,15 @@ const Option* find_option(Text name) {
     if (normalised(option.name()) == wanted) return &option;
   }
   return nullptr;
+}
+
+Takes takes(Text name) {
+  const Option* option = name.size() < 64 ? find_option(name) : nullptr;
+  if (option == nullptr) return Takes::no_such_option;
+  if (option->usage.find("FILE") != Text::npos) return Takes::path;
+  const bool holds_text =
+      option->usage.find("A|B") != Text::npos || option->usage.find(':') != Text::npos;
+  return holds_text ? Takes::any_text : Takes::quantity;
 }
 
 std::string quoted_briefly(Text text) {
@@ -358,12 +364,9 @@ Settings parse_settings(std::string_view text) {
   if (parse_switch(text) == false) return settings;
 
   std::vector<const Option*> given;
-  for (const std::string& part : split_at(',', text)) {
-    const Text item = trimmed(part);
-    if (item.empty()) continue;
-    const std::size_t equals = item.find('=');
-    const Text name = trimmed(item.substr(0, equals));
-    const Text value = equals == Text::npos ? Text{} : trimmed(item.substr(equals + 1));
+  for (const auto& [item, name, value, may_hold_options] : split_options(text, takes)) {
+    if (item.size() + 2 >= trimmed(text).size() && parse_switch(item) == false)
+      break;  // In quotes.
     const Option* option = find_option(name);
     if (option == nullptr) {
       settings.mistakes.push_back(fmt::format("unknown option {} in RECFN; {}RECFN=help lists them",
@@ -373,6 +376,14 @@ Settings parse_settings(std::string_view text) {
       settings.mistakes.push_back(fmt::format("ignoring {} in RECFN: {} takes {}",
                                               quoted_briefly(item), option->name(),
                                               option->expects));
+    } else if (may_hold_options) {
+      settings.mistakes.push_back(fmt::format(
+          "taking {} in RECFN as one option; put commas between options, or the value in quotes",
+          quoted_briefly(item)));
+    } else if (value.find_first_of("\"'") == 0 && item.find(value) == item.find_first_of("\"'")) {
+      settings.mistakes.push_back(
+          fmt::format("the quote in {} in RECFN is not closed, and is taken as part of the value",
+                      quoted_briefly(item)));
     } else if (std::find(given.begin(), given.end(), option) == given.end()) {
       given.push_back(option);
     }
@@ -399,11 +410,12 @@ std::string help_text() {
   std::string text =
       "RECFN takes options separated by commas, as in RECFN=summary,sort=self,out=run-%p.html\n\n";
   for (const Option& option : all_options) {
-    fmt::format_to(std::back_inserter(text), "  {:<23} {}\n", option.usage, option.help);
+    fmt::format_to(std::back_inserter(text), "  {:<24} {}\n", option.usage, option.help);
   }
   return text +
-         "\nA SHARE is 0.01 or 1%, a SIZE 64M, a TIME 250ms. In a FILE, %p is the process id, and\n"
-         "for flight %n is the dump's number. Write \\, for a comma in a value.\n";
+         "\nA SHARE is 0.01 or 1%, a SIZE 64M, a TIME 250ms. In a FILE, %p is the process id,\n"
+         "%q{NAME} an environment variable, and for flight %n is the dump's number.\nWrite \\, for "
+         "a comma in a value.\n";
 }
 
 }  // namespace runtime

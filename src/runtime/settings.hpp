@@ -23,6 +23,8 @@ struct Settings {
   std::vector<std::string> trace_files{};
   std::string metrics_file{};
   bool flight = false;
+  /// Of the summary; 0 to write it only at the end.
+  std::chrono::nanoseconds rewrite_interval{};
 
   // For every observer.
   std::vector<std::string> categories{};
@@ -52,16 +54,15 @@ struct Settings {
   std::vector<std::string> mistakes{};
 
   bool wants_summary() const noexcept { return print_summary || !summary_files.empty(); }
-  /// A profiler that runs anyway gives the summary too, which spares a second observer.
+  /// Statistics knows neither threads nor inputs.
   bool summarizes_trace() const noexcept {
-    return wants_summary() &&
-           (grouping.group_by_thread || grouping.group_by_inputs ||
-            (!trace_files.empty() && overhead_budget == 0 && min_duration.count() == 0));
+    return wants_summary() && (grouping.group_by_thread || grouping.group_by_inputs);
   }
   bool needs_profiler() const noexcept { return !trace_files.empty() || summarizes_trace(); }
   bool needs_statistics() const noexcept {
     return !metrics_file.empty() || (wants_summary() && !summarizes_trace());
   }
+  bool observes() const noexcept { return needs_profiler() || needs_statistics() || flight; }
 };
 
 /// Accepts any bytes, and throws only std::bad_alloc.

@@ -21,18 +21,27 @@
 // translation units that share an inline function.
 // Compilers quote the lines below in their error, comments and all.
 // clang-format off
-#define RECFN_DETAIL_SITE_CONSTANT(kind, category, name)                                           \
+#define RECFN_DETAIL_SITE_CONSTANT(form, kind, category, name)                                     \
   static constexpr ::recfn::detail::ConstantSite                                                   \
-    recfn_this_site {::recfn::detail::site_record(    /* A run-time name needs a DYNAMIC form. */  \
-      name, category, __FILE__, __LINE__,             /* A run-time name needs a DYNAMIC form. */  \
-      ::recfn::Kind::kind, ::recfn::detail::naming_of(                                             \
-        name, RECFN_DETAIL_SPELLING(name)))}          /* A run-time name needs a DYNAMIC form. */
+    recfn_this_site {::recfn::detail::constant_site(  /* A run-time name needs a DYNAMIC form. */  \
+      ::recfn::detail::Form::form, name,              /* A run-time name needs a DYNAMIC form. */  \
+      RECFN_DETAIL_SPELLING(name), __PRETTY_FUNCTION__, category, __FILE__, __LINE__,              \
+      ::recfn::Kind::kind)}                           /* A run-time name needs a DYNAMIC form. */
 // clang-format on
-#define RECFN_DETAIL_SITE_DYNAMIC(kind, category, name)                                 \
-  static constexpr ::recfn::detail::ConstantSite recfn_this_site {                      \
-    ::recfn::detail::site_record("", category, __FILE__, __LINE__, ::recfn::Kind::kind, \
-                                 RECFN_NAMED_BY_CALL)                                   \
+#define RECFN_DETAIL_SITE_DYNAMIC(form, kind, category, name)                               \
+  static constexpr ::recfn::detail::ConstantSite recfn_this_site {                          \
+    ::recfn::detail::site_in_form(                                                          \
+        ::recfn::detail::Form::form,                                                        \
+        ::recfn::detail::site_record("", category, __FILE__, __LINE__, ::recfn::Kind::kind, \
+                                     RECFN_NAMED_BY_CALL))                                  \
   }
+
+// The function around an expression guard. Outside any function, only the built-in has a meaning.
+#define RECFN_DETAIL_CALLER_CONSTANT(name)                                                   \
+  (std::bool_constant<::recfn::detail::spells_signature(RECFN_DETAIL_SPELLING(name))>::value \
+       ? std::string_view(name).data()                                                       \
+       : __builtin_FUNCTION())
+#define RECFN_DETAIL_CALLER_DYNAMIC(name) __builtin_FUNCTION()
 
 #define RECFN_DETAIL_OPEN_CONSTANT(kind, site, function, ...)                           \
   RECFN_DETAIL_FORM(RECFN_DETAIL_OPEN_CONSTANT_BARE, RECFN_DETAIL_OPEN_CONSTANT_INPUTS, \
@@ -48,31 +57,32 @@
                            RECFN_DETAIL_SITE_##naming, RECFN_DETAIL_OPEN_##naming, category, \
                            __VA_ARGS__)
 
-#define RECFN_DETAIL_NAMED_SCOPE(guard, declare, open, category, ...) \
-  ::recfn::detail::StatementGuard guard;                              \
-  do {                                                                \
-    declare(scope, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~));     \
-    guard.adopt(open(scope, recfn_this_site, __func__, __VA_ARGS__)); \
+#define RECFN_DETAIL_NAMED_SCOPE(guard, declare, open, category, ...)        \
+  ::recfn::detail::StatementGuard guard;                                     \
+  do {                                                                       \
+    declare(statement, scope, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
+    guard.adopt(open(scope, recfn_this_site, __func__, __VA_ARGS__));        \
   } while (false)
 
-#define RECFN_DETAIL_BEGIN(Guard, naming, kind, category, ...)                          \
-  ::recfn::Guard(RECFN_DETAIL_OPEN_##naming(                                            \
-      kind, ([]() -> const ::recfn::detail::ConstantSite& {                             \
-        RECFN_DETAIL_SITE_##naming(kind, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
-        return recfn_this_site;                                                         \
-      }()),                                                                             \
-      __builtin_FUNCTION(), __VA_ARGS__))
+#define RECFN_DETAIL_BEGIN(Guard, naming, kind, category, ...)          \
+  ::recfn::Guard(RECFN_DETAIL_OPEN_##naming(                            \
+      kind, ([]() -> const ::recfn::detail::ConstantSite& {             \
+        RECFN_DETAIL_SITE_##naming(expression, kind, category,          \
+                                   RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
+        return recfn_this_site;                                         \
+      }()),                                                             \
+      RECFN_DETAIL_CALLER_##naming(RECFN_DETAIL_FIRST(__VA_ARGS__, ~)), __VA_ARGS__))
 
-#define RECFN_DETAIL_INSTANT(naming, category, ...)                                    \
-  do {                                                                                 \
-    RECFN_DETAIL_SITE_##naming(instant, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
-    ::recfn::RecordFunction(                                                           \
-        RECFN_DETAIL_OPEN_##naming(instant, recfn_this_site, __func__, __VA_ARGS__))   \
-        .end();                                                                        \
+#define RECFN_DETAIL_INSTANT(naming, category, ...)                                               \
+  do {                                                                                            \
+    RECFN_DETAIL_SITE_##naming(statement, instant, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
+    ::recfn::RecordFunction(                                                                      \
+        RECFN_DETAIL_OPEN_##naming(instant, recfn_this_site, __func__, __VA_ARGS__))              \
+        .end();                                                                                   \
   } while (false)
 
 #define RECFN_DETAIL_COUNTER(category, name, number)                                               \
   do {                                                                                             \
-    RECFN_DETAIL_SITE_CONSTANT(counter, category, name);                                           \
+    RECFN_DETAIL_SITE_CONSTANT(statement, counter, category, name);                                \
     ::recfn::RecordFunction(RECFN_DETAIL_OPEN_COUNTER(recfn_this_site, __func__, (number))).end(); \
   } while (false)

@@ -33,10 +33,30 @@ struct ConstantSite {
   mutable recfn_site record;
 };
 
-// The site of an expression guard lives in a lambda, where __func__ no longer names the caller. A
-// name that was spelt as a literal is meant as it is.
-constexpr std::uint8_t naming_of(std::string_view name, const char* spelling) noexcept {
-  return name == "operator()" && spelling[0] != '"' ? RECFN_NAMED_BY_FUNCTION : RECFN_NAMED_BY_SITE;
+// An expression's site lives in a lambda, where __func__ and the like no longer name the caller.
+enum class Form : std::uint8_t { statement, expression };
+
+constexpr bool spells_signature(std::string_view spelling) noexcept {
+  return spelling == "__PRETTY_FUNCTION__";
+}
+
+constexpr recfn_site site_in_form(Form form, recfn_site site) noexcept {
+  site.ends_with_block = form == Form::statement ? 1 : 0;
+  return site;
+}
+
+// `spelling` is how the guard's source gives the name. A literal is always meant as it is.
+constexpr recfn_site constant_site(Form form, std::string_view name, std::string_view spelling,
+                                   std::string_view signature, std::string_view category,
+                                   const char* file, std::uint32_t line, Kind kind) noexcept {
+  const bool in_lambda = form == Form::expression;
+  const bool by_function =
+      spelling == "__func__" || spelling == "__FUNCTION__" ||
+      (in_lambda && (spells_signature(spelling) || (name == "operator()" && spelling[0] != '"')));
+  if (by_function) name = in_lambda ? std::string_view("") : signature;
+  return site_in_form(form,
+                      site_record(name, category, file, line, kind,
+                                  by_function ? RECFN_NAMED_BY_FUNCTION : RECFN_NAMED_BY_SITE));
 }
 
 template <class T>

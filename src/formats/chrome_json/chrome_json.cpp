@@ -99,7 +99,7 @@ class ChromeWriter {
     for (std::size_t slot = 0; slot <= trace.sites.size(); ++slot) {
       const Trace::Site& site = model::site_at(trace, slot);
       std::string& fields = site_fields_.emplace_back(",\"name\":");
-      base::append_json_string(fields, site.name);
+      base::append_json_string(fields, timeline_.site_names[slot]);
       if (site.category.empty()) continue;
       fields += ",\"cat\":";
       base::append_json_string(fields, site.category);
@@ -234,7 +234,7 @@ class ChromeWriter {
       append_time(model::checked_time(counter.time));
       // With no category, which would split the series in catapult.
       line_ += ",\"name\":";
-      base::append_json_string(line_, model::site_at(trace_, counter.site).name);
+      base::append_json_string(line_, timeline_.site_names[model::site_slot(trace_, counter.site)]);
       line_ += ",\"args\":{\"value\":";
       base::append_json_double(line_, counter.value);
       out_ << line_ << "}}";
@@ -282,10 +282,10 @@ class ChromeWriter {
     line_.append(digits, put_microseconds(digits, time));
   }
 
-  /// Ids are global in this format, so the pid keeps them apart when files are joined.
+  /// Ids are global in this format.
   void append_id(std::size_t index) {
     char digits[16];
-    const std::uint64_t id = std::uint64_t{timeline_.pid} << 32 | index;
+    const std::uint64_t id = std::uint64_t{timeline_.run} << 32 | index;
     line_ += ",\"id\":\"0x";
     line_.append(digits, std::to_chars(digits, digits + sizeof digits, id, 16).ptr);
     line_ += '"';

@@ -1,4 +1,5 @@
 // A Summary as CSV that is safe to open in a spreadsheet.
+#include <algorithm>
 #include <cmath>
 
 #include "base/csv.hpp"
@@ -27,8 +28,6 @@ class CsvLine final : public RecordWriter {
     if (std::isfinite(value)) base::append_number(line, value);
   }
 
-  /// Keeps only the name and the calls of the record that follows, so that no sum of times is off.
-  bool is_loss = false;
   std::string header;
   std::string cells;
 
@@ -39,55 +38,67 @@ class CsvLine final : public RecordWriter {
       cells += ',';
     }
     header += key;
-    const std::string_view column = key;
-    return is_loss && column != "name" && column != "calls" ? left_out_ : cells;
+    return cells;
   }
-
-  std::string left_out_;
 };
 
-std::string loss_line(const char* name, std::uint64_t calls, bool in_tree) {
-  if (calls == 0) return "";
-  CsvLine line;
-  line.is_loss = true;
-  if (in_tree) {
-    CallNode node{name};
-    node.calls = calls;
-    line.node({&node, 0, 0}, 0);
-  } else {
-    ScopeStats row{name};
-    row.calls = calls;
-    line.row(row);
+// A line that has a name, `calls` and as many cells as the header.
+std::string loss_line(const std::string& header, const std::string& name,
+                      std::optional<std::uint64_t> calls) {
+  const auto commas = [&](std::size_t end) {
+    return static_cast<std::size_t>(std::count(header.data(), header.data() + end, ','));
+  };
+  const std::size_t before = commas(header.find(",calls,") + 1);
+  return name + std::string(before, ',') + (calls ? std::to_string(*calls) : "") +
+         std::string(commas(header.size()) - before, ',') + '\n';
+}
+
+// Nothing in them but `calls`, so that no sum of times is off.
+std::string loss_lines(const Summary& summary, const std::string& header, bool in_tree) {
+  std::string lines;
+  const auto add = [&](const char* name, std::uint64_t count) {
+    if (count != 0) lines += loss_line(header, name, count);
+  };
+  if (summary.min_duration.count() > 0) {
+    lines = loss_line(header,
+                      "(shorter than " + std::to_string(summary.min_duration.count()) + " ns)", {});
   }
-  return line.cells + '\n';
+  add("(arguments dropped)", summary.dropped_arguments);
+  add("(other events dropped)", summary.dropped_events);
+  add("(not in the tree)", in_tree ? summary.dropped_from_tree : 0);
+  add("(dropped)", summary.dropped);
+  return lines;
 }
 
 }  // namespace
 }  // namespace formats
 
 std::string to_csv(const Summary& summary, const TableOptions& options) {
-  std::string out;
-  if (formats::shows_tree(summary, options)) {
+  std::string header;
+  std::string lines;
+  const bool as_tree = formats::shows_tree(summary, options);
+  if (as_tree) {
     std::size_t id = 0;
     for (const formats::TreeLine& node : formats::list_tree(summary, options)) {
       formats::CsvLine line;
       line.node(node, id++);
-      if (out.empty()) out = line.header + '\n';
-      out += line.cells + '\n';
+      header = std::move(line.header);
+      lines += line.cells + '\n';
     }
-    return out + formats::loss_line("(not in the tree)", summary.dropped_from_tree, true) +
-           formats::loss_line("(dropped)", summary.dropped, true);
+  } else {
+    const bool has_estimates = std::any_of(summary.rows.begin(), summary.rows.end(),
+                                           [](const ScopeStats& row) { return row.estimated; });
+    const auto line_of = [&](const ScopeStats& row) {
+      formats::CsvLine line;
+      line.row(row);
+      if (has_estimates) line.accuracy(row);
+      return line;
+    };
+    header = line_of({}).header;
+    for (const ScopeStats* row : formats::list_rows(summary, options))
+      lines += line_of(*row).cells + '\n';
   }
-
-  formats::CsvLine blank;
-  blank.row({});
-  out = blank.header + '\n';
-  for (const ScopeStats* row : formats::list_rows(summary, options)) {
-    formats::CsvLine line;
-    line.row(*row);
-    out += line.cells + '\n';
-  }
-  return out + formats::loss_line("(dropped)", summary.dropped, false);
+  return header + '\n' + lines + formats::loss_lines(summary, header, as_tree);
 }
 
 RECFN_NAMESPACE_END

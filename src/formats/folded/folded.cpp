@@ -19,6 +19,14 @@ std::string frame_name(std::string_view name) {
   std::replace(frame.begin(), frame.end(), ';', ':');
   if (frame.find_first_not_of(' ') == std::string::npos) return "(unnamed)";
   if (frame.front() == ' ' || frame.front() == '#') frame.insert(0, 1, '_');
+  // flamegraph.pl takes a last word that is a number for a count, and _[k] and the like for a
+  // colour.
+  const std::size_t before_number = frame.find_last_not_of("0123456789.");
+  if (before_number != frame.npos && before_number + 1 < frame.size() &&
+      frame[before_number] == ' ')
+    frame[before_number] = '_';
+  if (frame.size() >= 4 && frame.back() == ']' && frame.compare(frame.size() - 4, 2, "_[") == 0)
+    frame += '_';
   return frame;
 }
 
@@ -29,6 +37,12 @@ void write_stack(Output& out, std::string_view path, std::chrono::nanoseconds ti
 void write_stacks(const Summary& summary, Output& out) {
   TableOptions by_name;
   by_name.sort_by = SortBy::name;
+  std::vector<std::chrono::nanoseconds> in_children(summary.tree.size());
+  for (const CallNode& node : summary.tree) {
+    if (node.parent != CallNode::none)
+      in_children[node.parent] += std::chrono::nanoseconds(std::min(
+          model::checked_time(node.total), model::longest_time - in_children[node.parent].count()));
+  }
   std::string path;
   std::vector<std::size_t> path_sizes{0};  // by depth: the size of the ancestors' part
   for (const auto& [node, depth, parent] : list_tree(summary, by_name)) {
@@ -38,8 +52,14 @@ void write_stacks(const Summary& summary, Output& out) {
     if (depth != 0) path += ';';
     path += frame_name(node->name);
     path_sizes.push_back(path.size());
-    write_stack(out, path,
-                depth + 1 < deepest_folded_stack ? node->self.value_or(node->total) : node->total);
+    if (depth + 1 == deepest_folded_stack) {
+      write_stack(out, path, node->total);
+    } else if (node->self) {
+      write_stack(out, path, *node->self);
+    } else {
+      const auto known = in_children[static_cast<std::size_t>(node - summary.tree.data())];
+      write_stack(out, path + ";(self or lost scopes)", node->total - std::min(node->total, known));
+    }
   }
 }
 

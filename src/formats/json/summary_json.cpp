@@ -1,5 +1,6 @@
 // A Summary as JSON, one row a line.
 #include "base/text.hpp"
+#include "formats/distortion.hpp"
 #include "formats/records.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -66,6 +67,10 @@ std::string summary_json_members(const Summary& summary, const TableOptions& opt
   records.count("dropped", summary.dropped);
   records.count("dropped_from_tree", summary.dropped_from_tree);
   if (summary.min_duration.count() > 0) records.time("min_duration_ns", summary.min_duration);
+  if (summary.dropped_events != 0) records.count("dropped_events", summary.dropped_events);
+  if (summary.dropped_arguments != 0) records.count("dropped_arguments", summary.dropped_arguments);
+  const Distortion distortion(summary);
+  if (!distortion.notice().empty()) records.text("distortion", distortion.notice());
   records.count("row_count", summary.rows.size());
   records.count("node_count", summary.tree.size());
 
@@ -73,7 +78,9 @@ std::string summary_json_members(const Summary& summary, const TableOptions& opt
   for (const ScopeStats* row : list_rows(summary, options)) {
     open_record();
     records.row(*row);
-    if (row->muted) records.flag("muted", true);
+    if (row->estimated) records.accuracy(*row);
+    if (distortion.affects(*row)) records.flag("distorted", true);
+    if (!row->short_name.empty()) records.text("short_name", row->short_name);
     if (histograms) append_histogram(records.member("histogram"), row->histogram);
     out += '}';
   }

@@ -1,5 +1,5 @@
-// Perfetto's own format. Times are absolute and ids hold the pid, so the files of one job can be
-// joined end to end.
+// Perfetto's own format. Times are absolute and ids are unique to a run, so the files of one job
+// can be joined end to end.
 #include <algorithm>
 #include <map>
 #include <numeric>
@@ -71,7 +71,7 @@ class PerfettoWriter {
  private:
   /// Tracks are numbered: the process, its threads, then the rest.
   std::uint64_t unique_id(std::size_t number) const {
-    return std::uint64_t{timeline_.pid} << 32 | number;
+    return std::uint64_t{timeline_.run} << 32 | number;
   }
   std::uint64_t thread_track(std::size_t slot) const { return unique_id(slot + 1); }
 
@@ -171,7 +171,7 @@ class PerfettoWriter {
       });
     };
     pb_.message(TracePacket::interned_data, [&] {
-      add_string(proto::InternedData::event_names, site.name);
+      add_string(proto::InternedData::event_names, timeline_.site_names[slot]);
       if (!site.category.empty()) add_string(proto::InternedData::event_categories, site.category);
       if (site.file.empty()) return;
       pb_.message(proto::InternedData::source_locations, [&] {
@@ -282,7 +282,7 @@ class PerfettoWriter {
     std::map<std::string_view, Tracks> tracks_by_name;
     for (const std::size_t index : order) {
       const Trace::AsyncScope& scope = scopes[index];
-      const std::string& name = model::site_at(trace_, scope.site).name;
+      const std::string& name = timeline_.site_names[model::site_slot(trace_, scope.site)];
       const std::int64_t begin = origin_ + model::checked_time(scope.begin);
       const std::int64_t end = begin + model::checked_time(scope.duration);
 
@@ -315,7 +315,7 @@ class PerfettoWriter {
   void write_counters() {
     std::map<std::string_view, std::uint64_t> track_by_name;
     for (const Trace::Counter& counter : trace_.counters) {
-      const std::string& name = model::site_at(trace_, counter.site).name;
+      const std::string& name = timeline_.site_names[model::site_slot(trace_, counter.site)];
       std::uint64_t& track = track_by_name[name];
       if (track == 0) track = describe_process_track(name, true);
       packet([&] {
@@ -336,8 +336,7 @@ class PerfettoWriter {
   std::vector<std::uint32_t> interned_;
   Protobuf pb_;
   std::size_t track_count_ = 0;
-  /// Starts far from that of any nearby pid, and is never 0, which is not a valid id.
-  std::uint32_t sequence_id_ = (timeline_.pid * 0x9E3779B1U >> 1) + 2;
+  std::uint32_t sequence_id_ = timeline_.run + 1;
 };
 
 }  // namespace

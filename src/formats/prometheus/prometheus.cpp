@@ -22,8 +22,9 @@ struct Series {
   double samples = 0;
   double sum = 0;
   double total = 0;
-  std::optional<double> self;
+  std::optional<double> self = 0;
   double sampling_rate = 1;
+  std::optional<double> error;
   Histogram histogram;
 };
 
@@ -97,7 +98,9 @@ std::map<std::string, Series> gather_series(const Summary& summary, const std::s
     series.samples += static_cast<double>(row.samples);
     series.sum += in_ns(row.sum);
     series.total += in_ns(row.total);
-    if (row.self) series.self = series.self.value_or(0) + in_ns(*row.self);
+    series.self =
+        row.self && series.self ? std::optional(*series.self + in_ns(*row.self)) : std::nullopt;
+    if (row.estimated) series.error = std::max(series.error.value_or(0), row.error);
     series.sampling_rate = std::min(series.sampling_rate, row.sampling_rate);
     series.histogram.merge(row.histogram);
   }
@@ -185,11 +188,30 @@ std::string to_prometheus(const Summary& summary, const PrometheusOptions& optio
   out.family("scope_sampling_ratio", "gauge", "The share of a scope's calls that is measured.");
   for (const auto& [labels, series] : all) out.sample(labels, std::max(0.0, series.sampling_rate));
 
+  out.family("scope_error_ratio", "gauge",
+             "How far off a scope's estimated time may be, as a share.");
+  for (const auto& [labels, series] : all) {
+    if (series.error) out.sample(labels, *series.error);
+  }
+
   out.family("overhead_seconds_total", "counter", "Estimated time spent on measuring.");
   out.sample(common, static_cast<double>(model::checked_time(summary.overhead)) / 1e9);
 
-  out.family("dropped_scopes_total", "counter", "Scopes that were lost for lack of memory.");
+  out.family("dropped_scopes_total", "counter",
+             "Scopes that were lost for lack of memory, or at a limit.");
   out.sample(common, static_cast<double>(summary.dropped));
+
+  out.family("dropped_events_total", "counter",
+             "Instants, counter readings and flows that were lost.");
+  if (summary.dropped_events != 0) out.sample(common, static_cast<double>(summary.dropped_events));
+
+  out.family("dropped_arguments_total", "counter", "Inputs and outputs that were cut or lost.");
+  if (summary.dropped_arguments != 0)
+    out.sample(common, static_cast<double>(summary.dropped_arguments));
+
+  out.family("min_duration_seconds", "gauge", "Shorter scopes are not counted.");
+  if (summary.min_duration.count() > 0)
+    out.sample(common, static_cast<double>(summary.min_duration.count()) / 1e9);
   return std::move(out.text);
 }
 

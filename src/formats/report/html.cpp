@@ -61,7 +61,8 @@ void write_html(const Trace& trace, Output& out) {
 
 void write_html(const Summary& summary, Output& out) {
   Trace losses;
-  losses.lost.scopes = summary.dropped;
+  losses.lost = {summary.dropped, summary.dropped_events, summary.dropped_arguments};
+  losses.min_duration = summary.min_duration;
   write_report(summary, "", "", notices(losses), out);
 }
 

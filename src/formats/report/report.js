@@ -24,6 +24,7 @@ const count = (n) => Math.round(n).toLocaleString("en-US");
 const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 const percent = (part, whole) => `${(whole ? (100 * part) / whole : 0).toFixed(1)}%`;
 const marked = (item, text) => (item.estimated && text !== time(null) ? `~${text}` : text);
+const placeOf = (item) => (item.file ? `${item.file.split("/").pop()}:${item.line}` : "");
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 
 // The call tree, under one root. A child can outlast its parent, so a frame's width is the larger
@@ -62,6 +63,7 @@ function drawHeading() {
   const notices = [...data.notices];
   const note = (n, noun, what) => n > 0 && notices.push(`${counted(n, noun)} ${what}`);
   if (data.rows.some((row) => row.estimated)) notices.push("~ marks an estimate from sampled calls");
+  if (data.distortion) notices.push(data.distortion);
   note(data.dropped_from_tree, "call", "found no room in the call tree");
   note(data.row_count - data.rows.length, "smaller row", "left out of this report");
   note(data.node_count - data.tree.length, "smaller frame", "left out of this report");
@@ -78,7 +80,7 @@ function colour(name) {
 
 function describeNode(node) {
   if (node === root) return `all: ${time(root.total_ns)}`;
-  const name = [node.name, node.thread, node.inputs].filter(Boolean).join(" \u00b7 ");
+  const name = [node.name, node.thread, node.inputs, placeOf(node)].filter(Boolean).join(" \u00b7 ");
   const total = `${marked(node, time(node.total_ns))} (${percent(node.total_ns, root.total_ns)})`;
   const self = marked(node, time(node.self_ns));
   return `${name}: ${total}, self ${self}, ${marked(node, counted(node.calls, "call"))}`;
@@ -136,7 +138,8 @@ function drawFlame() {
 
 function zoomTo(node) {
   state.zoom = node;
-  const sameGroup = (row) => ["name", "thread", "inputs"].every((key) => row[key] === node[key]);
+  const sameGroup = (row) =>
+    ["name", "thread", "inputs", "file", "line"].every((key) => row[key] === node[key]);
   state.chosen = data.rows.find((row) => !row.async && sameGroup(row)) ?? state.chosen;
   drawFlame();
   drawLatency();
@@ -214,6 +217,7 @@ function drawLatency() {
   if (!row) return;
   const figure = (name) => `${name} ${marked(row, time(row[`${name}_ns`]))}`;
   const facts = [marked(row, counted(row.calls, "call")), ...["min", "p50", "p99", "max"].map(figure)];
+  if (row.file) facts.push(`${row.file}:${row.line}`);
   byId("selected").textContent = row.name;
   byId("latency-facts").textContent = facts.join(" \u00b7 ");
 
@@ -233,7 +237,7 @@ function drawLatency() {
 // ---- Table
 
 const allSelf = sum(data.rows, (row) => row.self_ns ?? 0);
-for (const row of data.rows) row.self_share = row.self_ns;
+for (const row of data.rows) Object.assign(row, { self_share: row.self_ns, place: placeOf(row) });
 
 const labelColumn = (title, key) => ({ title, key, label: true, text: (row) => row[key] });
 const figureColumn = (title, key, format) => ({
@@ -252,6 +256,7 @@ const columns = [
   timeColumn("Self"),
   figureColumn("Self %", "self_share", (self) => percent(self, allSelf)),
   ...["Mean", "Min", "p50", "p90", "p99", "Max"].map(timeColumn),
+  ...(data.rows.some((row) => row.place) ? [labelColumn("Location", "place")] : []),
 ];
 
 function drawColumns() {
@@ -281,6 +286,8 @@ function tableRow(row) {
     row.overflow && "names that found no room",
     row.muted && "muted: rough figures",
     row.estimated && !row.muted && `${Number((100 * row.sampling_rate).toPrecision(3))}% sampled`,
+    row.estimated && !row.muted && `\u00b1${Number((100 * row.error).toPrecision(2))}%`,
+    row.distorted && "distorted",
   ];
   for (const tag of tags.filter(Boolean)) line.firstChild.append(element("span", "tag", tag));
   line.appendChild(element("td")).append(bars(row, 24));

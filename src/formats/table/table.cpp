@@ -3,9 +3,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
+#include <tuple>
 
+#include "base/site_name.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "formats/distortion.hpp"
 #include "formats/listing.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -108,40 +113,87 @@ struct Figures {
   }
 };
 
+/// What a table says of a row or a node besides its figures.
+class Remarks {
+ public:
+  Remarks(const Summary& summary, const TableOptions& options) : distortion(summary) {
+    std::set<std::tuple<std::string_view, std::string_view, std::string_view, bool, bool>> seen;
+    shows_locations_ = options.locations;
+    for (const ScopeStats& row : summary.rows) {
+      shows_locations_ |=
+          !seen.emplace(row.name, row.thread, row.inputs, row.async, row.overflow).second;
+      paths_by_file_name_[base::file_name_of(row.file)].insert(row.file);
+    }
+  }
+
+  /// With the folder only where two files have one name.
+  template <class RowOrNode>
+  std::string location(const RowOrNode& item) const {
+    if (!shows_locations_ || item.file.empty()) return "";
+    const auto paths = paths_by_file_name_.find(base::file_name_of(item.file));
+    const bool is_unique = paths != paths_by_file_name_.end() && paths->second.size() == 1;
+    return fmt::format("{}:{}", base::printable(is_unique ? paths->first : item.file), item.line);
+  }
+
+  template <class RowOrNode>
+  std::string name(const RowOrNode& item) const {
+    return base::printable(item.name) + (distortion.affects(item) ? " [distorted]" : "");
+  }
+
+  const Distortion distortion;
+
+ private:
+  bool shows_locations_ = false;
+  std::map<std::string_view, std::set<std::string_view>> paths_by_file_name_;
+};
+
+std::string error_cell(const ScopeStats& row) {
+  if (!row.estimated) return "";
+  if (row.error >= 1) return "100%+";
+  return fmt::format("{:.{}f}%", 100 * row.error, row.error < 0.0995 ? 1 : 0);
+}
+
 double all_self_time(const Summary& summary) {
   double sum = 0;
   for (const ScopeStats& row : summary.rows) {
+    // A share of a whole that lacks an unknown part would be too great.
+    if (!row.self && !row.estimated && !row.async) return 0;
     sum += static_cast<double>(row.self.value_or(nanoseconds(0)).count());
   }
   return sum;
 }
 
-std::string flat_grid(const Summary& summary, const std::vector<const ScopeStats*>& rows) {
-  Grid grid({"Name", "Thread", "Inputs", "Calls", "Total", "Self", "Self %", "Mean", "Min", "p50",
-             "p90", "p99", "Max", "Sampled"},
-            3);
+std::string flat_grid(const Summary& summary, const std::vector<const ScopeStats*>& rows,
+                      const Remarks& remarks) {
+  Grid grid({"Name", "Location", "Thread", "Inputs", "Calls", "Total", "Self", "Self %", "Mean",
+             "Min", "p50", "p90", "p99", "Max", "Sampled", "Error"},
+            4);
   const double whole = all_self_time(summary);
   for (const ScopeStats* row : rows) {
     const Figures f{row->estimated};
-    std::string name = base::printable(row->name);
+    std::string name = remarks.name(*row);
     if (row->async) name += " [async]";
     if (row->unfinished != 0) name += fmt::format(" [{} unfinished]", row->unfinished);
-    grid.add({std::move(name), base::printable(row->thread), base::printable(row->inputs),
-              f.count(row->calls), f.time(row->total), f.time(row->self), f.share(row->self, whole),
-              f.time(row->mean()), f.time(row->min), f.time(row->quantile(0.5)),
-              f.time(row->quantile(0.9)), f.time(row->quantile(0.99)), f.time(row->max),
+    grid.add({std::move(name), remarks.location(*row), base::printable(row->thread),
+              base::printable(row->inputs), f.count(row->calls), f.time(row->total),
+              f.time(row->self), f.share(row->self, whole), f.time(row->mean()), f.time(row->min),
+              f.time(row->quantile(0.5)), f.time(row->quantile(0.9)), f.time(row->quantile(0.99)),
+              f.time(row->max),
               row->muted       ? "muted"
               : row->estimated ? fmt::format("{:.3g}%", 100 * row->sampling_rate)
-                               : ""});
+                               : "",
+              error_cell(*row)});
   }
   return grid.render();
 }
 
-std::string tree_grid(const Summary& summary, const std::vector<TreeLine>& lines) {
+std::string tree_grid(const Summary& summary, const std::vector<TreeLine>& lines,
+                      const Remarks& remarks) {
   // Past this, a number gives the depth, so that deep recursion does not make the text quadratic.
   constexpr std::size_t deepest_indent = 16;
 
-  Grid grid({"Name", "Thread", "Inputs", "Calls", "Total", "Total %", "Self", "Mean"}, 3);
+  Grid grid({"Name", "Location", "Thread", "Inputs", "Calls", "Total", "Total %", "Self", "Mean"},
+            4);
   double whole = 0;
   for (std::size_t i = 0; i < summary.tree.size(); ++i) {
     if (summary.tree[i].parent >= i) whole += static_cast<double>(summary.tree[i].total.count());
@@ -150,25 +202,28 @@ std::string tree_grid(const Summary& summary, const std::vector<TreeLine>& lines
     const Figures f{node->estimated};
     std::string name(2 * std::min(depth, deepest_indent), ' ');
     if (depth > deepest_indent) name += fmt::format("[{}] ", depth);
-    grid.add({name + base::printable(node->name), base::printable(node->thread),
+    grid.add({name + remarks.name(*node), remarks.location(*node), base::printable(node->thread),
               base::printable(node->inputs), f.count(node->calls), f.time(node->total),
               f.share(node->total, whole), f.time(node->self), f.time(mean_of(*node))});
   }
   return grid.render();
 }
 
-std::string table_footer(const Summary& summary, const TableOptions& options, std::size_t hidden) {
+std::string table_footer(const Summary& summary, const TableOptions& options, std::size_t hidden,
+                         const Remarks& remarks) {
   std::uint64_t samples = 0;
   bool estimated = false;
   bool overflow = false;
   bool self_unknown = false;
   bool muted = false;
+  bool children_lost = false;
   for (const ScopeStats& row : summary.rows) {
     samples += row.samples;
     estimated |= row.estimated;
     overflow |= row.overflow;
     muted |= row.muted;
     self_unknown |= row.estimated && !row.async && !row.self;
+    children_lost |= !row.estimated && !row.async && !row.self;
   }
 
   std::string out = counted(samples, "scope") + " measured";
@@ -186,7 +241,12 @@ std::string table_footer(const Summary& summary, const TableOptions& options, st
   out += '\n';
 
   if (hidden != 0) out += counted(hidden, "more row") + " not shown.\n";
+  if (!remarks.distortion.notice().empty()) out += remarks.distortion.notice() + '\n';
   if (estimated) out += "~ marks an estimate from sampled calls.\n";
+  if (estimated && !shows_tree(summary, options))
+    out += "Error is how far off its total may be, 19 times in 20.\n";
+  if (children_lost && !summary.tree.empty())
+    out += "Self time is unknown where children were lost.\n";
   if (muted) out += "A muted scope was too frequent even to sample, so its figures are rough.\n";
   if (self_unknown) {
     out +=
@@ -207,9 +267,13 @@ std::string table_footer(const Summary& summary, const TableOptions& options, st
     out += counted(summary.dropped_from_tree, "call") + " found no room in the tree.\n";
   }
   if (summary.dropped != 0) {
-    out +=
-        counted(summary.dropped, "scope") + " dropped for lack of memory, and not counted here.\n";
+    out += counted(summary.dropped, "scope") +
+           " dropped for lack of memory or at a limit, and not counted here.\n";
   }
+  if (summary.dropped_events != 0)
+    out += counted(summary.dropped_events, "other event") + " dropped.\n";
+  if (summary.dropped_arguments != 0)
+    out += counted(summary.dropped_arguments, "input or output value") + " cut or dropped.\n";
   return out;
 }
 
@@ -218,14 +282,15 @@ std::string table_footer(const Summary& summary, const TableOptions& options, st
 
 std::string to_table(const Summary& summary, const TableOptions& options) {
   using namespace formats;
+  const Remarks remarks(summary, options);
   if (shows_tree(summary, options)) {
     const std::vector<TreeLine> lines = list_tree(summary, options);
-    return tree_grid(summary, lines) +
-           table_footer(summary, options, summary.tree.size() - lines.size());
+    return tree_grid(summary, lines, remarks) +
+           table_footer(summary, options, summary.tree.size() - lines.size(), remarks);
   }
   const std::vector<const ScopeStats*> rows = list_rows(summary, options);
-  return (rows.empty() ? "" : flat_grid(summary, rows)) +
-         table_footer(summary, options, summary.rows.size() - rows.size());
+  return (rows.empty() ? "" : flat_grid(summary, rows, remarks)) +
+         table_footer(summary, options, summary.rows.size() - rows.size(), remarks);
 }
 
 RECFN_NAMESPACE_END

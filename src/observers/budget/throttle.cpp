@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/errno_keeper.hpp"
-#include "base/patterns.hpp"
+#include "base/site_name.hpp"
 #include "platform/memory.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -67,7 +67,8 @@ void Throttle::exempt(const std::string& pattern, int change) {
 bool Throttle::is_exempt(std::uint32_t site) const noexcept {
   const SiteInfo& info = site_info(site);
   for (const Pattern* each = patterns_.load(); each != nullptr; each = each->next) {
-    if (each->users > 0 && (info.dynamic_name || base::matches(each->text, info.name))) return true;
+    if (each->users > 0 && (info.dynamic_name || base::SiteName::of(info).matches(each->text)))
+      return true;
   }
   return false;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "model/checked.hpp"
+#include "model/estimates.hpp"
+#include "model/names.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace stats {
@@ -63,7 +65,10 @@ void Merger::Sums::add(const Sums& other, double sign) noexcept {
   self += sign * other.self;
   samples += sign * other.samples;
   weighted_samples += sign * other.weighted_samples;
-  nested_sum += sign * other.nested_sum;
+  outermost_sum += sign * other.outermost_sum;
+  variance += sign * other.variance;
+  lost_children += sign * other.lost_children;
+  thinned_sum += sign * other.thinned_sum;
   calls_outside_tree += sign * other.calls_outside_tree;
 }
 
@@ -75,18 +80,20 @@ Merger::Sums Merger::Sums::of(const Tally& tally) noexcept {
 
 Summary Merger::read(const Store& store, const ReadOptions& options) {
   MergedRows rows;
-  for (Path& path : paths_) path.now = {};
+  for (Path& path : paths_) path.now = path.open = {};
   std::uint64_t dropped = store.dropped();
   store.for_each_shard([&](const Shard& shard) {
     add_shard(shard, options, rows);
+    add_open_calls(shard, options, rows);
     dropped += shard.dropped();
   });
 
   Summary summary;
-  summary.dropped = dropped - dropped_at_reset_;
+  summary.dropped = dropped - dropped_at_reset_ + options.unobserved;
+  name_rows(rows);
   fold_thinned(rows);
   for (auto& [name, merged] : rows) report_row(*name, merged, options, summary);
-  if (!options.parents_hidden) report_tree(options, summary);
+  if (!options.parents_hidden) report_tree(rows, options, summary);
   summary.sort();
   // Last, so that a reset which runs out of memory leaves every call for the next one.
   if (options.reset) {
@@ -108,11 +115,12 @@ void Merger::add_shard(const Shard& shard, const ReadOptions& options, MergedRow
     const auto calls = static_cast<double>(node.calls.get());
     const auto sum = static_cast<double>(node.sum.get());
     const Sums fast{calls, sum, static_cast<double>(node.self.get()),
-                    calls, 0,   node.recursive ? sum : 0};
+                    calls, 0,   node.recursive ? 0 : sum};
     rows[name].sums.add(fast);
     Sums& path = paths_[paths[node.number]].now;
     path.add(fast);
     path.add(Sums::of(node.tally));
+    path.thinned_sum += node.thinned_sum.get();
   });
 
   const auto note_site = [&](MergedRow& merged, std::uint32_t site) {
@@ -128,7 +136,9 @@ void Merger::add_shard(const Shard& shard, const ReadOptions& options, MergedRow
     MergedRow& merged = rows[row.name];
     merged.parts.emplace_back(&row, latest);
     Sums slow = Sums::of(row.tally);
-    slow.nested_sum = row.nested_sum.get();
+    slow.outermost_sum = row.outermost_sum.get();
+    slow.variance = row.variance.get();
+    slow.lost_children = static_cast<double>(row.lost_children.get());
     slow.calls_outside_tree = row.calls_outside_tree.get();
     merged.sums.add(slow);
     merged.min =
@@ -144,6 +154,64 @@ void Merger::add_shard(const Shard& shard, const ReadOptions& options, MergedRow
   });
 }
 
+// After add_shard, so that a call which ends in between is missed rather than counted twice.
+void Merger::add_open_calls(const Shard& shard, const ReadOptions& options, MergedRows& rows) {
+  const std::vector<std::uint32_t>& paths = paths_of_nodes_[&shard];
+  struct OpenCall {
+    const Node* node;
+    std::uint64_t time;
+    std::uint64_t self;
+  };
+  std::map<std::uint32_t, OpenCall> open;
+  shard.nodes().for_each([&](const Node& node) {
+    const std::uint64_t begin = node.begin.get();
+    if (begin == Node::closed || begin > options.now || node.number >= paths.size()) return;
+    const std::uint64_t time = options.now - begin;
+    open[node.number] = {&node, time, time - std::min(time, node.child_time.get())};
+    if (const auto parent = open.find(node.parent->number); parent != open.end()) {
+      parent->second.self -= std::min(parent->second.self, time);
+    }
+  });
+  for (const auto& [number, call] : open) {
+    const double weight = options.weight_in_tree;
+    const double time = weight * static_cast<double>(call.time);
+    const Sums sums{weight,
+                    time,
+                    weight * static_cast<double>(call.self),
+                    1,
+                    weight != 1 ? 1.0 : 0.0,
+                    call.node->recursive ? 0 : time,
+                    0,
+                    (weight - 1) / weight * time * time};
+    paths_[paths[number]].open.add(sums);
+    if (!options.with_open_calls) continue;
+    MergedRow& merged = rows[call.node->row->name];
+    merged.open.add(sums);
+    merged.open_calls.push_back(call.time);
+  }
+}
+
+void Merger::name_rows(MergedRows& rows) {
+  std::vector<base::SiteName> sites;
+  for (auto& [name, merged] : rows) {
+    const SiteInfo& site = site_info(name->site.load());
+    const bool by_function = name->only_site != 0 && site.named_by_function;
+    sites.push_back(by_function ? base::SiteName::of(site) : base::SiteName{name->text});
+    ScopeStats& heading = merged.heading;
+    if (!name->mixed_categories.load()) heading.category = site.category;
+    heading.async = name->async;
+    heading.overflow = name->overflow;
+    if (name->overflow) continue;
+    if (by_function) heading.short_name = site.name;
+    heading.function = site.signature.empty() ? site.location.function : site.signature;
+    heading.file = site.location.file;
+    heading.line = site.location.line;
+  }
+  std::vector<std::string> names = model::distinct_names(sites);
+  auto name = names.begin();
+  for (auto& row : rows) row.second.heading.name = std::move(*name++);
+}
+
 std::uint32_t Merger::path_of(std::uint32_t parent, const Name* name) {
   const auto found = path_numbers_.find({parent, name});
   if (found != path_numbers_.end()) return found->second;
@@ -156,23 +224,36 @@ void Merger::report_row(const Name& name, MergedRow& merged, const ReadOptions& 
   Totals& at_reset = rows_at_reset_[&name];
   Buckets all_buckets = add_up_buckets(merged.parts);
   const Buckets buckets = buckets_since(at_reset.counts, all_buckets);
-  if (buckets.empty()) return;
   Sums sums = merged.sums;
   sums.add(at_reset.sums, -1);
+  merged.self_known = sums.lost_children == 0 && options.unobserved == 0;
+  if (buckets.empty() && merged.open_calls.empty()) return;
+  sums.add(merged.open);
   if (options.reset) {
     merged.at_reset = &at_reset;
     merged.counts = std::move(all_buckets);
   }
 
-  ScopeStats& row = summary.rows.emplace_back();
-  row.name = name.text;
-  if (!name.mixed_categories.load()) row.category = site_info(name.site.load()).category;
-  row.async = name.async;
-  row.overflow = name.overflow;
+  ScopeStats& row = summary.rows.emplace_back(merged.heading);
   for (const Histogram::Bucket& bucket : buckets) {
     const auto middle = static_cast<double>(Histogram::middle_of(bucket.index));
     row.histogram.add(ticks_to_time(middle, options), bucket.count);
   }
+  row.min = std::chrono::nanoseconds::max();
+  const auto reach = [&](double ticks) {
+    const std::chrono::nanoseconds time = ticks_to_time(ticks, options);
+    row.min = std::min(row.min, time);
+    row.max = std::max(row.max, time);
+    return time;
+  };
+  if (!buckets.empty()) {
+    reach(extreme_in(buckets.front().index, merged.min));
+    reach(extreme_in(buckets.back().index, merged.max));
+  }
+  for (const std::uint64_t time : merged.open_calls) {
+    row.histogram.add(reach(static_cast<double>(time)), options.weight_in_tree);
+  }
+  row.unfinished = merged.open_calls.size();
   // The count is the histogram's, so that the two agree even while threads run.
   row.calls = whole_count(row.histogram.count());
   row.estimated = sums.weighted_samples > 0 || merged.history.thinned;
@@ -183,12 +264,13 @@ void Merger::report_row(const Name& name, MergedRow& merged, const ReadOptions& 
                           : static_cast<double>(row.samples) / row.histogram.count();
   row.sampling_rate = std::min(row.sampling_rate, 1.0);
   row.sum = ticks_to_time(sums.sum, options);
-  row.total = merged.history.thinned ? row.sum : ticks_to_time(sums.sum - sums.nested_sum, options);
-  row.min = ticks_to_time(extreme_in(buckets.front().index, merged.min), options);
-  row.max = ticks_to_time(extreme_in(buckets.back().index, merged.max), options);
-  if (row.min > row.max) std::swap(row.min, row.max);
+  row.total = merged.history.thinned ? row.sum : ticks_to_time(sums.outermost_sum, options);
+  const double tick = options.nanoseconds_per_tick;
+  model::settle_estimate(row, sums.variance * tick * tick, merged.excess * tick);
+  if (row.unfinished == 0)
+    row.total = at_reset.highest_total = std::max(row.total, at_reset.highest_total);
   if (!name.async && !options.parents_hidden && !merged.history.thinned) {
-    row.self = ticks_to_time(sums.self + merged.self_of_thinned, options);
+    if (merged.self_known) row.self = ticks_to_time(sums.self + merged.self_of_thinned, options);
     summary.dropped_from_tree += whole_count(sums.calls_outside_tree);
   }
 }
@@ -196,6 +278,7 @@ void Merger::report_row(const Name& name, MergedRow& merged, const ReadOptions& 
 // The calls of a thinned site count as self time of the nearest measured scope. Those from before
 // it was thinned are made to count so too.
 void Merger::fold_thinned(MergedRows& rows) {
+  std::map<std::pair<std::uint32_t, const Name*>, double> thinned_time;
   for (std::uint32_t i = 0; i < paths_.size(); ++i) {
     Path& path = paths_[i];
     const std::uint32_t above =
@@ -203,16 +286,24 @@ void Merger::fold_thinned(MergedRows& rows) {
     path.measured = rows[path.name].history.thinned ? above : i;
     if (path.measured == i || above == CallNode::none) continue;
     rows[paths_[above].name].self_of_thinned += path.now.self - path.at_reset.self;
+    thinned_time[{above, path.name}] +=
+        path.now.sum - path.at_reset.sum + path.now.thinned_sum - path.at_reset.thinned_sum;
+  }
+  for (const auto& [key, time] : thinned_time) {
+    const Path& above = paths_[key.first];
+    rows[key.second].excess +=
+        std::max(time - (above.now.sum - above.at_reset.sum + above.open.sum), 0.0);
   }
 }
 
 // A path with no calls of its own stays if it leads to some, as a scope that is still open does.
 // Paths that differ only in thinned names become one node.
-void Merger::report_tree(const ReadOptions& options, Summary& summary) {
+void Merger::report_tree(MergedRows& rows, const ReadOptions& options, Summary& summary) {
   std::vector<bool> wanted(paths_.size());
   for (std::size_t i = paths_.size(); i-- > 0;) {
     const Path& path = paths_[i];
     if (path.now.samples > path.at_reset.samples) wanted[i] = true;
+    if (options.with_open_calls && path.open.samples > 0) wanted[i] = true;
     if (wanted[i] && path.parent != CallNode::none) wanted[path.parent] = true;
   }
 
@@ -224,6 +315,7 @@ void Merger::report_tree(const ReadOptions& options, Summary& summary) {
     const Path& path = paths_[i];
     Sums sums = path.now;
     sums.add(path.at_reset, -1);
+    if (options.with_open_calls) sums.add(path.open);
     const std::uint32_t parent =
         path.parent != CallNode::none ? places[path.parent] : CallNode::none;
     if (path.measured != i) {
@@ -235,7 +327,9 @@ void Merger::report_tree(const ReadOptions& options, Summary& summary) {
         known.try_emplace({parent, path.name}, static_cast<std::uint32_t>(totals.size()));
     if (added) {
       totals.emplace_back();
-      summary.tree.push_back({std::string(path.name->text), {}, {}, parent});
+      const MergedRow& row = rows[path.name];
+      summary.tree.push_back(model::node_of(row.heading, parent));
+      if (row.self_known) summary.tree.back().self.emplace();
     }
     totals[places[i] = place->second].add(sums);
   }
@@ -244,7 +338,7 @@ void Merger::report_tree(const ReadOptions& options, Summary& summary) {
     node.estimated = totals[i].weighted_samples > 0;
     node.calls = whole_count(totals[i].calls);
     node.total = ticks_to_time(totals[i].sum, options);
-    node.self = ticks_to_time(totals[i].self, options);
+    if (node.self) node.self = ticks_to_time(totals[i].self, options);
   }
 }
 

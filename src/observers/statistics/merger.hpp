@@ -22,6 +22,14 @@ struct ReadOptions {
   const std::vector<budget::SiteHistory>& histories;
   bool parents_hidden = false;
   bool reset = false;
+  /// Since the last reset: scopes that never reached the observer.
+  std::uint64_t unobserved = 0;
+  /// The present tick.
+  std::uint64_t now = 0;
+  /// Whether to count the calls that are open, with their time so far; not for a reset.
+  bool with_open_calls = false;
+  /// Of each call in the tree.
+  double weight_in_tree = 1;
 };
 
 /// For one store, and one caller at a time.
@@ -37,8 +45,11 @@ class Merger {
     double self = 0;
     double samples = 0;
     double weighted_samples = 0;
-    double nested_sum = 0;
+    double outermost_sum = 0;
     double calls_outside_tree = 0;
+    double variance = 0;
+    double lost_children = 0;
+    double thinned_sum = 0;
 
     void add(const Sums& other, double sign = 1) noexcept;
     static Sums of(const Tally& tally) noexcept;
@@ -50,12 +61,22 @@ class Merger {
   struct Totals {
     Sums sums;
     Counts counts;
+    /// Since then. A capped total could fall, as the figures that it rests on are read one by one.
+    std::chrono::nanoseconds highest_total{};
   };
 
   struct MergedRow {
+    /// What is the same for the row and its nodes.
+    ScopeStats heading;
     Sums sums;
     /// Since the last reset: the self time of the thinned sites inside it.
     double self_of_thinned = 0;
+    /// Likewise: by how much its estimate overshoots the measured scopes around its calls.
+    double excess = 0;
+    /// In ticks.
+    std::vector<std::uint64_t> open_calls;
+    Sums open;
+    bool self_known = false;
     std::vector<std::pair<const Row*, LatestCount>> parts;
     std::uint64_t min = Row::no_min;
     std::uint64_t max = 0;
@@ -71,6 +92,7 @@ class Merger {
     const Name* name = nullptr;
     Sums now{};
     Sums at_reset{};
+    Sums open{};
     /// The nearest path, itself included, whose name is not thinned.
     std::uint32_t measured = CallNode::none;
   };
@@ -79,7 +101,9 @@ class Merger {
   std::uint32_t path_of(std::uint32_t parent, const Name* name);
   void report_row(const Name& name, MergedRow& merged, const ReadOptions& options,
                   Summary& summary);
-  void report_tree(const ReadOptions& options, Summary& summary);
+  void report_tree(MergedRows& rows, const ReadOptions& options, Summary& summary);
+  void add_open_calls(const Shard& shard, const ReadOptions& options, MergedRows& rows);
+  static void name_rows(MergedRows& rows);
   void fold_thinned(MergedRows& rows);
 
   std::unordered_map<const Name*, Totals> rows_at_reset_;

@@ -35,8 +35,9 @@ Node* Shard::enter(const Call& call) noexcept {
   if (depth <= innermost_->depth) give_up_lost_scopes(call);
 
   Row* row = row_of(call);
-  if (row == nullptr) return nullptr;
   Node& parent = *innermost_;
+  if (row == nullptr) return lose_child_of(parent);
+  if (&parent == &root_) ++trees_;
   Node* node = child_of(parent, *row);
   if (node != nullptr) {
     node->nested = node->recursive && (orphans_ == 0 || is_open(*row));
@@ -48,7 +49,7 @@ Node* Shard::enter(const Call& call) noexcept {
     }
   } else {
     node = stand_in_for(*row);
-    if (node == nullptr) return nullptr;
+    if (node == nullptr) return lose_child_of(parent);
     node->outer = &parent;
     node->nested = is_open(*row);
     node->unusual = true;
@@ -60,14 +61,14 @@ Node* Shard::enter(const Call& call) noexcept {
 }
 
 void Shard::leave(Node& node, const Call& call, std::uint64_t time) noexcept {
-  if (!unlink(node, node.begin + time)) return;
-  if (!node.orphan) node.outer->child_time += time;
+  if (!unlink(node, node.begin.get() + time)) return;
+  if (!node.orphan) node.outer->child_time.add(time);
 
   Row& row = *node.row;
   const double weight = call.weight();
-  const std::uint64_t self = time - std::min(time, node.child_time);
-  if (count_in_row(row, call, weight, time, self)) {
-    if (node.nested) row.nested_sum.add(weight * static_cast<double>(time));
+  const std::uint64_t self = time - std::min(time, node.child_time.get());
+  if (count_in_row(row, call, weight, time, self, trees_)) {
+    if (!node.nested) row.outermost_sum.add(weight * static_cast<double>(time));
     if (node.number != 0) {
       add_to_tally(node.tally, weight, time, self);
     } else {
@@ -80,15 +81,25 @@ void Shard::leave(Node& node, const Call& call, std::uint64_t time) noexcept {
 void Shard::count_flat(const Call& call, double weight, std::uint64_t time) noexcept {
   Row* row = row_of(call);
   if (row == nullptr) return drop();
-  if (count_in_row(*row, call, weight, time, time) && call.kind() == Kind::scope) {
-    row->calls_outside_tree.add(weight);
+  if (!count_in_row(*row, call, weight, time, time, model::VarianceTerms::drawn_alone)) return;
+  row->outermost_sum.add(weight * static_cast<double>(time));
+  if (call.kind() != Kind::scope) return;
+  row->calls_outside_tree.add(weight);
+  if (Node* place = innermost_ != &root_ ? child_of(*innermost_, *row) : nullptr) {
+    place->thinned_sum.add(weight * static_cast<double>(time));
   }
+}
+
+Node* Shard::lose_child_of(Node& node) noexcept {
+  if (&node != &root_) node.row->lost_children.add(1);
+  return nullptr;
 }
 
 // The call is shallower than it should be. Either an outer scope ended early, which moves the inner
 // ones up, or the ends of some never came here, as when a guard was carried off to another thread.
 void Shard::give_up_lost_scopes(const Call& call) noexcept {
   const auto give_up = [this](Node& lost) {
+    lose_child_of(*lost.outer);
     unlink(lost, 0);
     recycle(lost);
     dropped_.add(1);
@@ -141,13 +152,14 @@ Row* Shard::row_of(const Name& name, Need need) noexcept {
   row = store_.arena().make<Row>(need);
   if (row == nullptr) return nullptr;
   row->name = &name;
+  row->number = static_cast<std::uint32_t>(rows_.size());
   rows_.insert(key, *row, store_.arena());
   return row;
 }
 
 Node* Shard::child_of(Node& parent, Row& row) noexcept {
   if (parent.salt == 0) return nullptr;
-  const std::uint64_t key = std::uint64_t{parent.number} << 32 | store_.arena().number_of(&row);
+  const std::uint64_t key = std::uint64_t{parent.number} << 32 | row.number;
   Node* node = nodes_.find(key);
   if (node != nullptr || nodes_.size() >= store_.max_paths()) return node;
   node = store_.arena().make<Node>(Need::optional);
@@ -201,7 +213,7 @@ bool Shard::unlink(Node& node, std::uint64_t now) noexcept {
 
   inner->outer = node.outer;
   if (!inner->orphan) {
-    node.child_time += now - std::min(now, inner->begin);
+    node.child_time.add(now - std::min(now, inner->begin.get()));
     inner->orphan = inner->unusual = true;
     ++orphans_;
   }
@@ -214,7 +226,8 @@ void Shard::recycle(Node& node) noexcept {
   if (node.orphan) --orphans_;
   node.unusual = node.counted = node.orphan = false;
   node.nested = node.recursive;
-  node.child_time = 0;
+  node.begin.set(Node::closed);
+  node.child_time.set(0);
   if (node.number != 0) {
     node.outer = node.parent;
   } else {
@@ -224,7 +237,7 @@ void Shard::recycle(Node& node) noexcept {
 }
 
 bool Shard::count_in_row(Row& row, const Call& call, double weight, std::uint64_t time,
-                         std::uint64_t self) noexcept {
+                         std::uint64_t self, std::uint64_t tree) noexcept {
   const std::uint32_t shift = Octave::shift_of(time);
   Cell<double>* counts = row.octaves[shift].load(std::memory_order_relaxed);
   if (counts == nullptr) {
@@ -236,7 +249,7 @@ bool Shard::count_in_row(Row& row, const Call& call, double weight, std::uint64_
       drop();
       return false;
     }
-    // This stays inside the arena, where the shard itself comes earlier.
+    static_assert(Octave::first_place(1) * sizeof *counts <= Arena::room_before_piece);
     counts = static_cast<Cell<double>*>(memory) - first;
     row.octaves[shift].store(counts, std::memory_order_release);
   }
@@ -246,6 +259,8 @@ bool Shard::count_in_row(Row& row, const Call& call, double weight, std::uint64_
   row.site.set(call.site_id());
   buckets_.add(counts[time >> shift], weight);
   add_to_tally(row.tally, weight, time, self);
+  if (weight != 1)
+    row.variance.add(row.variance_terms.next(static_cast<double>(time), weight, tree));
   return true;
 }
 

@@ -12,6 +12,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "model/estimates.hpp"
 #include "observers/statistics/late_sum.hpp"
 #include "observers/statistics/name_table.hpp"
 #include "observers/statistics/storage.hpp"
@@ -58,18 +59,26 @@ struct Row {
   /// Each octave's place 0, by shift; made as needed. A release pairs with the reader's acquire.
   std::atomic<Cell<double>*> octaves[Octave::count] = {};
   Tally tally;
-  /// The part of `tally.sum` that lay inside another call of this row.
-  Cell<double> nested_sum;
+  /// The part of `tally.sum` that lay inside no other call of this row.
+  Cell<double> outermost_sum;
+  Cell<double> variance;
+  model::VarianceTerms variance_terms;
+  /// Scopes directly inside its calls whose time is not known.
+  Cell<std::uint64_t> lost_children;
   Cell<double> calls_outside_tree;
   /// The last site whose call did not take the fast path, as the first one never does.
   Cell<std::uint32_t> site;
   /// How many open nodes are `counted` here.
   std::uint32_t open = 0;
+  /// Differs between the rows of a shard.
+  std::uint32_t number = 0;
   const Name* name = nullptr;
   TableLinks<Row> links;
 };
 
 struct Node {
+  static constexpr std::uint64_t closed = ~std::uint64_t{0};
+
   /// Plus a site's id, this is the child's key in the shard's cache; 0 outside the tree.
   std::uint64_t salt = 0;
   Shard* shard = nullptr;
@@ -78,8 +87,8 @@ struct Node {
   // The open call.
   /// The next open scope outwards: `parent`, unless that has ended early.
   Node* outer = nullptr;
-  std::uint64_t begin = 0;
-  std::uint64_t child_time = 0;
+  Cell<std::uint64_t> begin{closed};
+  Cell<std::uint64_t> child_time;
   std::int32_t depth = -1;
   std::uint32_t slot = 0;
   /// Set if the call's end needs more than the fast path does.
@@ -94,6 +103,8 @@ struct Node {
   Cell<std::uint64_t> sum;
   Cell<std::uint64_t> self;
   Tally tally;
+  /// The weighted time of the calls that an overhead budget kept out of the tree here.
+  Cell<double> thinned_sum;
 
   Node* parent = nullptr;
   /// Counts from 1 in the order of making. The root has 0, as do stand-ins outside the tree.
@@ -135,9 +146,10 @@ class Shard {
   RECFN_DETAIL_INLINE static bool try_leave(Node& node, std::uint64_t now) noexcept {
     if (RECFN_DETAIL_UNLIKELY(node.shard->innermost_ != &node)) return false;
     if (RECFN_DETAIL_UNLIKELY(node.unusual)) return false;
-    const std::uint64_t time = now - node.begin;
+    const std::uint64_t time = now - node.begin.get();
+    const std::uint64_t child_time = node.child_time.get();
     const Row& row = *node.row;
-    if (RECFN_DETAIL_UNLIKELY(time < node.child_time)) return false;
+    if (RECFN_DETAIL_UNLIKELY(time < child_time)) return false;
     if (RECFN_DETAIL_UNLIKELY(time < row.min.load(std::memory_order_relaxed))) return false;
     if (RECFN_DETAIL_UNLIKELY(time > row.max.load(std::memory_order_relaxed))) return false;
     const std::uint64_t shift = Octave::shift_of(time);
@@ -147,9 +159,10 @@ class Shard {
     node.shard->buckets_.add(counts[time >> shift], 1);
     node.calls.add(1);
     node.sum.add(time);
-    node.self.add(time - node.child_time);
-    node.child_time = 0;
-    node.outer->child_time += time;
+    node.self.add(time - child_time);
+    node.begin.set(Node::closed);
+    node.child_time.set(0);
+    node.outer->child_time.add(time);
     node.shard->innermost_ = node.outer;
     return true;
   }
@@ -183,7 +196,8 @@ class Shard {
   bool unlink(Node& node, std::uint64_t now) noexcept;
   void recycle(Node& node) noexcept;
   bool count_in_row(Row& row, const Call& call, double weight, std::uint64_t time,
-                    std::uint64_t self) noexcept;
+                    std::uint64_t self, std::uint64_t tree) noexcept;
+  Node* lose_child_of(Node& node) noexcept;
   void drop() noexcept;
 
   Node* innermost_ = &root_;
@@ -195,6 +209,8 @@ class Shard {
   Shard* older_ = nullptr;
   Node* spare_stand_ins_ = nullptr;
   Cell<std::uint64_t> dropped_;
+  /// The outermost scopes that did not take the fast path, as no sampled one does.
+  std::uint64_t trees_ = 0;
   Node root_;
   Table<Row> rows_;
   Table<Node> nodes_;

@@ -20,7 +20,8 @@ double seconds_inside_sample(const StatisticsOptions& options) {
 
 StatisticsObserver::StatisticsObserver(const StatisticsOptions& options)
     : clock_(options.clock),
-      limits_{options.memory_limit, options.max_dynamic_names, options.max_paths},
+      limits_{options.memory_limit, options.max_dynamic_names, options.max_paths,
+              options.group_by_site},
       ticks_inside_sample_(seconds_inside_sample(options) * 1e9 / clock_.period()),
       hides_parents_(options.sampling < 1),
       origin_(clock_.point()),
@@ -45,7 +46,7 @@ struct StatisticsObserver::FastStart {
                               !shard->try_enter(call, node))) {
       return self->start(call);
     }
-    node->begin = self->clock_.template ticks<IsCounter>();
+    node->begin.set(self->clock_.template ticks<IsCounter>());
     return OpenCall(node);
   }
 
@@ -98,7 +99,7 @@ RECFN_DETAIL_NOINLINE StatisticsObserver::OpenCall StatisticsObserver::start(
     platform::finish_earlier_instructions();
     return OpenCall(begin);
   }
-  node->begin = clock_.ticks();
+  node->begin.set(clock_.ticks());
   return OpenCall(node);
 }
 
@@ -106,7 +107,7 @@ RECFN_DETAIL_NOINLINE void StatisticsObserver::end(const Call& call, OpenCall op
                                                    std::uint64_t now, double weight) noexcept {
   if (open.in_tree()) {
     Node& node = open.node();
-    return node.shard->leave(node, call, time_between(node.begin, now));
+    return node.shard->leave(node, call, time_between(node.begin.get(), now));
   }
   if (forked_ && open.begin(now) < origin_.ticks) return;
   Shard* shard = shard_of(call);
@@ -131,7 +132,7 @@ void StatisticsObserver::end_sample(const Call& call, const OpenSample& started)
   const OpenCall open = started.open;
   if (!open.in_tree()) platform::finish_earlier_instructions();
   const std::uint64_t now = clock_.ticks();
-  started.sample.end(time_between(open.in_tree() ? open.node().begin : open.begin(now), now));
+  started.sample.end(time_between(open.in_tree() ? open.node().begin.get() : open.begin(now), now));
   if (!open.in_tree() || !Shard::try_leave(open.node(), now)) {
     end(call, open, now, started.sample.weight);
   }

@@ -9,6 +9,7 @@
 #include "observers/common_options.hpp"
 #include "observers/statistics/merger.hpp"
 #include "observers/statistics/statistics_observer.hpp"
+#include "platform/thread.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace detail {
@@ -34,7 +35,8 @@ std::chrono::nanoseconds nominal_overhead(const Summary& summary) noexcept {
 
 StatisticsRegistration::StatisticsRegistration(const StatisticsOptions& options)
     : observer_(std::make_shared<stats::StatisticsObserver>(checked_statistics_options(options))),
-      has_users_clock_(options.clock != nullptr) {
+      has_users_clock_(options.clock != nullptr),
+      weight_in_tree_(options.sampling_roots > 0 ? 1 / options.sampling_roots : 1) {
   Observer observer =
       with_common_options(stats::StatisticsObserver::make_observer(observer_), options);
   const budget::BudgetLink* link = observer_->budget();
@@ -43,7 +45,8 @@ StatisticsRegistration::StatisticsRegistration(const StatisticsOptions& options)
   if (link != nullptr) {
     membership_ = std::make_unique<budget::Membership>(*link, handle_, options.overhead_budget);
   }
-  last_reset_ = {observer_->origin(), budget::overhead_so_far(), link ? link->moment() : 0};
+  last_reset_ = {observer_->origin(), budget::overhead_so_far(), link ? link->moment() : 0,
+                 diagnostics().lost_scopes};
 }
 
 StatisticsRegistration::~StatisticsRegistration() { stop(); }
@@ -52,7 +55,7 @@ StatisticsRegistration::Moment StatisticsRegistration::now(
     std::chrono::nanoseconds overhead) const noexcept {
   const budget::BudgetLink* link = observer_->budget();
   return {observer_->clock().point(), std::max(overhead, last_reset_.overhead),
-          link ? link->moment() : 0};
+          link ? link->moment() : 0, diagnostics().lost_scopes};
 }
 
 void StatisticsRegistration::stop() noexcept {
@@ -69,7 +72,8 @@ void StatisticsRegistration::stop() noexcept {
   left_after_the_lock.swap(membership_);
 }
 
-Summary StatisticsRegistration::read(bool reset) {
+Summary StatisticsRegistration::read(Reading reading) {
+  const bool reset = reading == Reading::reset;
   // The host's allocator may hold guards, and their observers may read a Statistics in turn.
   const EnabledGuard unobserved(false);
   // Outside the lock, since it may call the error handler.
@@ -82,8 +86,9 @@ Summary StatisticsRegistration::read(bool reset) {
   const budget::BudgetLink* link = observer_->budget();
   if (link != nullptr && !stopped_at_) histories_ = link->histories(last_reset_.budget);
   Summary summary = merger_->read(
-      *observer_->store(),
-      {nanoseconds_per_tick(moment.clock), histories_, observer_->hides_parents(), reset});
+      *observer_->store(), {nanoseconds_per_tick(), histories_, observer_->hides_parents(), reset,
+                            moment.unobserved - last_reset_.unobserved, moment.clock.ticks,
+                            reading == Reading::with_open_calls, weight_in_tree_});
   summary.duration = std::max(moment.clock.time - last_reset_.clock.time, {});
   summary.overhead = moment.overhead - last_reset_.overhead;
   if (has_users_clock_) summary.overhead = nominal_overhead(summary);
@@ -94,13 +99,16 @@ Summary StatisticsRegistration::read(bool reset) {
   return summary;
 }
 
-// The scale is fixed as soon as it is precise. If it kept moving, a total or a bucket could fall
-// between two snapshots, and Prometheus would take that for a restart.
-double StatisticsRegistration::nanoseconds_per_tick(platform::ClockPoint now) noexcept {
+// The scale is fixed with the first figure. If it kept moving, a total or a bucket could fall
+// between two snapshots, and Prometheus would take that for a restart. A millisecond makes it
+// precise.
+double StatisticsRegistration::nanoseconds_per_tick() noexcept {
+  const platform::Clock& clock = observer_->clock();
   if (settled_tick_ != 0) return settled_tick_;
-  const platform::TickScale scale = observer_->clock().scale(observer_->origin(), now);
-  if (scale.duration() >= std::chrono::milliseconds(10)) settled_tick_ = scale.period();
-  return scale.period();
+  if (observer_->store()->is_empty()) return clock.period();
+  const auto wait = std::chrono::milliseconds(1) - (clock.point().time - observer_->origin().time);
+  if (clock.is_counter() && wait.count() > 0) platform::sleep_for(wait);
+  return settled_tick_ = clock.scale(observer_->origin(), clock.point()).period();
 }
 
 void StatisticsRegistration::restart_in_child(void* context) noexcept {
@@ -108,9 +116,10 @@ void StatisticsRegistration::restart_in_child(void* context) noexcept {
   // A reader that held it is gone.
   const bool was_free = self.lock_.try_lock();
   new (&self.lock_) std::mutex;
-  if (self.stopped_at_ && was_free) return;
+  const bool keeps_figures = self.stopped_at_ || platform::fork_continues_run();
+  if (keeps_figures && was_free) return;
   self.inherited_merger_ = self.merger_.release();
-  if (self.stopped_at_) return;
+  if (keeps_figures) return;
   self.observer_->restart_in_child();
   self.last_reset_ = self.now(budget::overhead_so_far());
 }

@@ -32,8 +32,10 @@ class StatisticsRegistration {
   ~StatisticsRegistration();
 
   bool is_running() const noexcept { return static_cast<bool>(handle_); }
-  Summary snapshot() { return read(false); }
-  Summary reset() { return read(true); }
+  Summary snapshot() { return read(Reading::snapshot); }
+  /// Also counts the calls that are open, as a run's results do.
+  Summary snapshot_with_open_calls() { return read(Reading::with_open_calls); }
+  Summary reset() { return read(Reading::reset); }
   void stop() noexcept;
 
  private:
@@ -42,15 +44,18 @@ class StatisticsRegistration {
     platform::ClockPoint clock;
     std::chrono::nanoseconds overhead;
     std::uint32_t budget;
+    std::uint64_t unobserved;
   };
+  enum class Reading : std::uint8_t { snapshot, with_open_calls, reset };
 
   Moment now(std::chrono::nanoseconds overhead) const noexcept;
-  Summary read(bool reset);
-  double nanoseconds_per_tick(platform::ClockPoint now) noexcept;
+  Summary read(Reading reading);
+  double nanoseconds_per_tick() noexcept;
   static void restart_in_child(void* context) noexcept;
 
   std::shared_ptr<stats::StatisticsObserver> observer_;
   const bool has_users_clock_;
+  const double weight_in_tree_;
   ObserverHandle handle_;
 
   /// Callbacks never take it. It guards the rest.

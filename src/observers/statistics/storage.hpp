@@ -7,9 +7,9 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <new>
 #include <type_traits>
 
+#include "observers/statistics/arena.hpp"
 #include "platform/fence.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -19,6 +19,9 @@ namespace stats {
 template <class T>
 class Cell {
  public:
+  Cell() = default;
+  explicit Cell(T value) noexcept : value_(value) {}
+
   RECFN_DETAIL_INLINE T get() const noexcept { return value_.load(std::memory_order_relaxed); }
   RECFN_DETAIL_INLINE void set(T value) noexcept { value_.store(value, std::memory_order_relaxed); }
 
@@ -38,48 +41,6 @@ class Cell {
 
  private:
   std::atomic<T> value_{0};
-};
-
-/// Optional things leave the last quarter of the memory to essential ones, so that a flood of
-/// dynamic names or paths cannot crowd out the rows of constant names.
-enum class Need : std::uint8_t { essential, optional };
-
-/// Hands out pieces of zeroed memory to any thread, and never takes them back.
-class Arena {
- public:
-  Arena(void* zeroed, std::size_t bytes) noexcept
-      : base_(static_cast<char*>(zeroed)), size_(bytes) {}
-
-  /// Null when it is full. Pieces share no cache line.
-  void* allocate(std::size_t bytes, Need need) noexcept {
-    const std::size_t rounded = (bytes + line - 1) / line * line;
-    const std::size_t limit = need == Need::essential ? size_ : size_ / 4 * 3;
-    std::size_t used = used_.load(std::memory_order_relaxed);
-    do {
-      if (used + rounded > limit) return nullptr;
-    } while (!used_.compare_exchange_weak(used, used + rounded, std::memory_order_relaxed));
-    return base_ + used;
-  }
-
-  template <class T>
-  T* make(Need need) noexcept {
-    void* memory = allocate(sizeof(T), need);
-    return memory != nullptr ? ::new (memory) T : nullptr;
-  }
-
-  /// Differs between the pieces of an arena of up to `max_bytes`.
-  std::uint32_t number_of(const void* piece) const noexcept {
-    const auto offset = static_cast<std::size_t>(static_cast<const char*>(piece) - base_);
-    return static_cast<std::uint32_t>(offset / line);
-  }
-
-  static constexpr std::size_t line = 64;
-  static constexpr std::size_t max_bytes = line << 28;
-
- private:
-  char* base_;
-  std::size_t size_;
-  std::atomic<std::size_t> used_{0};
 };
 
 /// What an item needs to be in a Table.

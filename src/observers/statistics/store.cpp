@@ -2,7 +2,6 @@
 
 #include <recfn/errors.hpp>
 
-#include <algorithm>
 #include <utility>
 
 #include "base/errno_keeper.hpp"
@@ -10,31 +9,28 @@
 
 RECFN_NAMESPACE_BEGIN
 namespace stats {
-namespace {
-
-constexpr std::size_t store_header = (sizeof(Store) + Arena::line - 1) / Arena::line * Arena::line;
-
-}  // namespace
 
 Store* Store::create(const StoreLimits& limits, Store* inherited) noexcept {
-  const std::size_t bytes = std::min(limits.memory, Arena::max_bytes);
-  void* pages = platform::allocate_pages(bytes);
-  return pages != nullptr ? ::new (pages) Store(bytes, limits, inherited) : nullptr;
+  void* pages = platform::allocate_pages(sizeof(Store));
+  if (pages == nullptr) return nullptr;
+  auto* store = ::new (pages) Store(limits);
+  if (!store->names_.has_memory()) return destroy(store), nullptr;
+  store->inherited_ = inherited;
+  return store;
 }
 
 void Store::destroy(Store* store) noexcept {
   while (store != nullptr) {
     Store* doomed = std::exchange(store, store->inherited_);
-    platform::free_pages(doomed, doomed->bytes_);
+    doomed->~Store();
+    platform::free_pages(doomed, sizeof(Store));
   }
 }
 
-Store::Store(std::size_t bytes, const StoreLimits& limits, Store* inherited) noexcept
-    : bytes_(bytes),
-      max_paths_(limits.paths),
-      inherited_(inherited),
-      arena_(reinterpret_cast<char*>(this) + store_header, bytes - store_header),
-      names_(arena_, bytes, limits.dynamic_names) {}
+Store::Store(const StoreLimits& limits) noexcept
+    : max_paths_(limits.paths),
+      arena_(limits.memory - sizeof(Store)),
+      names_(arena_, limits.memory, limits.dynamic_names, limits.rows_by_site) {}
 
 Shard* Store::add_shard(std::uint32_t thread_index) noexcept {
   void* memory = arena_.allocate(sizeof(Shard), Need::essential);

@@ -1,4 +1,4 @@
-// All the figures of one Statistics in one process, in one mapping of `memory_limit` bytes.
+// All the figures of one Statistics in one process.
 #pragma once
 
 #include <recfn/detail/config.hpp>
@@ -20,6 +20,7 @@ struct StoreLimits {
   std::size_t memory = 0;
   std::size_t dynamic_names = 0;
   std::size_t paths = 0;
+  bool rows_by_site = false;
 };
 
 class Store {
@@ -40,6 +41,8 @@ class Store {
     }
   }
 
+  bool is_empty() const noexcept { return newest_.load() == nullptr; }
+
   /// For a call on a thread that has no shard.
   void drop() noexcept;
   std::uint64_t dropped() const noexcept { return dropped_.load(std::memory_order_relaxed); }
@@ -51,11 +54,10 @@ class Store {
   std::size_t max_paths() const noexcept { return max_paths_; }
 
  private:
-  Store(std::size_t bytes, const StoreLimits& limits, Store* inherited) noexcept;
+  explicit Store(const StoreLimits& limits) noexcept;
 
-  std::size_t bytes_;
   std::size_t max_paths_;
-  Store* inherited_;
+  Store* inherited_ = nullptr;
   Arena arena_;
   NameTable names_;
   std::atomic<Shard*> newest_{nullptr};

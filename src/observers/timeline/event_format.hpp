@@ -67,6 +67,8 @@ constexpr std::size_t record_words(Word head) noexcept {
   return (head & rich_bit) != 0 ? static_cast<std::size_t>(head >> 32) : 2;
 }
 
+enum class Ending : std::uint8_t { usual, exception, unfinished };
+
 struct EventHeader {
   Word head = 0;
   std::uint64_t begin = 0;
@@ -80,10 +82,11 @@ struct EventHeader {
   std::uint8_t name_size = 0;
   std::uint8_t input_count = 0;
   std::uint8_t output_count = 0;
-  bool unfinished = false;
+  Ending ending = Ending::usual;
   std::uint16_t slot = 0;
 
   EventType type() const noexcept { return static_cast<EventType>(head & 0xFF); }
+  bool unfinished() const noexcept { return ending == Ending::unfinished; }
 };
 
 inline constexpr std::size_t header_words = sizeof(EventHeader) / sizeof(Word);
@@ -129,7 +132,8 @@ class WordWriter {
     word(header.id);
     word(header.site | Word{__builtin_bit_cast(std::uint32_t, header.weight)} << 32);
     word(header.depth | Word{header.name_size} << 16 | Word{header.input_count} << 24 |
-         Word{header.output_count} << 32 | Word{header.unfinished} << 40 | Word{header.slot} << 48);
+         Word{header.output_count} << 32 | static_cast<Word>(header.ending) << 40 |
+         Word{header.slot} << 48);
   }
 
   std::size_t size() const noexcept { return size_; }
@@ -261,6 +265,8 @@ struct Event : EventHeader {
   const Word* arguments() const noexcept { return record + header_words + words_for(name_size); }
 
   const Word* record;
+  /// Set by ThreadLogCopy.
+  bool children_lost = false;
 };
 
 /// Ticks from `from` to `to`; negative if the clock stepped back.

@@ -34,16 +34,12 @@ void EventLog::enter(Word* block, std::size_t words) noexcept {
 }
 
 Word* EventLog::next_ring_block() noexcept {
-  if (ring_.words() == nullptr) {
-    if (!budget_->take(ring_bytes_)) return nullptr;
-    auto* words = static_cast<Word*>(platform::allocate_pages(ring_bytes_));
-    if (words == nullptr) {
-      budget_->give_back(ring_bytes_);
-      return nullptr;
-    }
-    ring_.attach(words, ring_bytes_ / sizeof(Word));
-  }
-  return ring_.claim(position_);
+  // All of it at once, so that no thread stops recording half way round.
+  ring_is_paid_for_ = ring_is_paid_for_ || budget_->take(ring_bytes_);
+  if (!ring_is_paid_for_) return nullptr;
+  return ring_.claim(position_, [](std::size_t words) {
+    return static_cast<Word*>(platform::allocate_pages(words * sizeof(Word)));
+  });
 }
 
 // Chunks double, so that a quiet thread holds little. None takes much of the budget, so that what
@@ -82,7 +78,7 @@ Word* EventLog::reserve_overdraft(std::size_t words, std::size_t spare) noexcept
   return overdraft_end_ - position_ >= words + spare ? at(position_) : nullptr;
 }
 
-bool EventLog::view(std::uint64_t end, LogView& out) const noexcept {
+bool EventLog::view(std::uint64_t end, std::uint64_t most_words, LogView& out) const noexcept {
   out.chunks = nullptr;
   out.ring.truncate(0);
   out.first = out.end = 0;
@@ -91,10 +87,11 @@ bool EventLog::view(std::uint64_t end, LogView& out) const noexcept {
   if (ring_bytes_ == 0) {
     out.chunks = first_chunk_;
   } else {
-    out.ring_origin = ring_.oldest(end);
+    const std::uint64_t wanted = end - std::min(end, most_words);
+    out.ring_origin = std::max(ring_.oldest(end), wanted / Ring::block_words * Ring::block_words);
     Word* copy = out.ring.extend(end - out.ring_origin);
     if (copy == nullptr) return false;
-    out.first = ring_.copy(end, copy);
+    out.first = ring_.copy(out.ring_origin, end, copy);
   }
   out.end = end;
   return true;
@@ -110,11 +107,10 @@ void EventLog::clear() noexcept {
       free_chunk(chunk);
     }
   }
-  if (ring_.words() != nullptr) {
-    budget_->give_back(ring_bytes_);
-    platform::free_pages(ring_.words(), ring_bytes_);
-    ring_.attach(nullptr, 0);
-  }
+  if (std::exchange(ring_is_paid_for_, false)) budget_->give_back(ring_bytes_);
+  ring_.clear([](Word* segment, std::size_t words) {
+    platform::free_pages(segment, words * sizeof(Word));
+  });
   last_chunk_ = overdraft_ = nullptr;
   position_ = block_end_ = 0;
   full_ = false;

@@ -16,6 +16,8 @@
 RECFN_NAMESPACE_BEGIN
 namespace timeline {
 
+inline constexpr std::uint64_t all_words = UINT64_MAX;
+
 /// A stretch of a log that no longer changes: chunks as they lie, or a copy of a ring.
 struct LogView {
   Chunk* chunks = nullptr;
@@ -23,6 +25,12 @@ struct LogView {
   std::uint64_t ring_origin = 0;
   std::uint64_t first = 0;
   std::uint64_t end = 0;
+
+  /// Of a ring, keeps only the whole records among the latest words.
+  void keep_latest(std::uint64_t words) noexcept {
+    while (chunks == nullptr && end - first > words)
+      first += record_words(ring.data()[first - ring_origin]);
+  }
 
   /// Calls `visit(record, position after it)`.
   template <class Visit>
@@ -49,7 +57,7 @@ class EventLog {
  public:
   /// `ring_bytes` is 0 for a chain of chunks.
   EventLog(MemoryBudget& budget, std::size_t ring_bytes) noexcept
-      : budget_(&budget), ring_bytes_(ring_bytes) {}
+      : budget_(&budget), ring_bytes_(ring_bytes), ring_(ring_bytes / sizeof(Word)) {}
   EventLog(const EventLog&) = delete;
   EventLog& operator=(const EventLog&) = delete;
   ~EventLog() { clear(); }
@@ -84,8 +92,13 @@ class EventLog {
   /// Pairs with the store_word of each append.
   std::uint64_t published() const noexcept { return load_word(position_); }
 
-  /// What is left of the records before `end`, a published position. False without memory.
-  bool view(std::uint64_t end, LogView& out) const noexcept;
+  /// What is left of the records before `end`, a published position; of a ring, only the blocks
+  /// that hold its latest `most_words`. False without memory.
+  bool view(std::uint64_t end, std::uint64_t most_words, LogView& out) const noexcept;
+  /// How many words a ring holds now.
+  std::uint64_t words_in_ring() const noexcept {
+    return std::min<std::uint64_t>(published(), ring_.size());
+  }
 
   /// Only while nobody else reads or writes.
   void clear() noexcept;
@@ -113,6 +126,7 @@ class EventLog {
   Chunk* overdraft_ = nullptr;
   std::uint64_t overdraft_end_ = 0;
   bool full_ = false;
+  bool ring_is_paid_for_ = false;
 };
 
 }  // namespace timeline

@@ -83,18 +83,19 @@ class FlightRecording {
     if (options.dump_signal != 0) {
       listeners_.emplace_back(
           options.dump_signal,
-          [](void* dumper, int signal) noexcept {
+          [](void* dumper, int signal, bool) noexcept {
             static_cast<dumps::Dumper*>(dumper)->request_by_signal(signal);
           },
           dumper_.get());
     }
     if (!options.dump_on_crash) return;
-    crash_dump_ = std::make_unique<dumps::CrashDump>(*recording_, dumper_->path());
+    crash_dump_ =
+        std::make_unique<dumps::CrashDump>(*recording_, dumper_->path(), dumper_->dump_size());
     for (const int crash : platform::crash_signals) {
       listeners_.emplace_back(
           crash,
-          [](void* dump, int signal) noexcept {
-            static_cast<dumps::CrashDump*>(dump)->write(signal);
+          [](void* dump, int signal, bool fatal) noexcept {
+            static_cast<dumps::CrashDump*>(dump)->write(signal, fatal);
           },
           crash_dump_.get());
     }

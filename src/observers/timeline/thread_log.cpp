@@ -104,6 +104,11 @@ Word* ThreadLog::reserve_scope(std::size_t words, std::uint32_t depth) noexcept 
   return log_.reserve_overdraft(words, thread_record_words);
 }
 
+void ThreadLog::lose_scope() noexcept {
+  if (lost_scopes_.get() == 0) store_word(first_loss_at_, log_.published());
+  lost_scopes_.add(1);
+}
+
 // `start` is the name and the inputs.
 RECFN_DETAIL_INLINE void ThreadLog::write_ended(EventHeader header, const Word* start,
                                                 std::size_t start_words,
@@ -113,7 +118,7 @@ RECFN_DETAIL_INLINE void ThreadLog::write_ended(EventHeader header, const Word* 
   const std::size_t words = even(header_words + start_words + counter.size());
   const EventType type = header.type();
   Word* place = type == EventType::scope ? reserve_scope(words, header.depth) : reserve(words);
-  if (place == nullptr) return lost_scopes_.add(1);
+  if (place == nullptr) return lose_scope();
   header.head = rich_head(type, words);
   header.output_count = written.count;
   WordWriter out(place);
@@ -124,19 +129,21 @@ RECFN_DETAIL_INLINE void ThreadLog::write_ended(EventHeader header, const Word* 
   lost_arguments_.add(written.truncated);
 }
 
-void ThreadLog::close_compact(OpenScope& open, Arguments outputs, std::uint64_t now) noexcept {
+void ThreadLog::close_compact(OpenScope& open, Arguments outputs, Ending ending,
+                              std::uint64_t now) noexcept {
   if (is_too_short(open.begin, now)) return store_word(open.tag, 0);
   const std::uint64_t duration = now - open.begin;
-  if (!outputs.empty() || duration >= compact_duration_limit) {
+  if (!outputs.empty() || ending != Ending::usual || duration >= compact_duration_limit) {
     EventHeader header = expand_compact(open.tag, open.begin, compact_weight_);
     header.end = now;
+    header.ending = ending;
     write_ended(header, nullptr, 0, outputs);
   } else if (Word* place = reserve_scope(2, depth_of(open.tag))) {
     store_word(place[0], duration << 32 | open.tag);
     store_word(place[1], open.begin);
     log_.publish(2);
   } else {
-    lost_scopes_.add(1);
+    lose_scope();
   }
   store_word(open.tag, 0);
 }
@@ -146,10 +153,10 @@ PendingStart* ThreadLog::write_pending(const Call& call, float weight, Arguments
   EventStart start(async ? EventType::async : EventType::scope, call, inputs);
   PendingStart* pending = pending_starts_.take(even(start.words));
   if (pending == nullptr) {
-    lost_scopes_.add(1);
+    lose_scope();
     return nullptr;
   }
-  start.header.unfinished = true;
+  start.header.ending = Ending::unfinished;
   start.header.weight = weight;
   if (async) {
     start.header.id = std::uint64_t{serial_} << serial_shift | ++async_count_;
@@ -171,12 +178,12 @@ void ThreadLog::open_pending(PendingStart& pending, std::uint64_t now) noexcept 
   pending.open();
 }
 
-void ThreadLog::close_pending(PendingStart& pending, Arguments outputs,
+void ThreadLog::close_pending(PendingStart& pending, Arguments outputs, Ending ending,
                               std::uint64_t now) noexcept {
   EventHeader header;
   std::memcpy(static_cast<void*>(&header), pending.words(), sizeof header);
   header.end = now;
-  header.unfinished = false;
+  header.ending = ending;
   if (!is_too_short(header.begin, now)) {
     write_ended(header, pending.words() + header_words, pending.used_words - header_words, outputs);
   }
@@ -265,13 +272,17 @@ void ThreadLog::describe_thread(bool exited) noexcept {
   store_word(version_, version_ + 1);
 }
 
-void ThreadLog::restart(std::uint32_t thread_id) noexcept {
-  log_.clear();
-  if (thread_id == 0) return;
+void ThreadLog::change_thread_id(std::uint32_t thread_id) noexcept {
   ThreadIdentity thread = identity();
   thread.id = thread_id;
   set_identity(thread);
   bound_id_ = 0;
+}
+
+void ThreadLog::restart(std::uint32_t thread_id) noexcept {
+  log_.clear();
+  if (thread_id == 0) return;
+  change_thread_id(thread_id);
   keep_depth_ = 0;
   thread_began_at_ = 0;
   pending_starts_.close_all(EventType::async);
@@ -302,7 +313,7 @@ bool ThreadLog::copy_open_scopes(PageBuffer& out) const noexcept {
     if (tag == 0 || (tag & rich_bit) != 0) continue;
     if (load_word(open.tag) != tag || load_word(open.begin) != begin) continue;
     EventHeader header = expand_compact(tag, begin, compact_weight_);
-    header.unfinished = true;
+    header.ending = Ending::unfinished;
     Word* place = out.extend(header_words);
     if (place == nullptr) return false;
     std::memcpy(place, &header, sizeof header);
@@ -316,6 +327,7 @@ bool ThreadLog::copy_state(Word version, ThreadLogCopy& out) const noexcept {
   out.open.truncate(0);
   out.whole = copy_open_scopes(out.open);
   out.lost = {lost_scopes_.get(), lost_events_.get(), lost_arguments_.get()};
+  out.first_loss_at = load_word(first_loss_at_);
   out.log.end = log_.published();
   return version % 2 == 0 && load_word(version_) == version;
 }

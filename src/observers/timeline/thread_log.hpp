@@ -107,13 +107,14 @@ class ThreadLog {
     return true;
   }
 
-  void close_compact(OpenScope& open, Arguments outputs, std::uint64_t now) noexcept;
+  void close_compact(OpenScope& open, Arguments outputs, Ending ending, std::uint64_t now) noexcept;
 
   /// Copies a scope's or an async scope's start; null, and counted, without memory.
   PendingStart* write_pending(const Call& call, float weight, Arguments inputs) noexcept;
   void open_pending(PendingStart& pending, std::uint64_t now) noexcept;
   /// The pending start of an async scope may be another thread log's.
-  void close_pending(PendingStart& pending, Arguments outputs, std::uint64_t now) noexcept;
+  void close_pending(PendingStart& pending, Arguments outputs, Ending ending,
+                     std::uint64_t now) noexcept;
 
   /// An instant or a counter.
   void write_point(const Call& call, Arguments inputs, std::uint64_t now) noexcept;
@@ -126,6 +127,9 @@ class ThreadLog {
 
   /// In a forked child. `thread_id` is the thread log's thread there, or 0 if that stayed behind.
   void restart(std::uint32_t thread_id) noexcept;
+
+  /// In a forked child: the same thread goes on under a new id.
+  void change_thread_id(std::uint32_t thread_id) noexcept;
 
   ThreadIdentity identity() const noexcept;
 
@@ -150,6 +154,7 @@ class ThreadLog {
   Word* reserve_scope(std::size_t words, std::uint32_t depth) noexcept;
   void write_ended(EventHeader header, const Word* start, std::size_t start_words,
                    Arguments outputs) noexcept;
+  void lose_scope() noexcept;
   void end_thread() noexcept;
   void set_identity(const ThreadIdentity& identity) noexcept;
 
@@ -166,6 +171,7 @@ class ThreadLog {
   std::uint32_t keep_depth_ = 0;
   std::uint64_t thread_began_at_ = 0;
   PendingStartPool pending_starts_;
+  Word first_loss_at_ = 0;  // In the log.
   LossCounter lost_scopes_;
   LossCounter lost_events_;
   LossCounter lost_arguments_;

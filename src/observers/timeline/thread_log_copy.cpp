@@ -5,8 +5,8 @@
 RECFN_NAMESPACE_BEGIN
 namespace timeline {
 
-void ThreadLogCopy::read(const ThreadLog& from, const platform::Clock& clock,
-                         Patience patience) noexcept {
+void ThreadLogCopy::read(const ThreadLog& from, const platform::Clock& clock, Patience patience,
+                         std::uint64_t most_words) noexcept {
   thread_log = &from;
   platform::Backoff backoff;
   for (int tries_left = patience == Patience::some ? 400 : 3; tries_left-- != 0;) {
@@ -15,12 +15,13 @@ void ThreadLogCopy::read(const ThreadLog& from, const platform::Clock& clock,
     cut = clock.point().ticks;
     const bool steady = from.copy_state(version, *this);
     if (steady || tries_left == 0) {
-      whole = from.log().view(log.end, log) && whole;
+      whole = from.log().view(log.end, most_words, log) && whole;
       // Unless the writer went right round the ring while this thread was not running.
-      if (log.first < settled || log.first == 0) return;
+      if (log.first < settled || log.first == 0) break;
     }
     if (patience == Patience::some) backoff.wait();
   }
+  log.keep_latest(most_words);
 }
 
 // Takes the last record before the cut, whose scope may not have left the table yet, and the `late`
@@ -36,7 +37,7 @@ bool ThreadLogCopy::reconcile(Event& event, bool late) noexcept {
     if (twin.begin != event.begin || twin.site != event.site) continue;
     open.data()[at] = rich_head(EventType::padding, record_words(twin.head));
   }
-  if (late && ticks_between(event.end, cut) < 0) event.unfinished = true;
+  if (late && ticks_between(event.end, cut) < 0) event.ending = Ending::unfinished;
   return true;
 }
 

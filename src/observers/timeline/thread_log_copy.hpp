@@ -10,6 +10,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "observers/timeline/event_format.hpp"
 #include "observers/timeline/event_log.hpp"
@@ -37,6 +38,8 @@ struct ThreadLogCopy {
   /// The thread of the events after the last thread_ended record.
   ThreadIdentity thread{};
   Trace::Losses lost{};
+  /// The log's position then, if any scope was lost.
+  std::uint64_t first_loss_at = 0;
   float compact_weight = 1;
   /// False if something is missing for want of memory.
   bool whole = true;
@@ -46,20 +49,34 @@ struct ThreadLogCopy {
   LogView log{};
   PageBuffer open{};
 
-  void read(const ThreadLog& from, const platform::Clock& clock, Patience patience) noexcept;
+  /// Of a ring, it takes no more than the latest `most_words`.
+  void read(const ThreadLog& from, const platform::Clock& clock, Patience patience,
+            std::uint64_t most_words = all_words) noexcept;
 
   /// Visits the events in the order they ended, and then the scopes that were still open.
   template <class Visit>
   void for_each_event(Visit visit) {
+    // Whatever a ring has replaced ended no later than its oldest event.
+    std::optional<std::uint64_t> oldest_end;
+    const auto visit_with_losses = [&](Event& event, std::uint64_t after) {
+      if (RECFN_DETAIL_UNLIKELY(log.first != 0)) {
+        if (!oldest_end && event.type() == EventType::scope && !event.unfinished())
+          oldest_end = event.end;
+        event.children_lost = !oldest_end || ticks_between(event.begin, *oldest_end) > 0;
+      }
+      if (RECFN_DETAIL_UNLIKELY(lost.scopes != 0) && after > first_loss_at)
+        event.children_lost = true;
+      visit(event);
+    };
     log.for_each_record([&](const Word* record, std::uint64_t after) {
       Event event(record, compact_weight);
       if (RECFN_DETAIL_UNLIKELY(after >= settled) && !reconcile(event, after > settled)) return;
-      if (event.type() != EventType::padding) visit(event);
+      if (event.type() != EventType::padding) visit_with_losses(event, after);
     });
-    for_each_record(open, [&](const Event& event) {
+    for_each_record(open, [&](Event event) {
       // If nothing ended meanwhile, they all belong, whatever the clock says.
       const bool belongs = log.end == settled || ticks_between(event.begin, cut) >= 0;
-      if (belongs && event.type() == EventType::scope) visit(event);
+      if (belongs && event.type() == EventType::scope) visit_with_losses(event, UINT64_MAX);
     });
   }
 

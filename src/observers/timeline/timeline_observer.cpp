@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <exception>
 #include <new>
 #include <utility>
 
@@ -35,11 +36,18 @@ TimelineObserver::~TimelineObserver() {
   }
 }
 
-template <bool IsCounter, bool UnderBudget>
+Ending TimelineObserver::ending_of(const Call& call, const Started& started) noexcept {
+  const bool thrown =
+      call.marked_exception() || std::uncaught_exceptions() > started.uncaught_exceptions;
+  return thrown ? Ending::exception : Ending::usual;
+}
+
+template <bool IsCounter, bool UnderBudget, bool WithInputs>
 Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>& recording) {
   return Observer(
       [thread_logs = recording->thread_logs_, recording](const Call& call) noexcept {
         return Started([&](Started& started) {
+          if constexpr (WithInputs) started.uncaught_exceptions = std::uncaught_exceptions();
           ThreadLog* thread_log = thread_logs[call.thread_index()];
           if (RECFN_DETAIL_UNLIKELY(thread_log == nullptr || !call.is_plain() ||
                                     (UnderBudget && recording->budget_->in_force()) ||
@@ -56,6 +64,7 @@ Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>
         ThreadLog* thread_log = started.thread_log;
         if (RECFN_DETAIL_UNLIKELY(
                 thread_log == nullptr || !call.outputs().empty() ||
+                (WithInputs && ending_of(call, started) != Ending::usual) ||
                 !thread_log->try_close_compact(*static_cast<OpenScope*>(started.open), now))) {
           self->end_slowly(call, started, now);
         }
@@ -65,11 +74,15 @@ Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>
 
 Observer TimelineObserver::observer(const std::shared_ptr<TimelineObserver>& recording) {
   const Settings& settings = recording->settings_;
-  const auto make =
-      !recording->clock_.is_counter()
-          ? (settings.under_budget ? make_observer<false, true> : make_observer<false, false>)
-          : (settings.under_budget ? make_observer<true, true> : make_observer<true, false>);
-  Observer observer = make(recording);
+  // By whether the clock is the counter, there may be a budget, and inputs are recorded.
+  constexpr decltype(&make_observer<false, false, false>) makers[2][2][2] = {
+      {{make_observer<false, false, false>, make_observer<false, false, true>},
+       {make_observer<false, true, false>, make_observer<false, true, true>}},
+      {{make_observer<true, false, false>, make_observer<true, false, true>},
+       {make_observer<true, true, false>, make_observer<true, true, true>}}};
+  Observer observer =
+      makers[recording->clock_.is_counter()][settings.under_budget][settings.record_inputs](
+          recording);
   if (settings.under_budget) observer.sampling_sites();
   observer.needs_inputs(settings.record_inputs)
       .needs_outputs(settings.record_outputs)
@@ -117,12 +130,13 @@ void TimelineObserver::end_slowly(const Call& call, const Started& started,
                                   std::uint64_t now) noexcept {
   if (started.open == nullptr) return;
   const Arguments outputs = settings_.record_outputs ? call.outputs() : Arguments();
+  const Ending ending = settings_.record_inputs ? ending_of(call, started) : Ending::usual;
   std::uint64_t begin = 0;
   if (ThreadLog* own =
           started.thread_log != nullptr ? started.thread_log : started.log_of_open_scope) {
     auto& open = *static_cast<OpenScope*>(started.open);
     begin = open.begin;
-    own->close_compact(open, outputs, now);
+    own->close_compact(open, outputs, ending, now);
   } else {
     auto& pending = *static_cast<PendingStart*>(started.open);
     begin = pending.words()[begin_word];
@@ -131,7 +145,7 @@ void TimelineObserver::end_slowly(const Call& call, const Started& started,
       lost_scopes_.fetch_add(1, std::memory_order_relaxed);
       return PendingStartPool::give_back_from_afar(&pending);
     }
-    thread_log->close_pending(pending, outputs, now);
+    thread_log->close_pending(pending, outputs, ending, now);
   }
   if (started.thread_log == nullptr) {
     budget::Sample{1, false, started.use}.end(now - std::min(now, begin));
@@ -197,10 +211,41 @@ ThreadLog* TimelineObserver::add_thread_log(std::uint32_t thread_index) noexcept
   return thread_log;
 }
 
+Trace::Losses TimelineObserver::losses() const noexcept {
+  const Diagnostics now = diagnostics();
+  const Diagnostics& before = diagnostics_before_;
+  return {lost_scopes_.load() + now.lost_scopes - before.lost_scopes,
+          lost_events_.load() + now.lost_contexts - before.lost_contexts,
+          settings_.record_outputs ? now.truncated_outputs - before.truncated_outputs : 0};
+}
+
 const ThreadLog* TimelineObserver::own_thread_log() const noexcept {
   const std::uint32_t index = current_thread_index();
   const ThreadLog* own = index < limits::threads ? thread_logs_[index] : nullptr;
   return own != nullptr && !own->identity().exited ? own : nullptr;
+}
+
+std::uint64_t TimelineObserver::share_of_each_ring(std::size_t bytes,
+                                                   const ThreadLog* spared) const noexcept {
+  const auto fits = [&](std::uint64_t share) {
+    std::uint64_t words = 0;
+    for_each_thread_log([&](const ThreadLog& each) {
+      if (&each != spared) words += std::min(each.log().words_in_ring(), share);
+    });
+    return words <= bytes / sizeof(Word);
+  };
+  if (fits(all_words)) return all_words;
+  std::uint64_t share = 0;
+  for (std::uint64_t step = settings_.ring_bytes / sizeof(Word) / 2; step != 0; step /= 2) {
+    if (fits(share + step)) share += step;
+  }
+  return std::max<std::uint64_t>(share, header_words);
+}
+
+void TimelineObserver::continue_in_child() noexcept {
+  if (own_thread_log() != nullptr)
+    thread_logs_[current_thread_index()]->change_thread_id(platform::thread_id());
+  if (settings_.watcher != nullptr) settings_.watcher->forked();
 }
 
 void TimelineObserver::restart() noexcept {
@@ -214,6 +259,7 @@ void TimelineObserver::restart() noexcept {
   }
   lost_scopes_.store(0);
   lost_events_.store(0);
+  diagnostics_before_ = diagnostics();
   forget_thinning();
   overhead_before_ = budget::overhead_so_far();
   began_ = clock_.point();

@@ -4,6 +4,7 @@
 
 #include <recfn/detail/config.hpp>
 #include <recfn/observer.hpp>
+#include <recfn/trace.hpp>
 
 #include <atomic>
 #include <chrono>
@@ -62,6 +63,8 @@ class TimelineObserver {
 
   /// In a forked child, where only the calling thread lives on.
   void restart() noexcept;
+  /// The same, but the events so far are kept.
+  void continue_in_child() noexcept;
   /// What the budget did to a site before now is no part of this recording.
   void forget_thinning() noexcept { budget_moment_ = budget_ ? budget_->moment() : 0; }
 
@@ -74,15 +77,17 @@ class TimelineObserver {
   std::chrono::nanoseconds overhead() const noexcept {
     return budget::overhead_so_far() - overhead_before_;
   }
+  /// The most words to take from each ring, so that all but `spared` come to no more than `bytes`;
+  /// all_words if they do anyway. Async-signal-safe.
+  std::uint64_t share_of_each_ring(std::size_t bytes, const ThreadLog* spared) const noexcept;
   /// The calling thread's, or null. Async-signal-safe.
   const ThreadLog* own_thread_log() const noexcept;
 
   const Settings& settings() const noexcept { return settings_; }
   const platform::Clock& clock() const noexcept { return clock_; }
   platform::ClockPoint began() const noexcept { return began_; }
-  /// For want of a thread log.
-  std::uint64_t lost_scopes() const noexcept { return lost_scopes_.load(); }
-  std::uint64_t lost_events() const noexcept { return lost_events_.load(); }
+  /// What no thread log has counted: for want of one, or because it never reached the observer.
+  Trace::Losses losses() const noexcept;
 
   template <class Visit>
   void for_each_thread_log(Visit visit) const {
@@ -112,14 +117,17 @@ class TimelineObserver {
     // These two are set only if `thread_log` is null.
     ThreadLog* log_of_open_scope;
     budget::SiteUse* use;
+    /// Set only where inputs are recorded.
+    int uncaught_exceptions;
   };
 
-  template <bool IsCounter, bool UnderBudget>
+  template <bool IsCounter, bool UnderBudget, bool WithInputs>
   static Observer make_observer(const std::shared_ptr<TimelineObserver>& recording);
 
   RECFN_DETAIL_NOINLINE void start_slowly(const Call& call, Started& started) noexcept;
   RECFN_DETAIL_NOINLINE void end_slowly(const Call& call, const Started& started,
                                         std::uint64_t now) noexcept;
+  static Ending ending_of(const Call& call, const Started& started) noexcept;
   void on_thread_event(const ThreadEvent& event) noexcept;
   ThreadLog* thread_log_for(std::uint32_t thread_index, std::uint32_t thread_id) noexcept;
   ThreadLog* add_thread_log(std::uint32_t thread_index) noexcept;
@@ -131,6 +139,7 @@ class TimelineObserver {
   std::optional<budget::BudgetLink> budget_;
   std::uint32_t budget_moment_ = 0;
   std::chrono::nanoseconds overhead_before_{};
+  Diagnostics diagnostics_before_ = diagnostics();
   ThreadLog::Settings thread_log_settings_;
 
   PageBuffer thread_log_table_;

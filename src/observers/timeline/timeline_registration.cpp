@@ -36,7 +36,10 @@ bool TimelineRegistration::stop() noexcept {
 
 void TimelineRegistration::restart_in_child(void* context) noexcept {
   const auto& self = *static_cast<TimelineRegistration*>(context);
-  if (self.recording_ != nullptr) self.recording_->restart();
+  if (self.recording_ != nullptr) {
+    platform::fork_continues_run() ? self.recording_->continue_in_child()
+                                   : self.recording_->restart();
+  }
   // Pages shared with the parent are slower to write than fresh ones.
   timeline::free_spare_chunks();
 }

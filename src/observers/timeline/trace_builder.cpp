@@ -62,7 +62,10 @@ std::chrono::duration<double, std::nano> estimate_scope_cost(const platform::Clo
 class TraceBuilder {
  public:
   TraceBuilder(const TimelineObserver& recording, Trace& trace, const platform::TickScale& scale)
-      : recording_(recording), trace_(trace), scale_(scale) {}
+      : recording_(recording),
+        trace_(trace),
+        scale_(scale),
+        lost_anywhere_(trace.lost.scopes != 0) {}
 
   /// `sizes` are its threads' numbers of scopes and marks. Open scopes run up to `end`.
   void add_thread_log(ThreadLogCopy& copy, const std::vector<std::size_t>& sizes, nanoseconds end) {
@@ -139,18 +142,20 @@ class TraceBuilder {
   template <class Scope>
   void fill(Scope& scope, const Event& event) {
     scope.begin = scale_.since_origin(event.begin);
-    const nanoseconds end = event.unfinished ? open_until_ : scale_.since_origin(event.end);
+    const nanoseconds end = event.unfinished() ? open_until_ : scale_.since_origin(event.end);
     scope.duration = std::max(end - scope.begin, nanoseconds(0));
     scope.site = site_of(event);
     scope.arguments = arguments_of(event);
     scope.weight = event.weight;
-    scope.unfinished = event.unfinished;
+    scope.unfinished = event.unfinished();
+    scope.exception = event.ending == Ending::exception;
   }
 
   void add_scope(const Event& event) {
     Trace::Scope& scope = scopes_.emplace_back();
     fill(scope, event);
     scope.depth = event.depth;
+    scope.children_lost = event.children_lost || lost_anywhere_;
   }
 
   void add_other(const Event& event) {
@@ -158,7 +163,7 @@ class TraceBuilder {
     if (event.type() == EventType::async) {
       Trace::AsyncScope& scope = trace_.async_scopes.emplace_back();
       fill(scope, event);
-      if (!event.unfinished) scope.end_thread = this_thread();
+      if (!event.unfinished()) scope.end_thread = this_thread();
       async_ids_.push_back(event.id);
     } else if (event.type() == EventType::instant) {
       trace_.instants.push_back({time, site_of(event), this_thread(), arguments_of(event)});
@@ -224,7 +229,8 @@ class TraceBuilder {
     const budget::SiteHistory history = recording_.history_of(site_id);
     trace_.sites.push_back({std::string(name), std::string(site.category),
                             std::string(site.location.file), std::string(site.location.function),
-                            site.location.line, history.thinned, history.muted});
+                            site.location.line, history.thinned, history.muted,
+                            site.named_by_function, std::string(site.signature)});
     return static_cast<std::uint32_t>(trace_.sites.size() - 1);
   }
 
@@ -247,6 +253,8 @@ class TraceBuilder {
   const TimelineObserver& recording_;
   Trace& trace_;
   platform::TickScale scale_;
+  /// Scopes were lost whose threads are not known.
+  bool lost_anywhere_;
   nanoseconds open_until_{};
 
   // Of the thread that is being read.
@@ -295,7 +303,8 @@ platform::ClockPoint start_of_ring(const TimelineObserver& recording, platform::
 
 }  // namespace
 
-TimelineSnapshot::TimelineSnapshot(const TimelineObserver& recording, ThreadLogCopy* held)
+TimelineSnapshot::TimelineSnapshot(const TimelineObserver& recording, ThreadLogCopy* held,
+                                   std::uint64_t most_words)
     : recording_(recording), held_(held) {
   bool whole = true;
   recording.for_each_thread_log([&](const ThreadLog& thread_log) {
@@ -305,7 +314,7 @@ TimelineSnapshot::TimelineSnapshot(const TimelineObserver& recording, ThreadLogC
     if (held != nullptr && held->thread_log == &thread_log && held->whole)
       return copies_.push_back(held);
     copies_.push_back(&fresh_.emplace_back());
-    fresh_.back().read(thread_log, recording.clock(), ThreadLogCopy::Patience::some);
+    fresh_.back().read(thread_log, recording.clock(), ThreadLogCopy::Patience::some, most_words);
     whole = whole && fresh_.back().whole;
   });
   if (!whole) throw std::bad_alloc();
@@ -341,8 +350,7 @@ Trace TimelineSnapshot::to_trace() {
   }
   trace.min_duration = settings.min_duration;
   trace.parents_hidden = settings.sampling < 1;
-  trace.lost.scopes = recording_.lost_scopes();
-  trace.lost.events = recording_.lost_events();
+  trace.lost = recording_.losses();
 
   TraceBuilder builder(recording_, trace, scale);
   for (std::size_t i = 0; i < copies_.size(); ++i) {

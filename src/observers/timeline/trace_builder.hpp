@@ -19,8 +19,9 @@ namespace timeline {
 class TimelineSnapshot {
  public:
   /// `held` is an earlier copy of one thread log, to use in place of what that thread log has now;
-  /// it is borrowed. Throws std::bad_alloc.
-  explicit TimelineSnapshot(const TimelineObserver& recording, ThreadLogCopy* held = nullptr);
+  /// it is borrowed. Of each other ring it takes the latest `most_words`. Throws std::bad_alloc.
+  explicit TimelineSnapshot(const TimelineObserver& recording, ThreadLogCopy* held = nullptr,
+                            std::uint64_t most_words = all_words);
 
   Trace to_trace();
 

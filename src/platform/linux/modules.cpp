@@ -1,15 +1,13 @@
 #include "platform/modules.hpp"
 
 #include <link.h>
-#if __has_include(<sys/single_threaded.h>)
-#include <sys/single_threaded.h>
-#endif
 
 #include <atomic>
 #include <cstring>
 
 #include "base/errno_keeper.hpp"
 #include "platform/fork.hpp"
+#include "platform/process.hpp"
 #include "platform/system_file.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -21,10 +19,7 @@ std::atomic<bool> loader_may_be_locked{false};
 
 // Another thread of the parent may have held the loader's lock.
 void distrust_loader_after_threads() {
-#if __has_include(<sys/single_threaded.h>)
-  if (__libc_single_threaded != 0) return;
-#endif
-  loader_may_be_locked.store(true);
+  if (!has_had_one_thread()) loader_may_be_locked.store(true);
 }
 
 __attribute__((constructor(101))) void watch_loader_over_forks() {
@@ -54,7 +49,7 @@ std::string_view dynamic_strings(const dl_phdr_info& module) noexcept {
 
 std::string_view find_new_module_with(std::string_view symbol, std::string_view last_resort,
                                       char* path, std::size_t size) noexcept {
-  if (loader_may_be_locked.load()) return {};
+  if (loader_may_be_locked.load() || is_stand_in()) return {};
   std::size_t found = 0;
   bool first = true;
   auto visit = [&](const dl_phdr_info& module) {

@@ -17,8 +17,10 @@
 #include <system_error>
 
 #include "base/errno_keeper.hpp"
+#include "platform/dying.hpp"
 #include "platform/fork.hpp"
 #include "platform/memory.hpp"
+#include "platform/process.hpp"
 #include "platform/thread.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -40,20 +42,25 @@ SignalSlot signal_slots[NSIG];
 pthread_once_t signals_once = PTHREAD_ONCE_INIT;
 std::atomic<std::uint64_t> last_left_by_handler{0};
 
-// The earlier handler runs here too, and may need much. The lowest part is a guard.
-constexpr std::size_t signal_stack_bytes = std::size_t{320} << 10;
-constexpr std::size_t signal_stack_guard_bytes = std::size_t{64} << 10;
+// An earlier handler runs here too, and may need much. Each mapping starts with a guard.
+constexpr std::size_t own_signal_stack_bytes = std::size_t{80} << 10;
+constexpr std::size_t shared_signal_stack_bytes = std::size_t{272} << 10;
+constexpr std::size_t signal_stack_guard_bytes = std::size_t{16} << 10;
+std::atomic<std::size_t> signal_stack_bytes{own_signal_stack_bytes};
 ThreadExitHook signal_stack_hook;
 std::atomic<bool> signal_stack_hook_made{false};
 
-void free_signal_stack(void* memory) {
+// The hook's argument is the mapping's address, plus 1 for a large one.
+void free_signal_stack(void* argument) {
+  const bool large = reinterpret_cast<std::uintptr_t>(argument) % 2 != 0;
+  char* memory = static_cast<char*>(argument) - (large ? 1 : 0);
   stack_t stack{};
   ::sigaltstack(nullptr, &stack);
-  if (stack.ss_sp == static_cast<char*>(memory) + signal_stack_guard_bytes) {
+  if (stack.ss_sp == memory + signal_stack_guard_bytes) {
     stack.ss_flags = SS_DISABLE;
     if (::sigaltstack(&stack, nullptr) != 0) return;
   }
-  free_pages(memory, signal_stack_bytes);
+  free_pages(memory, large ? shared_signal_stack_bytes : own_signal_stack_bytes);
 }
 
 void forget_walkers() {
@@ -127,12 +134,28 @@ bool is_unmended(const siginfo_t& info, const void* registers) noexcept {
   return access != Access::write && fingerprint(info, registers, access) == left;
 }
 
-// Takes effect when the handler returns, so that a core file shows the place of the crash.
-void die_of(int signal, bool faults_again) noexcept {
-  struct sigaction action {};
-  action.sa_handler = SIG_DFL;
-  ::sigaction(signal, &action, nullptr);
-  if (!faults_again) ::raise(signal);
+// Whether the thread runs the faulting instruction again when the handler returns. The kernel also
+// reports bad memory that nobody is using just now.
+bool comes_again(const siginfo_t& info) noexcept {
+  return info.si_code > 0 && !(info.si_signo == SIGBUS && info.si_code == BUS_MCEERR_AO);
+}
+
+// Takes effect when the handler returns, so that a core file shows the place and the cause of the
+// crash.
+void die_of(int signal, siginfo_t* info, void (*ours)(int, siginfo_t*, void*)) noexcept {
+  // A later handler that called ours is not done yet, and may need the other threads.
+  struct sigaction present {};
+  ::sigaction(signal, nullptr, &present);
+  const bool dies_at_once = present.sa_sigaction == ours && process_id() != 1;
+  sigset_t one;
+  sigemptyset(&one);
+  sigaddset(&one, signal);
+  ::pthread_sigmask(SIG_BLOCK, &one, nullptr);
+  restore_default_action(signal);
+  if (info == nullptr ||
+      ::syscall(SYS_rt_tgsigqueueinfo, process_id(), thread_id(), signal, info) != 0)
+    ::raise(signal);
+  if (!dies_at_once) resume_other_threads();
 }
 
 }  // namespace
@@ -166,20 +189,27 @@ void SignalListener::handle(int signal, siginfo_t* info, void* registers) {
   const base::ErrnoKeeper keeper;
   SignalSlot& slot = signal_slots[signal];
   const bool crash = is_crash_signal(signal);
-  const bool fault = crash && info != nullptr && info->si_code > 0;
-  if (fault && is_unmended(*info, registers)) return die_of(signal, true);
+  const bool fault = crash && info != nullptr && comes_again(*info);
+  if (fault && is_unmended(*info, registers)) return die_of(signal, info, &handle);
 
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   ::pthread_sigmask(SIG_BLOCK, &all, &before);
   slot.walkers.fetch_add(1);
+  const struct sigaction earlier = slot.earlier;
+  const bool fatal = crash && !is_function(earlier) && (fault || earlier.sa_handler == SIG_DFL);
+  if (fatal && begin_dying(signal, longest_crash)) {
+    stop_other_threads();
+  } else if (fatal) {
+    sleep_for(longest_crash);  // The thread that came first ends the process.
+  }
   for (SignalListener* listener = __atomic_load_n(&slot.first, __ATOMIC_SEQ_CST);
        listener != nullptr; listener = __atomic_load_n(&listener->next_, __ATOMIC_SEQ_CST)) {
-    listener->function_(listener->context_, signal);
+    listener->function_(listener->context_, signal, fatal);
   }
-  const struct sigaction earlier = slot.earlier;
   slot.walkers.fetch_sub(1);
+  if (fatal) return die_of(signal, info, &handle);
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 
   if (is_function(earlier)) {
@@ -187,9 +217,6 @@ void SignalListener::handle(int signal, siginfo_t* info, void* registers) {
       reset_to_default(signal, &handle);
     call_handler(earlier, signal, info, registers);
   }
-  if (!crash) return;
-  const bool may_go_on = fault ? is_function(earlier) : earlier.sa_handler == SIG_IGN;
-  if (!may_go_on) return die_of(signal, fault);
   if (fault) last_left_by_handler.store(fingerprint(*info, registers, access_to(info->si_addr)));
 }
 
@@ -204,9 +231,12 @@ SignalListener::SignalListener(int signal, Function function, void* context)
   if (!slot.in_chain || !is_function(present) || present.sa_handler == slot.earlier.sa_handler) {
     struct sigaction ours {};
     ours.sa_sigaction = &handle;
-    ours.sa_flags = SA_SIGINFO | SA_ONSTACK;
-    ours.sa_flags |=
-        is_function(present) ? present.sa_flags & (SA_RESTART | SA_NODEFER) : SA_RESTART;
+    ours.sa_flags = is_crash_signal(signal) ? SA_SIGINFO | SA_ONSTACK : SA_SIGINFO;
+    if (is_crash_signal(signal) && is_function(present))
+      signal_stack_bytes.store(shared_signal_stack_bytes);
+    ours.sa_flags |= is_function(present)
+                         ? present.sa_flags & (SA_RESTART | SA_NODEFER | SA_ONSTACK)
+                         : SA_RESTART | SA_ONSTACK;
     slot.earlier = present;
     if (::sigaction(signal, &ours, nullptr) != 0) {
       const int code = errno;
@@ -242,12 +272,14 @@ void ensure_signal_stack() noexcept {
   stack_t stack{};
   if (!signal_stack_hook_made.load() || ::sigaltstack(nullptr, &stack) != 0) return;
   if ((stack.ss_flags & SS_DISABLE) == 0) return;
-  auto* memory = static_cast<char*>(allocate_pages(signal_stack_bytes));
+  const std::size_t bytes = signal_stack_bytes.load();
+  auto* memory = static_cast<char*>(allocate_pages(bytes));
   if (memory == nullptr) return;
-  if (!signal_stack_hook.arm(memory)) return free_pages(memory, signal_stack_bytes);
+  if (!signal_stack_hook.arm(memory + (bytes == shared_signal_stack_bytes ? 1 : 0)))
+    return free_pages(memory, bytes);
   ::mprotect(memory, signal_stack_guard_bytes, PROT_NONE);
   stack.ss_sp = memory + signal_stack_guard_bytes;
-  stack.ss_size = signal_stack_bytes - signal_stack_guard_bytes;
+  stack.ss_size = bytes - signal_stack_guard_bytes;
   stack.ss_flags = 0;
   ::sigaltstack(&stack, nullptr);
 }

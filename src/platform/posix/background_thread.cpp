@@ -1,11 +1,11 @@
 #include "platform/background_thread.hpp"
 
-#include <csignal>
 #include <string>
 
 #include "base/cancellation_shield.hpp"
 #include "base/errno_keeper.hpp"
 #include "platform/clock.hpp"
+#include "platform/own_thread.hpp"
 #include "platform/thread.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -29,18 +29,11 @@ void BackgroundThread::start_or_throw() {
 
 std::error_code BackgroundThread::spawn() noexcept {
   const base::ErrnoKeeper keeper;
-  sigset_t blocked;
-  sigset_t before;
-  sigfillset(&blocked);
-  // A fault that is blocked kills the process without running any handler.
-  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS}) sigdelset(&blocked, fault);
-  ::pthread_sigmask(SIG_BLOCK, &blocked, &before);
   const auto enter = [](void* self) -> void* {
     static_cast<BackgroundThread*>(self)->run();
     return nullptr;
   };
-  const int code = ::pthread_create(&thread_, nullptr, enter, this);
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  const int code = start_own_thread(thread_, enter, this);
   state_.store(code == 0 ? State::started : State::idle);
   return {code, std::generic_category()};
 }

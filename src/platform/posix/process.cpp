@@ -1,19 +1,40 @@
 #include "platform/process.hpp"
 
 #include <unistd.h>
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
 
 #include <cstring>
 #include <ctime>
 #include <initializer_list>
 
 #include "base/errno_keeper.hpp"
-#include "base/write_all.hpp"
+#include "platform/output.hpp"
 #include "platform/thread.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
-std::uint32_t process_id() noexcept { return static_cast<std::uint32_t>(::getpid()); }
+namespace {
+
+std::uint32_t stood_in_for = 0;
+
+}  // namespace
+
+std::uint32_t process_id() noexcept {
+  return is_stand_in() ? stood_in_for : static_cast<std::uint32_t>(::getpid());
+}
+bool is_stand_in() noexcept { return stood_in_for != 0; }
+void stand_in_for(std::uint32_t process) noexcept { stood_in_for = process; }
+
+bool has_had_one_thread() noexcept {
+#if __has_include(<sys/single_threaded.h>)
+  return __libc_single_threaded != 0;
+#else
+  return false;
+#endif
+}
 
 std::uint64_t entropy() noexcept {
   const base::ErrnoKeeper keeper;
@@ -39,7 +60,7 @@ void write_error_line(std::string_view message) noexcept {
   }
   line[size++] = '\n';
 
-  base::write_all(STDERR_FILENO, {line, size});
+  write_to_stderr({line, size});
 }
 
 }  // namespace platform

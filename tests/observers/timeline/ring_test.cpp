@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -13,11 +14,14 @@ using recfn::timeline::Word;
 
 // Each word holds its own position, so a torn copy cannot pass for a good one.
 struct CountingRing {
-  CountingRing() { ring.attach(memory.data(), memory.size()); }
+  Word* allocate(std::size_t words) {
+    return memory.data() + std::exchange(words_taken, words_taken + words);
+  }
 
   void write(std::size_t count) {
     for (std::uint64_t position = published.load(); count-- != 0; ++position) {
-      if (position % Ring::block_words == 0) block = ring.claim(position);
+      if (position % Ring::block_words == 0)
+        block = ring.claim(position, [this](std::size_t words) { return allocate(words); });
       recfn::timeline::store_word(block[position % Ring::block_words], position);
       published.store(position + 1, std::memory_order_release);
     }
@@ -26,7 +30,7 @@ struct CountingRing {
   // The number of words that the reader may trust, or -1 if any of them is wrong.
   long read(std::uint64_t end) const {
     std::vector<Word> copy(memory.size());
-    const std::uint64_t first = ring.copy(end, copy.data());
+    const std::uint64_t first = ring.copy(ring.oldest(end), end, copy.data());
     for (std::uint64_t position = first; position < end; ++position) {
       if (copy[position - ring.oldest(end)] != position) return -1;
     }
@@ -34,7 +38,8 @@ struct CountingRing {
   }
 
   std::vector<Word> memory = std::vector<Word>(4 * Ring::block_words);
-  Ring ring;
+  std::size_t words_taken = 0;
+  Ring ring{memory.size()};
   Word* block = nullptr;
   std::atomic<std::uint64_t> published{0};
 };
@@ -48,6 +53,14 @@ TEST(Ring, AReaderLosesJustTheBlocksThatTheWriterHasClaimedSince) {
   for (const long expected : {4096, 3072, 2048, 1024, 0, 0}) {
     EXPECT_EQ(counting.read(end), expected);
     counting.write(1024);
+  }
+}
+
+TEST(Ring, TakesItsMemoryAsItFills) {
+  CountingRing counting;
+  for (const std::size_t expected : {1024U, 2048U, 4096U, 4096U, 4096U, 4096U}) {
+    counting.write(1024);
+    EXPECT_EQ(counting.words_taken, expected);
   }
 }
 

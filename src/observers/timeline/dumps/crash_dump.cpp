@@ -1,10 +1,12 @@
 #include "observers/timeline/dumps/crash_dump.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <new>
 #include <tuple>
 
 #include "base/cancellation_shield.hpp"
+#include "observers/timeline/dumps/dumper.hpp"
 #include "platform/process.hpp"
 #include "platform/system_file.hpp"
 #include "platform/thread.hpp"
@@ -34,11 +36,31 @@ namespace {
 // Viewers drop what is nested a few hundred deep, and after a stack overflow that would be the very
 // scope that ran. So of the open scopes, this many are kept at each end.
 constexpr std::size_t open_scopes_at_each_end = 100;
+// No further thread is begun after this, so that the file is whole before platform::longest_crash.
+constexpr std::chrono::seconds time_for_threads{2};
+
+// While a thread is at a dump, and then in the host's own handler, the others run on. They must not
+// get to exit in time that they would not have had.
+std::atomic<std::uint64_t> crashed_thread{0};
+std::atomic<std::chrono::nanoseconds> exit_held_until{};
+
+std::uint64_t this_thread_of_process() noexcept {
+  return std::uint64_t{platform::process_id()} << 32 | platform::thread_id();
+}
+
+void wait_for_crashed_thread() {
+  const std::uint64_t crashed = crashed_thread.load();
+  if (crashed >> 32 != platform::process_id() || crashed == this_thread_of_process()) return;
+  while (platform::monotonic_time() < exit_held_until.load())
+    platform::sleep_for(std::chrono::milliseconds(1));
+}
 
 }  // namespace
 
-CrashDump::CrashDump(const timeline::TimelineObserver& recording, const DumpPath& path)
-    : recording_(recording), path_(path) {
+CrashDump::CrashDump(const timeline::TimelineObserver& recording, const DumpPath& path,
+                     std::size_t dump_size)
+    : recording_(recording), path_(path), dump_size_(dump_size) {
+  [[maybe_unused]] static const int registered = std::atexit(&wait_for_crashed_thread);
   const std::size_t ring_words = recording.settings().ring_bytes / sizeof(Word);
   constexpr std::size_t open_scopes = 4096;
   if (!copy_.log.ring.reserve(ring_words) ||
@@ -49,27 +71,36 @@ CrashDump::CrashDump(const timeline::TimelineObserver& recording, const DumpPath
   }
 }
 
-void CrashDump::write(int signal) noexcept {
+void CrashDump::write(int signal, bool fatal) noexcept {
   const std::uint32_t process = platform::process_id();
-  if (begun_in_.exchange(process) != process) {
+  if (begun_in_.exchange(process) != process || (fatal && finished_in_.load() == process)) {
+    const std::chrono::nanoseconds began = platform::monotonic_time();
+    exit_held_until.store(began + platform::longest_crash);
+    crashed_thread.store(this_thread_of_process());
     process_id_ = process;
     write_file(signal);
     finished_in_.store(process);
+    exit_held_until.store(platform::monotonic_time() + std::chrono::seconds(1));
   }
-  for (int waits = 0; waits < 10'000 && finished_in_.load() != process; ++waits) {
+  const std::chrono::nanoseconds deadline = platform::monotonic_time() + platform::longest_crash;
+  while (!fatal && finished_in_.load() != process && platform::monotonic_time() < deadline) {
     platform::sleep_for(std::chrono::milliseconds(1));
   }
 }
 
 void CrashDump::write_file(int signal) noexcept {
   const base::CancellationShield shield;
-  path_.for_crash(file_name_);
+  const std::chrono::nanoseconds deadline = platform::monotonic_time() + time_for_threads;
   reason_.clear();
   const auto complain = [&] {
     reason_.clear();
     platform::write_error_line((reason_ << "cannot write the dump " << file_name_.view()).view());
   };
-  if (!json_.open(file_name_.c_str())) return complain();
+  const auto opens = [&](bool with_pid) {
+    path_.for_crash(with_pid, file_name_);
+    return json_.open(file_name_.c_str(), made_at_);
+  };
+  if (!opens(false) && !opens(true)) return path_.for_crash(false, file_name_), complain();
 
   // Timed backwards from now, so that the latest events are right whatever the counter did before.
   const platform::Clock& clock = recording_.clock();
@@ -80,25 +111,27 @@ void CrashDump::write_file(int signal) noexcept {
   scale_ = clock.scale({now.ticks - static_cast<std::uint64_t>(ticks), began.time}, now);
 
   (reason_ << "crash: ").add_signal(signal);
-  lost_ = {recording_.lost_scopes(), recording_.lost_events(), 0};
-  left_out_ = 0;
+  lost_ = recording_.losses();
+  left_out_ = threads_left_out_ = 0;
+  thinned_ = false;
   first_event_ = true;
   json_.raw("[");
   write_label("process_name", process_id_, "name", platform::process_name());
 
   // The thread that crashed comes first, in case the process is killed before the rest.
   const std::uint32_t crashed = platform::thread_id();
-  for (const bool first : {true, false}) {
-    recording_.for_each_thread_log([&](const timeline::ThreadLog& thread_log) {
-      if ((&thread_log == recording_.own_thread_log()) == first) write_thread_log(thread_log);
-    });
-  }
+  const timeline::ThreadLog* own = recording_.own_thread_log();
+  if (own != nullptr) write_thread_log(*own, timeline::all_words);
+  const std::uint64_t share = recording_.share_of_each_ring(dump_size_, own);
+  cut_ = share != timeline::all_words;
+  recording_.for_each_thread_log([&](const timeline::ThreadLog& thread_log) {
+    if (&thread_log == own) return;
+    if (platform::monotonic_time() < deadline) return write_thread_log(thread_log, share);
+    ++threads_left_out_;
+  });
   start_event("i", crashed).raw(R"(,"s":"t","ts":)").microseconds(scale_.duration().count());
   json_.raw(R"(,"cat":"recfn","name":)").string(reason_.view()).raw("}");
-  if (lost_.scopes != 0) reason_ << ", scopes dropped: " << lost_.scopes;
-  if (lost_.events != 0) reason_ << ", other events dropped: " << lost_.events;
-  if (lost_.arguments != 0) reason_ << ", arguments dropped: " << lost_.arguments;
-  if (left_out_ != 0) reason_ << ", open scopes left out: " << left_out_;
+  note_losses();
   write_label("process_labels", process_id_, "labels", reason_.view());
   json_.raw("\n]\n");
   if (!json_.close()) return complain();
@@ -107,8 +140,24 @@ void CrashDump::write_file(int signal) noexcept {
       (line << "wrote " << file_name_.view() << " (" << reason_.view() << ")").view());
 }
 
-void CrashDump::write_thread_log(const timeline::ThreadLog& thread_log) noexcept {
-  copy_.read(thread_log, recording_.clock(), timeline::ThreadLogCopy::Patience::none);
+void CrashDump::note_losses() noexcept {
+  if (lost_.scopes != 0) reason_ << ", scopes dropped: " << lost_.scopes;
+  if (lost_.events != 0) reason_ << ", other events dropped: " << lost_.events;
+  if (lost_.arguments != 0) reason_ << ", arguments dropped: " << lost_.arguments;
+  if (left_out_ != 0) reason_ << ", open scopes left out: " << left_out_;
+  if (threads_left_out_ != 0)
+    reason_ << ", threads left out for lack of time: " << threads_left_out_;
+  if (cut_) reason_ << ", " << cut_to_dump_size;
+  if (thinned_) reason_ << ", thinned by the overhead budget";
+  const timeline::TimelineObserver::Settings& settings = recording_.settings();
+  if (settings.sampling < 1) reason_ << ", sampled by call: parents may be missing";
+  if (settings.min_duration.count() > 0)
+    reason_ << ", left out: scopes shorter than " << settings.min_duration;
+}
+
+void CrashDump::write_thread_log(const timeline::ThreadLog& thread_log,
+                                 std::uint64_t most_words) noexcept {
+  copy_.read(thread_log, recording_.clock(), timeline::ThreadLogCopy::Patience::none, most_words);
   lost_.scopes += copy_.lost.scopes;
   lost_.events += copy_.lost.events;
   lost_.arguments += copy_.lost.arguments;
@@ -127,16 +176,17 @@ void CrashDump::write_thread_log(const timeline::ThreadLog& thread_log) noexcept
 
 void CrashDump::hold(const Event& event) noexcept {
   if (event.type() >= EventType::context_captured) return;
+  thinned_ = thinned_ || recording_.history_of(event.site).thinned;
   Word* place = slices_.extend(sizeof(Slice) / sizeof(Word));
   if (place == nullptr) {
     ++(event.type() <= EventType::async ? lost_.scopes : lost_.events);
     return;
   }
   const std::int64_t begin = scale_.since_origin(event.begin).count();
-  const auto end = event.unfinished ? scale_.duration() : scale_.since_origin(event.end);
-  new (place) Slice{event.record,    begin,       std::max<std::int64_t>(begin, end.count()),
-                    Slice::none,     event.depth, event.type() == EventType::scope,
-                    event.unfinished};
+  const auto end = event.unfinished() ? scale_.duration() : scale_.since_origin(event.end);
+  new (place) Slice{event.record,      begin,       std::max<std::int64_t>(begin, end.count()),
+                    Slice::none,       event.depth, event.type() == EventType::scope,
+                    event.unfinished()};
 }
 
 void CrashDump::write_thread(std::uint32_t id, std::string_view name, bool crashed) noexcept {
@@ -231,6 +281,12 @@ void CrashDump::write_details(const Event& event, bool unfinished) noexcept {
     }
   }
   if (unfinished) add("unfinished", true);
+  if (event.ending == timeline::Ending::exception) add("exception", true);
+  // Names cannot be compared here, so the signature stands in for a qualified one.
+  if (const std::string_view signature = site_info(event.site).signature;
+      unfinished && !signature.empty()) {
+    add("function", signature.substr(0, timeline::argument_value_bytes));
+  }
   if (event.weight > 1) add("sample_weight", event.weight);
   json_.raw(any ? "}}" : "}");
 }

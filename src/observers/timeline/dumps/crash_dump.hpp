@@ -22,16 +22,19 @@ namespace dumps {
 class CrashDump {
  public:
   /// Reserves its memory now, in case the crash comes of a lack of it. Throws std::bad_alloc.
-  CrashDump(const timeline::TimelineObserver& recording, const DumpPath& path);
+  CrashDump(const timeline::TimelineObserver& recording, const DumpPath& path,
+            std::size_t dump_size);
 
-  /// Only a process's first crash is written. Threads that crash meanwhile wait for it.
-  void write(int signal) noexcept;
+  /// Of the signals that a handler of the host's may deal with, only a process's first is written.
+  /// Threads that get one meanwhile wait for it.
+  void write(int signal, bool fatal) noexcept;
 
  private:
   struct Slice;
 
   void write_file(int signal) noexcept;
-  void write_thread_log(const timeline::ThreadLog& thread_log) noexcept;
+  void note_losses() noexcept;
+  void write_thread_log(const timeline::ThreadLog& thread_log, std::uint64_t most_words) noexcept;
   void write_thread(std::uint32_t id, std::string_view name, bool crashed) noexcept;
   void hold(const timeline::Event& event) noexcept;
   void write_event(const Slice& slice, std::uint32_t thread) noexcept;
@@ -42,6 +45,8 @@ class CrashDump {
 
   const timeline::TimelineObserver& recording_;
   const DumpPath& path_;
+  const std::size_t dump_size_;
+  const std::chrono::nanoseconds made_at_ = platform::wall_time();
   // The id of the process that has begun, and finished, its dump; so a forked child has neither.
   std::atomic<std::uint32_t> begun_in_{0};
   std::atomic<std::uint32_t> finished_in_{0};
@@ -51,6 +56,9 @@ class CrashDump {
   std::uint32_t process_id_ = 0;
   Trace::Losses lost_;
   std::uint64_t left_out_ = 0;
+  std::uint64_t threads_left_out_ = 0;
+  bool cut_ = false;
+  bool thinned_ = false;
   bool first_event_ = true;
   ShortText<600> reason_;
   DumpPath::Text file_name_;

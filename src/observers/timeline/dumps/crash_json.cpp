@@ -14,9 +14,9 @@ constexpr std::int64_t largest_exact = std::int64_t{1} << 53;
 
 }  // namespace
 
-bool CrashJson::open(const char* path) noexcept {
+bool CrashJson::open(const char* path, std::chrono::nanoseconds since) noexcept {
   size_ = 0;
-  return file_.open(path);
+  return file_.open(path, since);
 }
 
 bool CrashJson::close() noexcept {

@@ -16,7 +16,8 @@ namespace dumps {
 /// Async-signal-safe. After a failure it writes nothing more.
 class CrashJson {
  public:
-  bool open(const char* path) noexcept;
+  /// As LastFile::open.
+  bool open(const char* path, std::chrono::nanoseconds since) noexcept;
   /// Whether all was written.
   bool close() noexcept;
 

@@ -3,12 +3,13 @@
 #include <stdexcept>
 
 #include "base/path_pattern.hpp"
+#include "platform/fork.hpp"
 #include "platform/process.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace dumps {
 
-DumpPath::DumpPath(const std::string& pattern) : first_process_(platform::process_id()) {
+DumpPath::DumpPath(const std::string& pattern) : first_process_(platform::first_process_id()) {
   const auto refuse = [&](const char* why) {
     throw std::invalid_argument("recfn: dump_path \"" + pattern + "\" " + why);
   };
@@ -34,16 +35,20 @@ DumpPath::DumpPath(const std::string& pattern) : first_process_(platform::proces
 
 std::string DumpPath::numbered(std::uint64_t number) const {
   Text path;
-  expand(numbered_, std::to_string(number), path);
+  expand(numbered_, false, std::to_string(number), path);
   return std::string(path.view());
 }
 
-void DumpPath::for_crash(Text& path) const noexcept { expand(crash_, "crash", path); }
+void DumpPath::for_crash(bool with_pid, Text& path) const noexcept {
+  expand(crash_, with_pid, "crash", path);
+}
 
-void DumpPath::expand(const Patterns& patterns, std::string_view number,
+void DumpPath::expand(const Patterns& patterns, bool with_pid, std::string_view number,
                       Text& path) const noexcept {
   const std::uint32_t process = platform::process_id();
-  const std::string_view pattern = process == first_process_ ? patterns.own : patterns.of_children;
+  const std::string_view pattern = platform::first_process_id() == first_process_ && !with_pid
+                                       ? patterns.own
+                                       : patterns.of_children;
   path.clear();
   for (std::size_t at = 0; at < pattern.size(); ++at) {
     const bool placeholder = pattern[at] == '%';

@@ -22,8 +22,8 @@ class DumpPath {
 
   TraceFormat format() const noexcept { return format_; }
   std::string numbered(std::uint64_t number) const;
-  /// Async-signal-safe.
-  void for_crash(Text& path) const noexcept;
+  /// `with_pid` is for when the usual one is taken. Async-signal-safe.
+  void for_crash(bool with_pid, Text& path) const noexcept;
 
  private:
   struct Patterns {
@@ -32,7 +32,8 @@ class DumpPath {
     std::string of_children;
   };
 
-  void expand(const Patterns& patterns, std::string_view number, Text& path) const noexcept;
+  void expand(const Patterns& patterns, bool with_pid, std::string_view number,
+              Text& path) const noexcept;
 
   Patterns numbered_;
   Patterns crash_;

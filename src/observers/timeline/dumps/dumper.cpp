@@ -3,10 +3,13 @@
 #include <recfn/errors.hpp>
 #include <recfn/export.hpp>
 
+#include <algorithm>
 #include <new>
 #include <stdexcept>
 
+#include "base/attempt.hpp"
 #include "base/utf8.hpp"
+#include "formats/formats.hpp"
 #include "observers/timeline/trace_builder.hpp"
 #include "platform/signals.hpp"
 #include "platform/thread.hpp"
@@ -24,6 +27,10 @@ Dumper::Dumper(const FlightRecorderOptions& options)
       min_interval_(options.min_dump_interval),
       max_dumps_(options.max_dumps),
       on_dump_(options.on_dump),
+      dump_size_(options.dump_size != 0 ? options.dump_size
+                                        : std::max(options.memory_per_thread,
+                                                   std::clamp<std::size_t>(options.memory_limit / 8,
+                                                                           1 << 20, 8 << 20))),
       has_triggers_(!limits_.empty() || options.dump_signal != 0),
       needs_signal_stacks_(options.dump_on_crash),
       thread_(
@@ -60,7 +67,9 @@ void Dumper::forked() noexcept {
 
 void Dumper::scope_ran_long(const Call& call, std::uint64_t ticks) noexcept {
   Reason reason;
-  if (!limits_.explain(call.name(), time_of(recording_->clock(), ticks), false, reason)) return;
+  if (!limits_.explain(name_of_call(call.site_id(), call.name()),
+                       time_of(recording_->clock(), ticks), false, reason))
+    return;
   if (!enqueue(reason, Hold::own_log)) ++suppressed_;
 }
 
@@ -158,15 +167,21 @@ std::chrono::nanoseconds Dumper::serve() noexcept {
 
 void Dumper::write(Request& request, std::uint64_t number) noexcept {
   Dump dump;
-  try {
+  dump.error = base::attempt([&] {
     dump.path = path_.numbered(number);
     dump.reason = request.reason.view();
-    Trace trace = timeline::TimelineSnapshot(*recording_, &request.held).to_trace();
-    trace.reason = dump.reason;
-    save(trace, dump.path, path_.format(), dump.error);
-  } catch (const std::bad_alloc&) {
-    dump.error = std::make_error_code(std::errc::not_enough_memory);
-  }
+    const std::uint64_t share = recording_->share_of_each_ring(dump_size_, request.held.thread_log);
+    timeline::TimelineSnapshot snapshot(*recording_, &request.held, share);
+    formats::apart_from_host(dump.path, [&] {
+      const EnabledGuard unobserved(false);
+      Trace trace = snapshot.to_trace();
+      trace.reason = dump.reason;
+      if (share != timeline::all_words) trace.reason.append(", ").append(cut_to_dump_size);
+      dump.path = files_.write(dump.path, [&](formats::Sink& file, bool) {
+        formats::write_as(trace, path_.format(), file);
+      });
+    });
+  });
   ++(dump.error ? failed_ : written_);
   try {
     if (on_dump_) {

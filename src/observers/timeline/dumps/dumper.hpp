@@ -13,6 +13,7 @@
 #include <optional>
 #include <system_error>
 
+#include "formats/job_files.hpp"
 #include "observers/timeline/dumps/dump_path.hpp"
 #include "observers/timeline/dumps/short_text.hpp"
 #include "observers/timeline/dumps/slow_scopes.hpp"
@@ -22,6 +23,9 @@
 
 RECFN_NAMESPACE_BEGIN
 namespace dumps {
+
+/// What a dump says of itself if it holds less than the rings did.
+inline constexpr std::string_view cut_to_dump_size = "older events left out to keep to dump_size";
 
 /// Tells the error handler why a dump was not written. Throws std::bad_alloc.
 void report_failure(const Dump& dump);
@@ -45,6 +49,7 @@ class Dumper final : public timeline::Watcher {
 
   DumpCounts counts() const noexcept { return {written_, failed_, suppressed_}; }
   const DumpPath& path() const noexcept { return path_; }
+  std::size_t dump_size() const noexcept { return dump_size_; }
   const SlowLimits& limits() const noexcept { return limits_; }
 
   void thread_arrived() noexcept override;
@@ -73,6 +78,7 @@ class Dumper final : public timeline::Watcher {
   std::chrono::nanoseconds min_interval_;
   std::uint64_t max_dumps_;
   std::function<void(const Dump&)> on_dump_;
+  std::size_t dump_size_;
   bool has_triggers_;
   bool needs_signal_stacks_;
   const timeline::TimelineObserver* recording_ = nullptr;
@@ -92,6 +98,7 @@ class Dumper final : public timeline::Watcher {
   std::atomic<bool> closing_{false};
   platform::Notifier flushed_;
   std::optional<StuckScopeFinder> finder_{std::in_place};
+  formats::JobFiles files_;
   platform::BackgroundThread thread_;
 };
 

@@ -6,7 +6,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "base/patterns.hpp"
 #include "base/utf8.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -27,19 +26,19 @@ std::chrono::nanoseconds SlowLimits::lowest() const noexcept {
   return empty() ? std::chrono::nanoseconds::max() : limits_.front().limit;
 }
 
-std::chrono::nanoseconds SlowLimits::limit_of(std::string_view name) const noexcept {
+std::chrono::nanoseconds SlowLimits::limit_of(const base::SiteName& name) const noexcept {
   for (const SlowScope& scope : limits_) {
-    if (base::matches(scope.name, name)) return scope.limit;
+    if (name.matches(scope.name)) return scope.limit;
   }
   return std::chrono::nanoseconds::max();
 }
 
-bool SlowLimits::explain(std::string_view name, std::chrono::nanoseconds time, bool still_open,
+bool SlowLimits::explain(const base::SiteName& name, std::chrono::nanoseconds time, bool still_open,
                          Reason& reason) const noexcept {
   const std::chrono::nanoseconds limit = limit_of(name);
   if (time <= limit) return false;
   reason.clear();
-  reason << (still_open ? "stuck scope: " : "slow scope: ") << base::cut_text(name, 255)
+  reason << (still_open ? "stuck scope: " : "slow scope: ") << base::cut_text(name.name, 255)
          << (still_open ? " open for " : " took ") << time << " (limit " << limit << ")";
   return true;
 }
@@ -61,9 +60,10 @@ bool StuckScopeFinder::find(const timeline::TimelineObserver& recording, const S
       const std::int64_t age = timeline::ticks_between(scope.begin, ticks);
       if (age <= 0) return;
       const auto time = time_of(recording.clock(), static_cast<std::uint64_t>(age));
+      const base::SiteName name = name_of_call(scope.site, scope.name());
       Reason why;
-      if (!limits.explain(scope.name(), time, true, why)) {
-        least_time_left_ = std::min(least_time_left_, limits.limit_of(scope.name()) - time);
+      if (!limits.explain(name, time, true, why)) {
+        least_time_left_ = std::min(least_time_left_, limits.limit_of(name) - time);
         return;
       }
       const Key key{&thread_log, scope.begin, scope.id, scope.site};

@@ -12,12 +12,20 @@
 #include <tuple>
 #include <vector>
 
+#include "base/site_name.hpp"
 #include "observers/timeline/dumps/short_text.hpp"
 #include "observers/timeline/page_buffer.hpp"
 #include "observers/timeline/timeline_observer.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace dumps {
+
+/// `name` is the call's own, which differs from its site's if that is dynamic.
+inline base::SiteName name_of_call(std::uint32_t site_id, std::string_view name) noexcept {
+  base::SiteName whole = base::SiteName::of(site_info(site_id));
+  whole.name = name;
+  return whole;
+}
 
 class SlowLimits {
  public:
@@ -28,10 +36,10 @@ class SlowLimits {
   std::chrono::nanoseconds lowest() const noexcept;
 
   /// The lowest limit for a name, or the greatest time if there is none.
-  std::chrono::nanoseconds limit_of(std::string_view name) const noexcept;
+  std::chrono::nanoseconds limit_of(const base::SiteName& name) const noexcept;
 
   /// If a scope that has run for `time` is past its limit, says so in `reason`.
-  bool explain(std::string_view name, std::chrono::nanoseconds time, bool still_open,
+  bool explain(const base::SiteName& name, std::chrono::nanoseconds time, bool still_open,
                Reason& reason) const noexcept;
 
  private:

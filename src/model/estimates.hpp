@@ -1,0 +1,47 @@
+// How far off an estimate from sampled calls may be: the same for a trace and for Statistics.
+#pragma once
+
+#include <recfn/summary.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "model/checked.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace model {
+
+/// The Horvitz-Thompson variance of a row's sum. The calls of one sampled tree were drawn together,
+/// and so count as one sample.
+class VarianceTerms {
+ public:
+  static constexpr std::uint64_t drawn_alone = 0;
+
+  /// What one more call adds to the variance. `tree` differs from the call before unless both were
+  /// drawn together.
+  double next(double time, double weight, std::uint64_t tree) noexcept {
+    const double before = tree != drawn_alone && tree == tree_ ? time_in_tree_ : 0;
+    tree_ = tree;
+    time_in_tree_ = before + time;
+    return std::max(weight * (weight - 1), 0.0) * time * (2 * before + time);
+  }
+
+ private:
+  std::uint64_t tree_ = drawn_alone;
+  double time_in_tree_ = 0;
+};
+
+/// Sets `error`, once `muted`, `sum` and `total` are set. `variance` is in square nanoseconds, and
+/// `excess` is by how much the total overshoots the measured scopes around the row's calls.
+inline void settle_estimate(ScopeStats& row, double variance, double excess) noexcept {
+  if (!row.estimated) return;
+  const auto sum = static_cast<double>(row.sum.count());
+  row.total = rounded_time(static_cast<double>(row.total.count()) - excess);
+  row.error = sum > 0 ? std::max(2 * std::sqrt(std::max(variance, 0.0)), excess) / sum : 0;
+  // The brief looks at a muted site are no random sample of its calls.
+  if (row.muted) row.error = std::max(row.error, 1.0);
+}
+
+}  // namespace model
+RECFN_NAMESPACE_END

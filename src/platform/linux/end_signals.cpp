@@ -1,0 +1,143 @@
+// Many programs, Python among them, install their handler only if they find the default action. So
+// the library stands in front of sigaction() and signal(). Until it has replaced a default, and for
+// all other signals, they only pass the call on.
+#include "platform/end_signals.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <ctime>
+
+#include "base/errno_keeper.hpp"
+
+#ifdef __GLIBC__
+// A static program has no next definition to look up, but has these other names.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" int __sigaction(int, const struct sigaction*, struct sigaction*) noexcept;
+#endif
+
+RECFN_NAMESPACE_BEGIN
+namespace platform {
+namespace {
+
+using Handler = void (*)(int);
+using SetAction = int (*)(int, const struct sigaction*, struct sigaction*);
+using SetHandler = Handler (*)(int, Handler);
+
+constexpr int end_signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+// Written only while the library is loaded.
+EndSignalFunction end_signal_function = nullptr;
+#ifdef __GLIBC__
+SetAction next_sigaction = &__sigaction;
+SetHandler next_signal = &::ssignal;
+SetHandler next_sysv_signal = &::sysv_signal;
+
+template <class Function>
+void look_up_next(const char* name, Function& next) noexcept {
+  if (void* found = ::dlsym(RTLD_NEXT, name)) next = reinterpret_cast<Function>(found);
+}
+
+__attribute__((constructor(101))) void look_up_next_definitions() {
+  look_up_next("sigaction", next_sigaction);
+  look_up_next("signal", next_signal);
+  look_up_next("__sysv_signal", next_sysv_signal);
+}
+#else
+const SetAction next_sigaction = &::sigaction;
+#endif
+
+void on_end_signal(int signal, siginfo_t* info, void*) {
+  const base::ErrnoKeeper keeper;
+  struct sigaction present {};
+  next_sigaction(signal, nullptr, &present);
+  // A later handler calls the one that it replaced only if that is not the default action. And the
+  // default action of process 1 is to go on.
+  if (present.sa_sigaction != &on_end_signal || ::getpid() == 1) return;
+  end_signal_function(signal, info != nullptr && info->si_code == SI_TIMER);
+}
+
+struct sigaction action_in_place_of_default() noexcept {
+  struct sigaction ours {};
+  ours.sa_sigaction = &on_end_signal;
+  ours.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
+  sigfillset(&ours.sa_mask);
+  return ours;
+}
+
+#ifdef __GLIBC__
+// A sanitizer calls these before it is ready itself.
+#define RECFN_UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
+
+RECFN_UNSANITIZED bool replaces_default_of(int signal) noexcept {
+  return end_signal_function != nullptr &&
+         (signal == SIGINT || signal == SIGTERM || signal == SIGHUP);
+}
+
+int set_action_unseen(int signal, const struct sigaction* next,
+                      struct sigaction* earlier) noexcept {
+  const struct sigaction ours = action_in_place_of_default();
+  const int result = next_sigaction(
+      signal, next != nullptr && next->sa_handler == SIG_DFL ? &ours : next, earlier);
+  if (result == 0 && earlier != nullptr && earlier->sa_sigaction == &on_end_signal) *earlier = {};
+  return result;
+}
+
+RECFN_UNSANITIZED Handler set_handler(SetHandler set, int signal, Handler next) noexcept {
+  if (!replaces_default_of(signal)) return set(signal, next);
+  const struct sigaction by_default {};
+  struct sigaction earlier {};
+  set_action_unseen(signal, next == SIG_DFL ? &by_default : nullptr, &earlier);
+  return next != SIG_DFL && set(signal, next) == SIG_ERR ? SIG_ERR : earlier.sa_handler;
+}
+#endif
+
+}  // namespace
+
+void replace_default_of_end_signals(EndSignalFunction function) noexcept {
+  if (::getpid() == 1) return;
+  end_signal_function = function;
+  const struct sigaction ours = action_in_place_of_default();
+  for (const int signal : end_signals) {
+    struct sigaction present {};
+    next_sigaction(signal, nullptr, &present);
+    if (present.sa_handler == SIG_DFL) next_sigaction(signal, &ours, nullptr);
+  }
+}
+
+int wait_for_end_signal(std::chrono::nanoseconds timeout) noexcept {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : end_signals) sigaddset(&signals, signal);
+  const timespec time{static_cast<std::time_t>(timeout.count() / 1'000'000'000),
+                      static_cast<long>(timeout.count() % 1'000'000'000)};
+  const int signal = ::sigtimedwait(&signals, nullptr, &time);
+  return signal > 0 ? signal : 0;
+}
+
+}  // namespace platform
+RECFN_NAMESPACE_END
+
+#ifdef __GLIBC__
+// Weak, so that a program's or a sanitizer's own definitions win in a static build.
+#define RECFN_IN_FRONT_OF_LIBC extern "C" RECFN_API __attribute__((weak)) RECFN_UNSANITIZED
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-reserved-identifier)
+RECFN_IN_FRONT_OF_LIBC int sigaction(int number, const struct sigaction* next,
+                                     struct sigaction* earlier) noexcept {
+  using namespace recfn::platform;
+  return replaces_default_of(number) ? set_action_unseen(number, next, earlier)
+                                     : next_sigaction(number, next, earlier);
+}
+
+RECFN_IN_FRONT_OF_LIBC sighandler_t signal(int number, sighandler_t next) noexcept {
+  return recfn::platform::set_handler(recfn::platform::next_signal, number, next);
+}
+
+// What signal() stands for in strict ISO C.
+RECFN_IN_FRONT_OF_LIBC sighandler_t __sysv_signal(int number, sighandler_t next) noexcept {
+  return recfn::platform::set_handler(recfn::platform::next_sysv_signal, number, next);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name, bugprone-reserved-identifier)
+#endif

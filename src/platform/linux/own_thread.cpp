@@ -1,0 +1,111 @@
+#include "platform/own_thread.hpp"
+
+#include <link.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <exception>
+#include <new>
+
+#include "base/cancellation_shield.hpp"
+#include "platform/background_thread.hpp"
+#include "platform/process.hpp"
+#include "platform/system_file.hpp"
+#include "platform/thread.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace platform {
+namespace {
+
+// The C library takes a thread's static TLS out of its stack.
+std::size_t own_stack_bytes = std::size_t{1} << 20;
+ThreadExitHook main_exit_hook;
+
+bool is_own_thread(std::uint32_t id) noexcept {
+  char name[16];
+  return read_thread_name(id, name).substr(0, 6) == "recfn-";
+}
+
+// A process whose main thread has called pthread_exit() ends with its last thread, and the
+// library's must not count.
+std::chrono::nanoseconds exit_if_host_is_gone() {
+  const auto is_of_host = [](std::uint32_t id) { return id != process_id() && !is_own_thread(id); };
+  if (has_ended(process_id()) && !any_os_thread(is_of_host)) std::exit(0);
+  return std::chrono::milliseconds(20);
+}
+
+void on_main_thread_exit(void*) {
+  if (!any_os_thread(is_own_thread)) return;
+  static auto* const watcher = new (std::nothrow) BackgroundThread(
+      "recfn-exit", exit_if_host_is_gone, {}, BackgroundThread::InChild::waits_for_start);
+  if (watcher != nullptr) watcher->start();
+}
+
+void watch_main_thread() {
+  if (thread_id() == process_id()) main_exit_hook.arm(&main_exit_hook);
+}
+
+__attribute__((constructor(101))) void prepare_own_threads() {
+  ::dl_iterate_phdr(
+      [](dl_phdr_info* module, std::size_t, void*) {
+        for (int i = 0; i < module->dlpi_phnum; ++i) {
+          if (module->dlpi_phdr[i].p_type == PT_TLS)
+            own_stack_bytes += module->dlpi_phdr[i].p_memsz;
+        }
+        return 0;
+      },
+      nullptr);
+  if (!main_exit_hook.create(&on_main_thread_exit)) return;
+  watch_main_thread();
+  listen_to_forks_for_good<watch_main_thread>();
+}
+
+}  // namespace
+
+int start_own_thread(pthread_t& thread, void* (*enter)(void*), void* argument) noexcept {
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  // A fault that is blocked kills the process without running any handler.
+  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS}) sigdelset(&blocked, fault);
+  pthread_attr_t attributes;
+  ::pthread_attr_init(&attributes);
+  ::pthread_attr_setstacksize(&attributes, own_stack_bytes);
+  ::pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  int code = ::pthread_create(&thread, &attributes, enter, argument);
+  if (code == EINVAL) code = ::pthread_create(&thread, nullptr, enter, argument);
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  ::pthread_attr_destroy(&attributes);
+  return code;
+}
+
+void run_with_own_descriptors(const std::function<void()>& work) {
+  struct Job {
+    const std::function<void()>& work;
+    std::exception_ptr failure;
+  } job{work, nullptr};
+  const auto enter = [](void* context) -> void* {
+    // close_range() with CLOSE_RANGE_UNSHARE, since Linux 5.9; older headers have neither.
+    constexpr long close_range_call = 436;
+    constexpr unsigned unshare_first = 2;
+    ::syscall(close_range_call, 3U, ~0U, unshare_first);
+    Job& self = *static_cast<Job*>(context);
+    try {
+      self.work();
+    } catch (...) {
+      self.failure = std::current_exception();
+    }
+    return nullptr;
+  };
+  const base::CancellationShield shield;
+  pthread_t thread{};
+  if (is_stand_in() || has_had_one_thread() || start_own_thread(thread, enter, &job) != 0)
+    return work();
+  ::pthread_join(thread, nullptr);
+  if (job.failure) std::rethrow_exception(job.failure);
+}
+
+}  // namespace platform
+RECFN_NAMESPACE_END

@@ -1,0 +1,123 @@
+#include "platform/stand_in.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "platform/dying.hpp"
+#include "platform/own_thread.hpp"
+#include "platform/process.hpp"
+#include "platform/signals.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace platform {
+namespace {
+
+// These are used only in the copy.
+void (*work_to_do)() = nullptr;
+unsigned seconds_allowed = 0;
+int stderr_set_aside = -1;
+int stderr_flags = -1;
+
+void give_up(int) { ::_exit(1); }
+
+// No other thread is left to release a lock. Unlike one that waits for a CPU or computes, a thread
+// that waits for a lock goes back to sleep after each tick.
+void give_up_if_asleep(int) {
+  static long sleeps_before = 0;
+  static int ticks_asleep = 0;
+  rusage usage{};
+  ::getrusage(RUSAGE_THREAD, &usage);
+  ticks_asleep = usage.ru_nvcsw != sleeps_before ? ticks_asleep + 1 : 0;
+  sleeps_before = usage.ru_nvcsw;
+  if (ticks_asleep == 10) give_up(0);
+}
+
+void handle_here(int signal, void (*handler)(int)) noexcept {
+  struct sigaction action {};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  ::sigaction(signal, &action, nullptr);
+}
+
+void let_through(int how, int signal) noexcept {
+  sigset_t one;
+  sigemptyset(&one);
+  sigaddset(&one, signal);
+  ::pthread_sigmask(how, &one, nullptr);
+}
+
+void* do_the_work(void*) {
+  let_through(SIG_UNBLOCK, SIGALRM);
+  work_to_do();
+  ::_exit(0);
+}
+
+// A new thread gets a part of the heap that nobody was changing.
+[[noreturn]] void run_copy() noexcept {
+  // An allocator that finds its heap half changed says so there.
+  stderr_flags = ::fcntl(STDERR_FILENO, F_GETFD);
+  stderr_set_aside = ::fcntl(STDERR_FILENO, F_DUPFD, 3);
+  if (stderr_set_aside >= 0) ::close(STDERR_FILENO);
+  for (const int crash : crash_signals) {
+    handle_here(crash, give_up);
+    let_through(SIG_UNBLOCK, crash);
+  }
+  handle_here(SIGALRM, give_up_if_asleep);
+  let_through(SIG_UNBLOCK, SIGALRM);
+  const itimerval ticks{{0, 5000}, {0, 5000}};
+  ::setitimer(ITIMER_REAL, &ticks, nullptr);
+
+  pthread_t thread{};
+  if (start_own_thread(thread, do_the_work, nullptr) != 0) do_the_work(nullptr);
+  let_through(SIG_BLOCK, SIGALRM);
+  for (;;) ::pause();
+}
+
+}  // namespace
+
+StandIn::StandIn(void (*work)(), std::chrono::seconds limit) noexcept {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  ::pthread_sigmask(SIG_BLOCK, &all, &before);
+  const std::uint32_t host = process_id();
+  child_ = ::syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
+  if (child_ == 0) {
+    stand_in_for(host);
+    work_to_do = work;
+    seconds_allowed = static_cast<unsigned>(limit.count());
+    run_copy();
+  }
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+StandIn::~StandIn() {
+  if (child_ <= 0 || outcome() != Outcome::running) return;
+  ::kill(static_cast<pid_t>(child_), SIGKILL);
+}
+
+StandIn::Outcome StandIn::outcome() noexcept {
+  int status = -1;
+  if (outcome_ == Outcome::running &&
+      ::syscall(SYS_wait4, child_, &status, WNOHANG | __WALL, nullptr) != 0) {
+    outcome_ = status == 0 ? Outcome::done : Outcome::failed;
+  }
+  return outcome_;
+}
+
+void StandIn::done_with_locks() noexcept {
+  if (!is_stand_in()) return;
+  ::alarm(seconds_allowed);
+  handle_here(SIGALRM, give_up);
+  if (stderr_set_aside >= 0)
+    ::dup3(stderr_set_aside, STDERR_FILENO, (stderr_flags & FD_CLOEXEC) != 0 ? O_CLOEXEC : 0);
+}
+
+}  // namespace platform
+RECFN_NAMESPACE_END

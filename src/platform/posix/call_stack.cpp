@@ -1,0 +1,48 @@
+#include "platform/call_stack.hpp"
+
+#include <unistd.h>
+#include <unwind.h>
+
+#include <cstdint>
+
+#include "base/errno_keeper.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace platform {
+namespace {
+
+bool any_caller(int frames, bool (*test)(_Unwind_Context*)) noexcept {
+  struct Search {
+    int frames_left;
+    bool (*test)(_Unwind_Context*);
+    bool found;
+  } search{frames, test, false};
+  const base::ErrnoKeeper keeper;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* context) {
+        Search& self = *static_cast<Search*>(context);
+        self.found = self.test(frame);
+        return self.found || --self.frames_left == 0 ? _URC_END_OF_STACK : _URC_NO_REASON;
+      },
+      &search);
+  return search.found;
+}
+
+}  // namespace
+
+bool in_signal_handler() noexcept {
+  return any_caller(64, [](_Unwind_Context* frame) {
+    int interrupted = 0;
+    _Unwind_GetIPInfo(frame, &interrupted);
+    return interrupted != 0;
+  });
+}
+
+bool in_daemon_call() noexcept {
+  return any_caller(8, [](_Unwind_Context* frame) {
+    return _Unwind_GetRegionStart(frame) == reinterpret_cast<std::uintptr_t>(&::daemon);
+  });
+}
+
+}  // namespace platform
+RECFN_NAMESPACE_END

@@ -1,0 +1,136 @@
+#include "runtime/endings.hpp"
+
+#include <recfn/environment.hpp>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "platform/call_stack.hpp"
+#include "platform/clock.hpp"
+#include "platform/dying.hpp"
+#include "platform/end_signals.hpp"
+#include "platform/fork.hpp"
+#include "platform/stand_in.hpp"
+#include "runtime/report_exceptions.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace runtime {
+namespace {
+
+using namespace std::chrono_literals;
+using platform::StandIn;
+
+constexpr std::chrono::seconds time_for_results = 10s;
+// `timeout` and `sudo` deliver one request twice.
+constexpr auto time_for_echo = 25ms;
+constexpr int most_attempts = 100;
+
+constexpr std::uint32_t nobody = 0;
+constexpr std::uint32_t finished = ~std::uint32_t{0};
+
+Session* the_session = nullptr;
+// Not that of a child made without the fork hook, which may share this very memory.
+std::atomic<std::uint32_t> own_process{0};
+// The id of the thread that is writing the results, or one of the two above.
+std::atomic<std::uint32_t> writer{nobody};
+std::atomic<int> first_signal{0};
+std::atomic<std::chrono::nanoseconds> first_signal_time{};
+std::atomic<int> attempts{0};
+
+bool become_writer() noexcept {
+  std::uint32_t expected = nobody;
+  return writer.compare_exchange_strong(expected, platform::thread_id());
+}
+
+bool is_second_signal(int signal) noexcept {
+  return signal != first_signal.load() ||
+         platform::monotonic_time() - first_signal_time.load() > time_for_echo;
+}
+
+// False if it found the heap or a lock in use. `wait` is false to stop waiting.
+template <class Wait>
+bool write_from_handler(Wait wait) noexcept {
+  const auto write = [] { the_session->write_results_so_far(); };
+  the_session->cease_periodic_writes();
+  StandIn copy(write, time_for_results);
+  if (!copy) return write(), true;
+  for (bool first = true; copy.outcome() == StandIn::Outcome::running; first = false) {
+    if (!wait(first)) return true;
+  }
+  return copy.outcome() == StandIn::Outcome::done;
+}
+
+void on_end_signal(int signal, bool by_timer) noexcept {
+  if (platform::process_id() != own_process.load()) return platform::die_now(signal);
+  if (first_signal.load() == 0) first_signal_time.store(platform::monotonic_time());
+  if (int none = 0; first_signal.compare_exchange_strong(none, signal)) {
+    if (!platform::begin_dying(signal, time_for_results)) return;
+  } else if (!by_timer) {
+    if (is_second_signal(signal)) platform::die_now(first_signal.load());
+    return;
+  }
+  if (!become_writer()) {
+    // Otherwise the writer sees the signal when it is done.
+    if (writer.load() == finished) platform::die_now(first_signal.load());
+    return;
+  }
+
+  const bool over = write_from_handler([](bool first) {
+    if (first) platform::stop_other_threads();
+    const int next = platform::wait_for_end_signal(500us);
+    return next == 0 || !is_second_signal(next);
+  });
+  if (over) return platform::die_now(first_signal.load());
+  if (++attempts == most_attempts) {
+    platform::write_error_line("cannot write the results: the heap or a lock stays in use");
+    return platform::die_now(first_signal.load());
+  }
+  // A thread was inside malloc or the like, and is given a moment to come out.
+  writer.store(nobody);
+  platform::resume_other_threads();
+  platform::send_signal_after(first_signal.load(), 50us);
+}
+
+void finish() noexcept {
+  const base::ErrnoKeeper keeper;
+  const base::CancellationShield shield;
+  const EnabledGuard unobserved(false);
+  for (platform::Backoff backoff; !become_writer(); backoff.wait()) {
+    if (writer.load() == finished || writer.load() == platform::thread_id()) return;
+  }
+  if (!platform::in_signal_handler()) {
+    run_and_report([] { the_session->finish(); });
+  } else if (the_session->has_results() &&
+             !write_from_handler([](bool) { return platform::sleep_for(500us), true; })) {
+    platform::write_error_line(
+        "cannot write the results: exit() was called by a signal handler while the heap or a lock "
+        "was in use");
+  }
+  writer.store(finished);
+  if (first_signal.load() != 0) platform::die_now(first_signal.load());
+}
+
+void in_forked_child() {
+  own_process.store(platform::process_id());
+  first_signal.store(0);
+  if (writer.load() != nobody) writer.store(finished);
+}
+
+}  // namespace
+
+void finish_at_ending(Session& session) noexcept {
+  the_session = &session;
+  own_process.store(platform::process_id());
+  platform::listen_to_forks_for_good<in_forked_child>();
+  // Registered before the host's static objects are made, so it runs after they are destroyed.
+  if (std::atexit(&finish) != 0) report_error("cannot arrange to write results at exit");
+  if (session.has_results()) platform::replace_default_of_end_signals(&on_end_signal);
+}
+
+}  // namespace runtime
+
+void write_results() noexcept {
+  if (runtime::the_session != nullptr) runtime::finish();
+}
+
+RECFN_NAMESPACE_END
