@@ -8,10 +8,13 @@ target_sources(recfn_timer PRIVATE
   checks.cpp
   csv.cpp
   files.cpp
-  json.cpp
+  input_file.cpp
+  json_reader.cpp
+  json_writer.cpp
   markdown.cpp
   measurement.cpp
   paired.cpp
+  paired_means.cpp
   report.cpp
   runner.cpp
   svg.cpp

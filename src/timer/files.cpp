@@ -1,14 +1,11 @@
 // Reads and writes files of measurements, with failures as exceptions or as error codes.
 #include <recfn/timer/files.hpp>
 
-#include <algorithm>
-#include <array>
-#include <cerrno>
-#include <cstdio>
-#include <memory>
 #include <stdexcept>
+#include <utility>
 
 #include "base/atomic_file.hpp"
+#include "timer/input_file.hpp"
 #include "timer/json.hpp"
 #include "timer/text.hpp"
 
@@ -17,28 +14,6 @@ namespace timing {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct CloseFile {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using File = std::unique_ptr<std::FILE, CloseFile>;
-
-[[noreturn]] void fail_to_read(int code, const fs::path& path) {
-  throw std::system_error(code, std::generic_category(),
-                          "recfn: cannot read '" + printable(path.native()) + "'");
-}
-
-std::string read_file(const fs::path& path) {
-  const File file(std::fopen(path.c_str(), "rbe"));
-  if (!file) fail_to_read(errno, path);
-  std::string text;
-  std::array<char, 16384> buffer{};
-  while (const std::size_t size = std::fread(buffer.data(), 1, buffer.size(), file.get())) {
-    text.append(buffer.data(), size);
-  }
-  if (std::ferror(file.get()) != 0) fail_to_read(errno, path);
-  return text;
-}
 
 std::string render_for(const Compare& compare, const fs::path& path) {
   std::string extension = path.extension();
@@ -70,7 +45,8 @@ void with_error_code(std::error_code& error, std::errc if_invalid, const Action&
 }  // namespace timing
 
 std::vector<Measurement> parse_measurements(std::string_view json) {
-  return timing::read_json(json, "measurements in JSON");
+  return timing::read_json(
+      {"measurements in JSON", json.size(), [&json] { return std::exchange(json, {}); }});
 }
 
 std::vector<Measurement> parse_measurements(std::string_view json,
@@ -93,7 +69,8 @@ void save(const Compare& compare, const std::filesystem::path& path,
 }
 
 std::vector<Measurement> load_measurements(const std::filesystem::path& path) {
-  return timing::read_json(timing::read_file(path), path.native());
+  timing::InputFile file(path);
+  return timing::read_json({path.native(), file.known_size(), [&file] { return file.read(); }});
 }
 
 std::vector<Measurement> load_measurements(const std::filesystem::path& path,

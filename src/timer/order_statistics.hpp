@@ -16,6 +16,12 @@ namespace timing {
 
 inline constexpr double default_alpha = 0.05;
 
+/// Whether the median misstates what many calls cost together.
+inline bool mean_is_far(double mean, double median) {
+  constexpr double far_factor = 1.2;
+  return mean > far_factor * median || median > far_factor * mean;
+}
+
 /// Quantile `p` of `size` samples lies `fraction` of the way from sorted[rank] to the next.
 struct QuantilePosition {
   QuantilePosition(double p, std::size_t size)
@@ -33,14 +39,19 @@ inline double quantile_of_sorted(const std::vector<double>& sorted, double p) {
   return at.between(sorted[at.rank], sorted[std::min(at.rank + 1, sorted.size() - 1)]);
 }
 
-/// The c for which sorted[c] to sorted[size - 1 - c] holds the true median, if there is one yet.
-/// The bound is a normal-mixture boundary for the walk of the samples' signs about the median: the
-/// walk ever crosses it with probability `alpha` at most, so it may be checked after every sample.
-inline std::optional<std::size_t> median_interval_rank(std::size_t size, double alpha) {
+/// A normal-mixture boundary for a fair walk of unit steps: the walk ever strays this far with
+/// probability `alpha` at most, so it may be checked after every step.
+inline double walk_bound(std::size_t steps, double alpha) {
   constexpr double mixture_variance = 16;
+  const double spread = static_cast<double>(steps) + mixture_variance;
+  return std::sqrt(spread * std::log(spread / (mixture_variance * alpha * alpha)));
+}
+
+/// The c for which sorted[c] to sorted[size - 1 - c] holds the true median, if there is one yet. It
+/// follows from the walk of the samples' signs about the median.
+inline std::optional<std::size_t> median_interval_rank(std::size_t size, double alpha) {
   const auto n = static_cast<double>(size);
-  const double spread = n + mixture_variance;
-  const double bound = std::sqrt(spread * std::log(spread / (mixture_variance * alpha * alpha)));
+  const double bound = walk_bound(size, alpha);
   if (n < bound) return std::nullopt;
   return static_cast<std::size_t>((n - bound) / 2);
 }

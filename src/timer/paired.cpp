@@ -1,17 +1,18 @@
 // The paired comparison: rounds of ABBA or BAAB by the toss of a coin, and an interval for the
 // median of the rounds' log ratios. The coin is what makes it sound: whatever the machine does that
-// does not depend on the side is as likely to raise a round's ratio as to lower it.
+// does not depend on the side is as likely to raise a round's ratio as to lower it. The means
+// then have to bear the median's verdict out.
 #include <recfn/timer/paired.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <numeric>
 #include <random>
 #include <stdexcept>
 
 #include "timer/block_size.hpp"
 #include "timer/checks.hpp"
+#include "timer/paired_means.hpp"
 #include "timer/runner.hpp"
 #include "timer/stopping_rules.hpp"
 #include "timer/terminal.hpp"
@@ -39,48 +40,49 @@ struct Pair {
   Side candidate;
   MedianTracker<> log_ratios;
   Interval<double> log_ratio;
-  std::vector<double> baseline_means;  // for one call, in each round
-  std::vector<double> candidate_means;
+  PairedMeans means;
+  Seconds watched{0};  // run time, less the pauses, in which no rare call could have shown itself
+  Verdict verdict = Verdict::inconclusive;
+  bool means_disagree = false;
   StopReason stop_reason = StopReason::none;
 };
 
 // With one count for both, the clock and the first call of a block weigh the same on each side.
-void share_count_if_close(BlockSize& a, BlockSize& b) {
-  const std::int64_t calls = std::max(a.calls, b.calls);
-  if (calls > 2 * std::min(a.calls, b.calls) || !a.measurable || !b.measurable) return;
-  for (BlockSize* size : {&a, &b}) {
+void share_count_if_close(Side& a, Side& b) {
+  const auto [fewer, more] = std::minmax({a.size.calls, b.size.calls});
+  if (more > 2 * fewer || !a.size.measurable || !b.size.measurable) return;
+  const std::int64_t calls = std::min({more, a.runner->batch_limit(), b.runner->batch_limit()});
+  for (BlockSize* size : {&a.size, &b.size}) {
     size->time = size->per_call() * static_cast<double>(calls);
     size->calls = calls;
   }
 }
 
-// Adds the round made of each side's last `blocks` blocks.
-void add_round(Pair& pair, std::size_t blocks) {
-  const auto mean_log = [blocks](const Side& side, std::vector<double>& means) {
-    double sum = 0;
-    double log_sum = 0;
-    for (std::size_t i = side.times.size() - blocks; i < side.times.size(); ++i) {
-      const double per_call = side.times[i].count() / static_cast<double>(side.size.calls);
-      sum += per_call;
-      log_sum += std::log(per_call);
-    }
-    means.push_back(sum / static_cast<double>(blocks));
-    return log_sum / static_cast<double>(blocks);
-  };
-  pair.log_ratio = pair.log_ratios.add(mean_log(pair.candidate, pair.candidate_means) -
-                                       mean_log(pair.baseline, pair.baseline_means));
+// One side's part in a round.
+struct Turn {
+  double mean = 0;  // for one call
+  double mean_log = 0;
+  Seconds pause{0};  // what its blocks took beyond twice their usual time
+};
+
+Turn last_turn(const Side& side, std::size_t blocks) {
+  Turn turn;
+  for (std::size_t i = side.times.size() - blocks; i < side.times.size(); ++i) {
+    const double per_call = side.times[i].count() / static_cast<double>(side.size.calls);
+    turn.mean += per_call / static_cast<double>(blocks);
+    turn.mean_log += std::log(per_call) / static_cast<double>(blocks);
+    turn.pause += std::max(side.times[i] - 2 * side.size.time, Seconds{0});
+  }
+  return turn;
 }
 
-// The standard error of a ratio of means, from the residuals of its rounds.
-double ratio_error(const Pair& pair, double ratio, Seconds baseline_mean) {
-  const auto rounds = static_cast<double>(pair.baseline_means.size());
-  if (rounds < 2) return HUGE_VAL;
-  double squares = 0;
-  for (std::size_t i = 0; i < pair.baseline_means.size(); ++i) {
-    const double residual = pair.candidate_means[i] - ratio * pair.baseline_means[i];
-    squares += residual * residual;
-  }
-  return std::sqrt(squares / (rounds * (rounds - 1))) / baseline_mean.count();
+// Adds the round made of each side's last `blocks` blocks.
+void add_round(Pair& pair, std::size_t blocks, Seconds duration) {
+  const Turn baseline = last_turn(pair.baseline, blocks);
+  const Turn candidate = last_turn(pair.candidate, blocks);
+  pair.log_ratio = pair.log_ratios.add(candidate.mean_log - baseline.mean_log);
+  pair.means.add({baseline.mean, candidate.mean});
+  pair.watched += duration - baseline.pause - candidate.pause;
 }
 
 class Comparison {
@@ -161,7 +163,7 @@ class Comparison {
     for (std::size_t i = 1; i < runners_.size(); ++i) {
       Pair& pair =
           pairs_.emplace_back(Side(runners_[0], sizes[0]), Side(runners_[i], sizes[i]), alpha_);
-      share_count_if_close(pair.baseline.size, pair.candidate.size);
+      share_count_if_close(pair.baseline, pair.candidate);
       abba_time += 2 * (pair.baseline.size.time + pair.candidate.size.time);
     }
     plain_pairs_ = rounds_worth_abba * abba_time > options_.max_run_time;
@@ -177,7 +179,7 @@ class Comparison {
     if (runner.config().on_block) runner.config().on_block(calls, side.times.back());
   }
 
-  void take_round(Pair& pair) {
+  void take_round(Pair& pair, Seconds start) {
     const bool baseline_first = (coin_() >> 63) != 0;
     Side& first = baseline_first ? pair.baseline : pair.candidate;
     Side& second = baseline_first ? pair.candidate : pair.baseline;
@@ -187,7 +189,37 @@ class Comparison {
       take_block(second);
       take_block(first);
     }
-    add_round(pair, plain_pairs_ ? 1 : 2);
+    add_round(pair, plain_pairs_ ? 1 : 2, time_used() - start);
+  }
+
+  // What the medians' verdict becomes once the means have had their say. It stays `inconclusive`
+  // while more rounds could settle that, and there can be more.
+  Verdict check_against_means(const Pair& pair, Verdict of_medians, bool last_look) const {
+    const PairedMeans& means = pair.means;
+    const bool watched_enough = last_look || pair.watched >= options_.same_run_time;
+    if (means.agree_with(of_medians, options_.same_margin)) {
+      const bool sure =
+          of_medians != Verdict::same || last_look || (watched_enough && means.are_steady());
+      return sure ? of_medians : Verdict::inconclusive;
+    }
+    // Before that, one side's slow calls may have shown and the other's rarer ones not yet.
+    if (!watched_enough) return Verdict::inconclusive;
+    const Verdict of_means = means.own_verdict(options_.margin, alpha_);
+    if (of_means != Verdict::inconclusive || !last_look) return of_means;
+    return means.noise_explains_gap_to(of_medians, options_.same_margin) ? of_medians
+                                                                         : Verdict::inconclusive;
+  }
+
+  // Returns whether there is a verdict.
+  bool decide(Pair& pair, bool last_look) const {
+    if (pair.baseline.times.empty()) return false;
+    const Verdict of_medians = judge(pair.log_ratio, options_);
+    pair.verdict = of_medians == Verdict::inconclusive
+                       ? of_medians
+                       : check_against_means(pair, of_medians, last_look);
+    pair.means_disagree =
+        pair.verdict != of_medians && (last_look || pair.verdict != Verdict::inconclusive);
+    return pair.verdict != Verdict::inconclusive;
   }
 
   // Takes one more round, or gives the pair its stop reason.
@@ -198,18 +230,17 @@ class Comparison {
     const Seconds used = time_used();
     const bool out_of_time = used > options_.max_run_time;
     const bool out_of_room = pair.baseline.times.size() >= max_blocks;
-    const bool decided =
-        !pair.baseline.times.empty() && judge(pair.log_ratio, options_) != Verdict::inconclusive;
+    const bool last_look = out_of_time || out_of_room;
     if (blind(pair.baseline) || blind(pair.candidate)) {
       pair.stop_reason = StopReason::unmeasurable;
-    } else if (decided && (used >= options_.min_run_time || out_of_time || out_of_room)) {
+    } else if ((used >= options_.min_run_time || last_look) && decide(pair, last_look)) {
       pair.stop_reason = StopReason::converged;
     } else if (out_of_time) {
       pair.stop_reason = StopReason::time_limit;
     } else if (out_of_room) {
       pair.stop_reason = StopReason::block_limit;
     } else {
-      take_round(pair);
+      take_round(pair, used);
     }
   }
 
@@ -217,32 +248,31 @@ class Comparison {
     if (pair.baseline.times.empty()) {
       // No round was run, so the blocks that sized them are all there is to show.
       for (Side* side : {&pair.baseline, &pair.candidate}) side->times.push_back(side->size.time);
-      add_round(pair, 1);
+      add_round(pair, 1, Seconds{0});
     }
-    std::vector<double> differences(pair.baseline_means.size());
-    std::transform(pair.candidate_means.begin(), pair.candidate_means.end(),
-                   pair.baseline_means.begin(), differences.begin(), std::minus<>());
+    std::vector<double> differences;
+    differences.reserve(pair.means.rounds().size());
+    for (const PairedMeans::Round& round : pair.means.rounds()) {
+      differences.push_back(round.candidate - round.baseline);
+    }
     std::sort(differences.begin(), differences.end());
     const Interval<double> difference = median_interval_of_sorted(differences, alpha_);
 
     const auto measurement = [&pair](Side& side) {
       return side.runner->result(side.size.calls, std::move(side.times), pair.stop_reason);
     };
-    Measurement baseline = measurement(pair.baseline);
-    Measurement candidate = measurement(pair.candidate);
-    const double mean_ratio = candidate.mean() / baseline.mean();
     const Interval<double>& log_ratio = pair.log_ratio;
-    return {pair.stop_reason == StopReason::converged ? judge(log_ratio, options_)
-                                                      : Verdict::inconclusive,
+    return {pair.verdict,
             {std::exp(log_ratio.estimate), std::exp(log_ratio.low), std::exp(log_ratio.high)},
             {Seconds{difference.estimate}, Seconds{difference.low}, Seconds{difference.high}},
-            mean_ratio,
-            ratio_error(pair, mean_ratio, baseline.mean()),
+            pair.means.ratio(),
+            pair.means.ratio_error(),
             options_.confidence,
             differences.size(),
             pair.stop_reason,
-            std::move(baseline),
-            std::move(candidate)};
+            measurement(pair.baseline),
+            measurement(pair.candidate),
+            pair.means_disagree};
   }
 
   PairedOptions options_;
@@ -267,6 +297,7 @@ std::vector<PairedResult> compare(const Timer& baseline,
     refuse("confidence", "above 0 and below 1", options.confidence);
   }
   require_run_times(options.min_run_time, options.max_run_time);
+  require_not_negative("same_run_time", options.same_run_time.count());
   require_positive("block_time", options.block_time.count());
   if (candidates.empty()) throw std::invalid_argument("recfn: candidates must not be empty");
   return Comparison(baseline, candidates, options).run();

@@ -10,6 +10,7 @@
 #include <recfn/timer/measurement.hpp>
 #include <recfn/timer/paired.hpp>
 
+#include "timer/order_statistics.hpp"
 #include "timer/text.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -99,18 +100,25 @@ std::string change(double ratio, bool as_factor) {
 
 bool is_large(double ratio) { return ratio >= 2 || ratio <= 0.5; }
 
+std::string mean_change(const PairedResult& result) {
+  const double mean = result.mean_ratio;
+  return change(mean, is_large(mean)) + (mean > 1 ? " slower" : " faster");
+}
+
 std::string verdict_clause(const PairedResult& result) {
   const auto [baseline, candidate] = side_names(result.baseline.task(), result.candidate.task());
   const std::string_view other = baseline.empty() ? "A" : std::string_view(baseline);
   const Interval<double>& ratio = result.ratio;
   const std::string level = fmt::format("{:.10g}%", 100 * result.confidence);
+  const bool has_winner = result.verdict == Verdict::slower || result.verdict == Verdict::faster;
+  const std::string than = baseline.empty() ? "" : " than " + baseline;
 
-  if (result.verdict == Verdict::slower || result.verdict == Verdict::faster) {
+  if (has_winner && !result.means_disagree) {
     const bool slower = result.verdict == Verdict::slower;
     const bool large = is_large(ratio.estimate);
     return fmt::format("{} is {} {}{} ({}: {} to {})", candidate, change(ratio.estimate, large),
-                       to_string(result.verdict), baseline.empty() ? "" : " than " + baseline,
-                       level, change(slower ? ratio.low : ratio.high, large),
+                       to_string(result.verdict), than, level,
+                       change(slower ? ratio.low : ratio.high, large),
                        change(slower ? ratio.high : ratio.low, large));
   }
   const std::string range =
@@ -119,6 +127,10 @@ std::string verdict_clause(const PairedResult& result) {
                         signed_percent(ratio.high))
           : fmt::format("{} round{}, too few for an interval; raise max_run_time", result.rounds,
                         result.rounds == 1 ? "" : "s");
+  if (has_winner) {
+    return fmt::format("{} is {}{} on average, though {} at the median ({})", candidate,
+                       mean_change(result), than, signed_percent(ratio.estimate), range);
+  }
   if (result.verdict == Verdict::same) {
     return fmt::format("{} is the same as {} ({})", candidate, other, range);
   }
@@ -131,15 +143,30 @@ std::string verdict_clause(const PairedResult& result) {
                      signed_percent(ratio.estimate), range);
 }
 
-// Speaks up only if the means tell another story, and not because of an interruption or two.
-std::string mean_clause(const PairedResult& result) {
+// Whether the means tell another story, and not because of an interruption or two.
+bool means_stand_apart(const PairedResult& result) {
   const double mean = result.mean_ratio;
   // As a share of the larger side, the gap that one interruption makes is about one standard error,
   // however long it lasts and whichever side it hits.
   const double gap = 1 - std::min(mean / result.ratio.low, result.ratio.high / mean);
-  if (!(gap > 0.01 && gap > 3 * result.mean_ratio_error / mean)) return "";
-  return fmt::format(", but {} {} on average", change(mean, is_large(mean)),
-                     mean > 1 ? "slower" : "faster");
+  return gap > 0.01 && gap > 3 * result.mean_ratio_error / mean;
+}
+
+std::string mean_clause(const PairedResult& result) {
+  // A verdict that the means gave already speaks of them.
+  const bool wanted =
+      result.means_disagree ? result.verdict == Verdict::inconclusive : means_stand_apart(result);
+  return wanted ? ", but " + mean_change(result) + " on average" : "";
+}
+
+std::string far_mean_warning(const Measurement& measurement) {
+  const TimeUnit unit = unit_for(measurement.mean());
+  const double mean = unit.count(measurement.mean());
+  return fmt::format("The mean, {:.{}f} {}, is far from the median.\n{}", mean,
+                     decimals_for(mean, 3), unit.symbol,
+                     measurement.mean() > measurement.median()
+                         ? "Some calls are much slower than the rest, or the run was interrupted."
+                         : "Some calls are much faster than the rest.");
 }
 
 }  // namespace
@@ -185,8 +212,12 @@ std::vector<std::string> Measurement::warnings() const {
         spread >= timing::very_noisy_spread ? "This suggests significant environmental influence."
                                             : "This could indicate system fluctuation."));
   }
+  // Widely spread samples from elsewhere get PyTorch's report, word for word.
+  const bool said_enough = !found.empty() && stop_reason_ == StopReason::none;
   if (stop_reason_ == StopReason::unmeasurable) {
     found.emplace_back("The clock did not see the calls.\nIt is frozen, or they do nothing.");
+  } else if (!said_enough && timing::mean_is_far(mean_.count(), median().count())) {
+    found.push_back(timing::far_mean_warning(*this));
   }
   if (!optimized_) found.emplace_back("The statement was built without optimisation.");
   return found;

@@ -12,7 +12,7 @@ namespace {
 // An input's size is unknown, but memory cannot be filled at much over 10 GB/s, so a bound on the
 // time that a block's inputs take to make is a bound on their memory.
 constexpr Seconds max_prepare_time{0.02};
-constexpr std::int64_t max_inputs = 1'000'000;
+constexpr std::int64_t most_inputs_in_a_block = 1'000'000;
 
 // Longer than the tick of any working clock.
 constexpr Seconds max_unseen_time{0.03};
@@ -56,7 +56,12 @@ bool Runner::switches_state() const {
 Seconds Runner::run(std::int64_t calls) {
   if (config_.setup) config_.setup();
   const bool has_inputs = config_.prepare || config_.release;
-  const Seconds time = has_inputs ? time_calls_on_inputs(calls) : time_calls(calls);
+  Seconds time{0};
+  do {
+    const std::int64_t batch = std::min(calls, batch_limit());
+    time += has_inputs ? time_calls_on_inputs(batch) : time_calls(batch);
+    calls -= batch;
+  } while (calls > 0);
   block_time_ += time;
   return time;
 }
@@ -122,7 +127,7 @@ Seconds Runner::measure_overhead() {
 
 std::int64_t Runner::grow(std::int64_t calls, std::int64_t wanted) {
   if (!config_.prepare) return std::min(wanted, max_block_size);
-  wanted = std::min(wanted, max_inputs);
+  wanted = std::min({wanted, most_inputs_in_a_block, batch_limit()});
   const auto affordable = [&] {
     const double factor = max_prepare_time / std::max(last_prepare_time_, shortest_block);
     return static_cast<std::int64_t>(

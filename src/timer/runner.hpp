@@ -28,6 +28,7 @@ struct detail::TimerConfig {
   std::function<void(std::int64_t, Seconds)> on_block;
   std::int64_t warmup_calls = 0;
   Seconds warmup_time{0};
+  std::int64_t max_inputs = INT64_MAX;
   std::function<std::chrono::nanoseconds()> clock;  // empty for the steady clock
   bool progress = true;
 };
@@ -63,7 +64,9 @@ class Runner {
   void leave();
   bool switches_state() const;
 
-  /// Times a block, as shortest_block at least.
+  /// The most calls that can be timed in one go.
+  std::int64_t batch_limit() const { return config_.prepare ? config_.max_inputs : INT64_MAX; }
+  /// Times a block, as shortest_block at least. One over batch_limit() is the sum of its parts.
   Seconds run(std::int64_t calls);
   /// Runs the warm-up that the Timer asks for, and `at_least` calls.
   void warm_up(std::int64_t at_least);

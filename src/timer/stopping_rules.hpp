@@ -30,7 +30,8 @@ class SpreadRule {
   RankTracker<Value> p25_, median_, p75_;
 };
 
-/// Satisfied when both ends of the median's interval are within `precision` of it.
+/// Satisfied when both ends of the median's interval are within `precision` of it. A mean that is
+/// far from the median must also rest on enough samples not to be an interruption or two.
 template <class Value = double>
 class PrecisionRule {
  public:
@@ -39,11 +40,28 @@ class PrecisionRule {
   bool add(Value time) {
     const Interval<double> median = tracker_.add(time);
     const double reach = precision_ * median.estimate;
-    return median.estimate - median.low <= reach && median.high - median.estimate <= reach;
+    const double value = time;
+    ++count_;
+    sum_ += value;
+    squares_ += value * value;
+    return median.estimate - median.low <= reach && median.high - median.estimate <= reach &&
+           mean_is_settled(median.estimate);
   }
 
  private:
+  bool mean_is_settled(double median) const {
+    if (!mean_is_far(sum_ / count_, median)) return true;
+    // For k samples that are equally far from the median, excess^2 / excess_squares is k.
+    constexpr double enough_samples = 10;
+    const double excess = sum_ - count_ * median;
+    const double excess_squares = squares_ - 2 * median * sum_ + count_ * median * median;
+    return excess * excess >= enough_samples * excess_squares;
+  }
+
   double precision_;
+  double count_ = 0;
+  double sum_ = 0;
+  double squares_ = 0;
   MedianTracker<Value> tracker_{default_alpha};
 };
 

@@ -9,6 +9,8 @@
 
 #include <fmt/format.h>
 
+#include "timer/order_statistics.hpp"
+
 RECFN_NAMESPACE_BEGIN
 namespace timing {
 namespace {
@@ -19,9 +21,14 @@ double round_to_figures(double value, int figures) {
   return std::round(value / step) * step;
 }
 
+std::string format_time(Seconds time, const TimeUnit& unit) {
+  const double value = unit.count(time);
+  return fmt::format("{:.{}f}", value, std::max(1, decimals_for(value, 3)));
+}
+
 std::string format_median(const Measurement& measurement, const TimeUnit& unit, bool trim) {
+  if (!trim) return format_time(measurement.median(), unit);
   const double value = unit.count(measurement.median());
-  if (!trim) return fmt::format("{:.{}f}", value, std::max(1, decimals_for(value, 3)));
   int figures = measurement.significant_figures();
   // One figure would show both 151 and 249 as 200.
   if (std::abs(round_to_figures(value, figures) - value) > 0.05 * value) ++figures;
@@ -59,12 +66,18 @@ std::vector<std::string> make_notes(const Table& table) {
   bool marked = false;
   bool unoptimized = false;
   bool unmeasurable = false;
+  std::string far_means;
   for (const Table::Row& row : table.rows) {
     for (const std::optional<Table::Cell>& cell : row.cells) {
       if (!cell) continue;
       marked |= !cell->warning.empty();
       unoptimized |= !cell->measurement.optimized();
       unmeasurable |= cell->measurement.stop_reason() == StopReason::unmeasurable;
+      const Seconds mean = cell->measurement.mean();
+      if (mean_is_far(mean.count(), cell->measurement.median().count())) {
+        far_means += fmt::format("{}{} has a mean of {}", far_means.empty() ? "" : "; ",
+                                 cell->number, format_time(mean, table.unit));
+      }
     }
   }
   std::vector<std::string> notes{
@@ -73,6 +86,8 @@ std::vector<std::string> make_notes(const Table& table) {
     notes.emplace_back(
         "(! XX%) Measurement has high variance, where XX is the IQR / median * 100.");
   }
+  if (!far_means.empty())
+    notes.push_back("WARNING: Some medians are far from their means: " + far_means + '.');
   if (unoptimized) notes.emplace_back("WARNING: Some statements were built without optimisation.");
   if (unmeasurable) notes.emplace_back("WARNING: The clock did not see some statements' calls.");
   return notes;

@@ -225,6 +225,12 @@ Timer& Timer::warmup(Seconds time) {
   return *this;
 }
 
+Timer& Timer::max_inputs(std::int64_t count) {
+  timing::require_positive("max_inputs", static_cast<double>(count));
+  config_->max_inputs = count;
+  return *this;
+}
+
 Timer& Timer::clock(std::function<std::chrono::nanoseconds()> now) {
   config_->clock = std::move(now);
   return *this;

@@ -6,6 +6,8 @@ recfn_add_gtest(timer_test
     compare_test.cpp
     files_test.cpp
     paired_test.cpp
+    rare_calls_test.cpp
+    reader_limits_test.cpp
     stopping_rules_test.cpp
     terminal_test.cpp
     timer_test.cpp
@@ -16,6 +18,10 @@ target_compile_definitions(timer_test PRIVATE
 
 if(RECFN_SANITIZE)
   return()
+endif()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  target_compile_definitions(timer_test PRIVATE RECFN_TEST_MEMORY_CAP)
 endif()
 
 foreach(level O0 O2)

@@ -104,6 +104,12 @@ TEST_F(Files, DamageIsReportedWithItsPlace) {
       {version_1_with(":2,", ":4294967298,"), "measurements[0].threads must be a whole number"},
       {version_1_with("\"label\"", "\"lable\""), "measurements[0].label is missing"},
       {version_1_with("\"env\"", "\"label\""), "\"label\" appears twice"},
+      {"{\"a\":1\n2\n", "line 2, column 1"},
+      {"{\"version\":\"1.2.3\"}", "format is missing"},
+      {R"({"format":"recfn-measurements","measurements":[1],"version":2})", "version 2 needs"},
+      {R"({"format":"recfn-measurements","measurements":[]})", "version is missing"},
+      {R"({"format":"recfn-measurements","version":1,"measurements":{}})", "must be an array"},
+      {version_1_with("0.0019", "[1]"), "block_times[2] must be a number, not an array"},
       {version_1_with("time_limit", "bored"), "measurements[1].stop_reason must be"}};
   for (const auto& one : cases) {
     EXPECT_TRUE(contains(error_of([&] { parse_measurements(one.first); }), one.second));

@@ -15,7 +15,7 @@ using recfn::PairedResult;
 PairedOptions seeded(std::uint64_t seed = 1) {
   PairedOptions options;
   options.seed = seed;
-  options.min_run_time = 0s;
+  options.min_run_time = options.same_run_time = 0s;
   return options;
 }
 
@@ -308,16 +308,17 @@ TEST(Paired, SaysItInOneSentence) {
       "simd\\n is 4.00x faster than scalar (95%: 2.50x to 5.00x)");
 }
 
-TEST(Paired, TheSentenceShowsASlowdownThatOnlyTheMeanSees) {
+TEST(Paired, TheSentenceShowsASlowdownThatTheMedianUnderstates) {
   FakeClock clock;
   int blocks = 0;
   const Timer stalls = clock.timer_of_blocks(
-      [&](double calls) { return calls * (++blocks % 20 == 0 ? 5000 : 1000); });
+      [&](double calls) { return calls * (++blocks % 20 == 0 ? 5100 : 1100); });
   PairedOptions options = seeded();
   options.min_run_time = 50ms;
   const PairedResult result = compare_paired(clock.timer(1000), stalls, options);
-  EXPECT_NEAR(result.mean_ratio, 1.2, 0.02);
-  EXPECT_TRUE(contains(to_string(result), "B is the same as A (95%: 0.0% to 0.0%), but "));
+  EXPECT_NEAR(result.mean_ratio, 1.3, 0.02);
+  EXPECT_FALSE(result.means_disagree);
+  EXPECT_TRUE(contains(to_string(result), "B is 10.0% slower (95%: 10.0% to 10.0%), but "));
   EXPECT_TRUE(contains(to_string(result), "% slower on average"));
 }
 
@@ -331,8 +332,9 @@ TEST(Paired, OneInterruptionOfEitherSideStaysOutOfTheSentence) {
     for (const bool swap : {false, true}) {
       blocks = 0;
       const PairedResult result =
-          compare_paired(swap ? steady : interrupted, swap ? interrupted : steady, seeded());
-      EXPECT_GT(std::max(result.mean_ratio, 1 / result.mean_ratio), 2);
+          compare_paired(swap ? interrupted : steady, swap ? steady : interrupted, seeded());
+      const Measurement& paused = swap ? result.baseline : result.candidate;
+      EXPECT_GT(paused.quantile(1) * paused.number_per_run() / 1ns, pause_ns);
       EXPECT_EQ(to_string(result), "B is the same as A (95%: 0.0% to 0.0%)");
     }
   }
@@ -352,6 +354,7 @@ TEST(Paired, RefusesNonsenseByName) {
                        "confidence must be above 0 and below 1, not 95"));
   EXPECT_TRUE(contains(refusal(&PairedOptions::min_run_time, -1s), "min_run_time"));
   EXPECT_TRUE(contains(refusal(&PairedOptions::max_run_time, 0s), "max_run_time"));
+  EXPECT_TRUE(contains(refusal(&PairedOptions::same_run_time, -1s), "same_run_time"));
   EXPECT_TRUE(contains(refusal(&PairedOptions::block_time, 0s), "block_time"));
   EXPECT_TRUE(
       contains(error_of([&] { compare_paired(timer, std::vector<Timer>{}); }), "candidates"));

@@ -203,6 +203,46 @@ TEST(Timer, CostlyInputsKeepBlocksSmall) {
   EXPECT_LE(timer.measure({0.01, 0s}).number_per_run(), 20);
 }
 
+// A statement of `call_ns` on inputs that count how many of them are alive.
+struct CountedInputs {
+  Timer timer(double call_ns) {
+    const auto make = [this] {
+      most_alive = std::max(most_alive, ++alive);
+      return std::shared_ptr<void>(nullptr, [this](void*) { --alive; });
+    };
+    const auto call = [this, call_ns](std::shared_ptr<void>&) { clock.now_ns += call_ns; };
+    return Timer::with_input(make, call).clock(clock.reader());
+  }
+
+  FakeClock clock;
+  std::int64_t alive = 0;
+  std::int64_t most_alive = 0;
+};
+
+TEST(Timer, NoMethodHoldsMoreInputsThanMaxInputs) {
+  for (const Method& method : all_methods()) {
+    for (const std::int64_t limit : {1, 7, 10, 64}) {
+      CountedInputs inputs;
+      const Measurement measurement = method(inputs.timer(1000).max_inputs(limit).warmup(2ms));
+      EXPECT_EQ(inputs.most_alive, limit);
+      EXPECT_EQ(inputs.alive, 0);
+      EXPECT_NEAR(measurement.median() / 1ns, 1000, 1e-6);
+    }
+  }
+}
+
+TEST(Timer, ASharedBlockSizeKeepsToTheSmallerMaxInputs) {
+  CountedInputs inputs;
+  recfn::PairedOptions options;
+  options.same_run_time = 0s;
+  const recfn::PairedResult result =
+      compare_paired(inputs.clock.timer(1000), inputs.timer(1000).max_inputs(15), options);
+  EXPECT_EQ(result.verdict, Verdict::same);
+  EXPECT_EQ(inputs.most_alive, 15);
+  EXPECT_EQ(result.baseline.number_per_run(), 15);
+  EXPECT_EQ(result.candidate.number_per_run(), 15);
+}
+
 TEST(Timer, AppliesAndRestoresThreadsWhateverThrows) {
   for (const Method& method : all_methods()) {
     for (const std::string thrower :
@@ -310,6 +350,7 @@ TEST(Timer, RefusesNonsenseByName) {
       {"number", [&] { timer.timeit(0); }},
       {"number", [&] { timer.timeit(-1); }},
       {"threads", [&] { timer.threads(0); }},
+      {"max_inputs", [&] { timer.max_inputs(0); }},
       {"items", [&] { timer.items(-1); }},
       {"bytes", [&] { timer.bytes(NAN); }},
       {"warmup", [&] { timer.warmup(-1); }},

@@ -17,7 +17,9 @@ RECFN_NAMESPACE_BEGIN
 RECFN_API std::string to_json(const Compare& compare);
 
 /// Reads what to_json wrote. For damaged text, throws std::invalid_argument that says where, or
-/// sets std::errc::bad_message.
+/// sets std::errc::bad_message. Text of over 256 MiB, 250,000 measurements or 20 million block
+/// times is std::errc::file_too_large, and a lack of memory not_enough_memory, as a
+/// std::system_error.
 RECFN_API std::vector<Measurement> parse_measurements(std::string_view json);
 RECFN_API std::vector<Measurement> parse_measurements(std::string_view json,
                                                       std::error_code& error) noexcept;
@@ -28,7 +30,8 @@ RECFN_API void save(const Compare& compare, const std::filesystem::path& path);
 RECFN_API void save(const Compare& compare, const std::filesystem::path& path,
                     std::error_code& error) noexcept;
 
-/// Reads a saved .json file. Fails as parse_measurements does, or with std::system_error.
+/// Reads a saved .json file. Fails as parse_measurements does, or with std::system_error. A pipe or
+/// a device may keep it waiting for 2 s in all.
 RECFN_API std::vector<Measurement> load_measurements(const std::filesystem::path& path);
 RECFN_API std::vector<Measurement> load_measurements(const std::filesystem::path& path,
                                                      std::error_code& error) noexcept;

@@ -75,8 +75,9 @@ class RECFN_API Measurement {
   std::optional<double> items_per_second() const;
   std::optional<double> bytes_per_second() const;
 
-  /// Reasons to distrust the result, as printed: IQR / median of 10% or more, an unoptimised
-  /// build, or a clock that did not see the calls.
+  /// Reasons to distrust the result, as printed: IQR / median of 10% or more, a mean that is over
+  /// 1.2 times the median or the reverse, an unoptimised build, or a clock that did not see the
+  /// calls.
   std::vector<std::string> warnings() const;
   bool has_warnings() const { return !warnings().empty(); }
 

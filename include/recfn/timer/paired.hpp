@@ -30,6 +30,8 @@ struct PairedOptions {
   Seconds max_run_time{10};    ///< For all candidates together. Overrides the others.
   Seconds block_time{20e-6};   ///< What a block should last. A slow clock gets longer ones.
   std::optional<std::uint64_t> seed{};  ///< Fixes the order of the blocks.
+  /// How long to watch for rare slow calls before saying `same`, for each candidate.
+  Seconds same_run_time{0.25};
 };
 
 struct PairedResult {
@@ -43,10 +45,12 @@ struct PairedResult {
   StopReason stop_reason;
   Measurement baseline;
   Measurement candidate;
+  /// The means contradict what `ratio` says. The verdict is then theirs, or `inconclusive`.
+  bool means_disagree = false;
 };
 
 /// Runs both timers in turns, on this thread, until there is a verdict or time is up. A verdict
-/// takes 15 rounds or more. Throws as Timer does.
+/// takes 15 rounds or more, and the means must bear it out. Throws as Timer does.
 RECFN_API PairedResult compare_paired(const Timer& baseline, const Timer& candidate,
                                       const PairedOptions& options = {});
 

@@ -90,7 +90,8 @@ class RECFN_API Timer {
               nullptr, nullptr, RECFN_DETAIL_OPTIMIZED) {}
 
   /// Times `statement(input)`, each call on its own result of `make_input()`. A block's inputs are
-  /// all made before it and destroyed after it, untimed.
+  /// all made before it and destroyed after it, untimed; `max_inputs` bounds their number. A
+  /// statement that takes its input by value destroys it inside the timed block.
   template <class MakeInput, class Statement>
   static Timer with_input(MakeInput make_input, Statement statement) {
     struct Slot {
@@ -143,7 +144,10 @@ class RECFN_API Timer {
   /// Discards this many calls, or calls for this long, at the start of every run.
   Timer& warmup(std::int64_t calls = 1);
   Timer& warmup(Seconds time);
-  /// Replaces std::chrono::steady_clock. It is read exactly twice a block.
+  /// Holds at most this many inputs at once, by keeping blocks that short. `timeit` instead times
+  /// its block in parts, and adds them up.
+  Timer& max_inputs(std::int64_t count);
+  /// Replaces std::chrono::steady_clock. It is read exactly twice a block, or part of one.
   Timer& clock(std::function<std::chrono::nanoseconds()> now);
   /// Whether a run of over a second shows a progress line, if stderr is a terminal. On by default.
   Timer& progress(bool show);
