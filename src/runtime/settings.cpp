@@ -1,7 +1,7 @@
 // One table holds the options, and gives both the parser and the help.
 #include "runtime/settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>
