@@ -30,7 +30,7 @@ function(recfn_need_fmt)
     find_package(fmt 9 QUIET)
   endif()
   if(NOT TARGET fmt::fmt-header-only)
-    recfn_fetch(recfn_fmt fmtlib/fmt 10.2.1 e69e5f977d458f2650bb346dadf2ad30c5320281
+    recfn_fetch(recfn_fmt fmtlib/fmt 12.2.0 1be298e1bd68957e4cd352e1f676f00e07dcfb57
       ${recfn_sources_only})
     add_library(fmt::fmt-header-only INTERFACE IMPORTED)
     target_include_directories(fmt::fmt-header-only INTERFACE ${recfn_fmt_SOURCE_DIR}/include)
