@@ -140,7 +140,7 @@ class Value {
       set(std::is_signed_v<T> ? ValueType::integer : ValueType::unsigned_integer,
           static_cast<std::uint64_t>(value));
     } else if constexpr (std::is_floating_point_v<T>) {
-      set(ValueType::floating, __builtin_bit_cast(std::uint64_t, static_cast<double>(value)));
+      set(ValueType::floating, RECFN_DETAIL_BIT_CAST(std::uint64_t, static_cast<double>(value)));
     } else if constexpr (std::extent_v<T> != 0 && std::is_same_v<Element, char>) {
       // A character array need not hold a terminator.
       const char* end = std::char_traits<char>::find(value, std::extent_v<T>, '\0');
@@ -175,10 +175,10 @@ class Value {
 
   /// To and from the form that <recfn/abi.h> gives it, which has the same bytes.
   RECFN_DETAIL_INLINE recfn_value abi() const noexcept {
-    return __builtin_bit_cast(recfn_value, *this);
+    return RECFN_DETAIL_BIT_CAST(recfn_value, *this);
   }
   RECFN_DETAIL_INLINE static Value from_abi(recfn_value value) noexcept {
-    return __builtin_bit_cast(Value, value);
+    return RECFN_DETAIL_BIT_CAST(Value, value);
   }
 
   ValueType type() const noexcept { return type_; }
@@ -197,7 +197,7 @@ class Value {
   }
 
   double as_double() const noexcept {
-    if (type_ == ValueType::floating) return __builtin_bit_cast(double, bits_);
+    if (type_ == ValueType::floating) return RECFN_DETAIL_BIT_CAST(double, bits_);
     if (type_ == ValueType::integer) return static_cast<double>(static_cast<std::int64_t>(bits_));
     return type_ < ValueType::floating ? static_cast<double>(bits_) : 0;
   }
@@ -228,7 +228,10 @@ class Value {
   std::uint32_t size_ = 0;
   std::int16_t width_ = 0;
   ValueType type_ = ValueType::integer;
-  [[maybe_unused]] std::uint8_t padding_ = 0;
+#ifdef __clang__
+  [[maybe_unused]]  // g++ does not need this on a field, and version 10 warns of it.
+#endif
+  std::uint8_t padding_ = 0;
 };
 
 /// One input or output.

@@ -1,12 +1,12 @@
 // Users' strings are any bytes. These functions keep them plain text in each kind of output.
 #pragma once
 
-#include <charconv>
 #include <cstddef>
 #include <string>
 #include <string_view>
 
 #include "base/namespace.hpp"
+#include "base/to_chars.hpp"
 
 RECFN_BASE_BEGIN
 
@@ -14,7 +14,7 @@ RECFN_BASE_BEGIN
 template <class Number>
 void append_number(std::string& out, Number number) {
   char digits[32];
-  out.append(digits, std::to_chars(digits, digits + sizeof digits, number).ptr);
+  out.append(digits, base::to_chars(digits, digits + sizeof digits, number).ptr);
 }
 
 /// Replaces each maximal invalid sequence with U+FFFD, as browsers and Python do.

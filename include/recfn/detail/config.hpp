@@ -17,3 +17,24 @@
 #define RECFN_DETAIL_NOINLINE __attribute__((noinline))
 #define RECFN_DETAIL_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
 #define RECFN_DETAIL_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
+
+// std::bit_cast is C++20, and g++ has its builtin only from version 11.
+#if __has_builtin(__builtin_bit_cast)
+#define RECFN_DETAIL_BIT_CAST(To, ...) __builtin_bit_cast(To, __VA_ARGS__)
+#else
+#define RECFN_DETAIL_BIT_CAST(To, ...) ::recfn::detail::copy_bits<To>(__VA_ARGS__)
+
+RECFN_NAMESPACE_BEGIN
+namespace detail {
+
+template <class To, class From>
+RECFN_DETAIL_INLINE To copy_bits(const From& from) noexcept {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  __builtin_memcpy(static_cast<void*>(&to), &from, sizeof(To));
+  return to;
+}
+
+}  // namespace detail
+RECFN_NAMESPACE_END
+#endif

@@ -23,7 +23,7 @@ RECFN_DETAIL_NOINLINE recfn_step start_with_halves(recfn_frame* frame, Words... 
   const std::uint64_t words[] = {lows_then_highs...};
   recfn_value values[count];
   for (std::size_t i = 0; i < count; ++i) {
-    values[i] = __builtin_bit_cast(recfn_value, ValueHalves{words[i], words[count + i]});
+    values[i] = RECFN_DETAIL_BIT_CAST(recfn_value, ValueHalves{words[i], words[count + i]});
   }
   return recfn_start(frame, values, count / 2);
 }
@@ -31,8 +31,8 @@ RECFN_DETAIL_NOINLINE recfn_step start_with_halves(recfn_frame* frame, Words... 
 // Passes integers, because Clang also brings a canary for a struct that does not fit in registers.
 template <class... Values>
 RECFN_DETAIL_INLINE recfn_step start_with(recfn_frame* frame, Values... keys_and_values) {
-  return start_with_halves(frame, __builtin_bit_cast(ValueHalves, keys_and_values).low...,
-                           __builtin_bit_cast(ValueHalves, keys_and_values).high...);
+  return start_with_halves(frame, RECFN_DETAIL_BIT_CAST(ValueHalves, keys_and_values).low...,
+                           RECFN_DETAIL_BIT_CAST(ValueHalves, keys_and_values).high...);
 }
 
 // Owns a frame whose observers are chosen, while the guard's name or inputs are evaluated. Those

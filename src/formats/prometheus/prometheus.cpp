@@ -111,7 +111,7 @@ std::map<std::string, Series> gather_series(const Summary& summary, const std::s
 std::string plain_number(double value) {
   char digits[400];
   return {digits,
-          std::to_chars(digits, digits + sizeof digits, value, std::chars_format::fixed).ptr};
+          base::to_chars(digits, digits + sizeof digits, value, std::chars_format::fixed).ptr};
 }
 
 class Exposition {

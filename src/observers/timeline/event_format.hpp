@@ -130,7 +130,7 @@ class WordWriter {
     word(header.begin);
     word(header.end);
     word(header.id);
-    word(header.site | Word{__builtin_bit_cast(std::uint32_t, header.weight)} << 32);
+    word(header.site | Word{RECFN_DETAIL_BIT_CAST(std::uint32_t, header.weight)} << 32);
     word(header.depth | Word{header.name_size} << 16 | Word{header.input_count} << 24 |
          Word{header.output_count} << 32 | static_cast<Word>(header.ending) << 40 |
          Word{header.slot} << 48);
@@ -186,7 +186,7 @@ RECFN_DETAIL_INLINE ArgumentsWritten write_arguments(Arguments arguments, Writer
     if (value.type() <= ValueType::floating) {
       out.word(head);
       out.bytes(argument.key.data(), argument.key.size());
-      out.word(value.type() == ValueType::floating ? __builtin_bit_cast(Word, value.as_double())
+      out.word(value.type() == ValueType::floating ? RECFN_DETAIL_BIT_CAST(Word, value.as_double())
                                                    : value.as_uint());
       continue;
     }
@@ -219,7 +219,7 @@ inline Argument read_argument(const Word*& next) noexcept {
     case ValueType::unsigned_integer:
       return {key, *value};
     case ValueType::floating:
-      return {key, __builtin_bit_cast(double, *value)};
+      return {key, RECFN_DETAIL_BIT_CAST(double, *value)};
     case ValueType::string:
       next = value + words_for(size);
       return {key, std::string_view(reinterpret_cast<const char*>(value), size)};

@@ -199,7 +199,7 @@ void ThreadLog::write_point(const Call& call, Arguments inputs, std::uint64_t no
                    counter ? Arguments() : inputs);
   start.header.begin = start.header.end = now;
   if (counter && !call.inputs().empty()) {
-    start.header.id = __builtin_bit_cast(std::uint64_t, call.inputs()[0].value.as_double());
+    start.header.id = RECFN_DETAIL_BIT_CAST(std::uint64_t, call.inputs()[0].value.as_double());
   }
   Word* place = reserve(even(start.words));
   if (place == nullptr) return lost_events_.add(1);
@@ -300,7 +300,7 @@ ThreadIdentity ThreadLog::identity() const noexcept {
   Word words[sizeof identity_ / sizeof(Word)];
   std::transform(std::begin(identity_), std::end(identity_), words,
                  [](const Word& word) { return load_word(word); });
-  return __builtin_bit_cast(ThreadIdentity, words);
+  return RECFN_DETAIL_BIT_CAST(ThreadIdentity, words);
 }
 
 bool ThreadLog::copy_open_scopes(PageBuffer& out) const noexcept {

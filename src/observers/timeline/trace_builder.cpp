@@ -169,7 +169,7 @@ class TraceBuilder {
       trace_.instants.push_back({time, site_of(event), this_thread(), arguments_of(event)});
     } else if (event.type() == EventType::counter) {
       trace_.counters.push_back(
-          {time, site_of(event), this_thread(), __builtin_bit_cast(double, event.id)});
+          {time, site_of(event), this_thread(), RECFN_DETAIL_BIT_CAST(double, event.id)});
     } else {
       Trace::Scope& mark = scopes_.emplace_back();
       mark.begin = time;

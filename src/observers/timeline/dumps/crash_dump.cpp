@@ -251,7 +251,7 @@ void CrashDump::write_event(const Slice& slice, std::uint32_t thread) noexcept {
   };
   if (event.type() == EventType::counter) {
     start("C", slice.begin).raw(R"(,"args":{"value":)");
-    json_.value(__builtin_bit_cast(double, event.id)).raw("}}");
+    json_.value(RECFN_DETAIL_BIT_CAST(double, event.id)).raw("}}");
   } else if (event.type() == EventType::instant) {
     start("i", slice.begin).raw(R"(,"s":"t")");
     write_details(event, false);

@@ -1,8 +1,8 @@
 #include "observers/timeline/dumps/crash_json.hpp"
 
-#include <charconv>
 #include <cmath>
 
+#include "base/to_chars.hpp"
 #include "base/utf8.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -60,7 +60,7 @@ CrashJson& CrashJson::string(std::string_view text) noexcept {
 template <class Number>
 CrashJson& CrashJson::digits(Number number, bool quoted) noexcept {
   char text[32];
-  const char* end = std::to_chars(text, text + sizeof text, number).ptr;
+  const char* end = base::to_chars(text, text + sizeof text, number).ptr;
   const std::string_view view(text, static_cast<std::size_t>(end - text));
   return quoted ? string(view) : raw(view);
 }
