@@ -1,92 +1,114 @@
-// Inline code in programs that are already built reads these fields where they stood. Moving one
-// takes a new inline namespace.
-#include <recfn/flight_recorder.hpp>
-#include <recfn/metrics_writer.hpp>
-#include <recfn/observer.hpp>
-#include <recfn/profiler.hpp>
-#include <recfn/timer.hpp>
-
-#include <cstddef>
+// Inline code in programs that are already built reads these fields where they stood. Moving or
+// adding one takes a new inline namespace, unless the present one has not been released.
+//
+// Each line gives a type, its size, and every field with its offset. If a number is wrong, g++
+// prints the right one in "the comparison reduces to". If a field is not listed, the binding fails.
+#include "layout_macro.hpp"
+#include "opened_headers.hpp"
 
 namespace recfn::detail {
 
+// clang-format off
 #if __SIZEOF_POINTER__ == 8
 // These three never change.
-static_assert(sizeof(recfn_guard_state) == 64 && offsetof(recfn_guard_state, epoch) == 0 &&
-              offsetof(recfn_guard_state, ticket_offset) == 8);
-
-static_assert(sizeof(recfn_site) == 56 && offsetof(recfn_site, muted_in) == 0 &&
-              offsetof(recfn_site, key) == 8 && offsetof(recfn_site, line) == 12 &&
-              offsetof(recfn_site, name) == 16 && offsetof(recfn_site, category) == 24 &&
-              offsetof(recfn_site, file) == 32 && offsetof(recfn_site, name_size) == 40 &&
-              offsetof(recfn_site, category_size) == 44 && offsetof(recfn_site, kind) == 48 &&
-              offsetof(recfn_site, naming) == 49 && offsetof(recfn_site, abi_version) == 50);
-
-static_assert(sizeof(recfn_value) == 16 && offsetof(recfn_value, size) == 8 &&
-              offsetof(recfn_value, width) == 12 && offsetof(recfn_value, type) == 14);
+LAYOUT(recfn_guard_state, 64, (epoch, 0) (ticket_offset, 8));
+LAYOUT(recfn_site, 56, (muted_in, 0) (key, 8) (line, 12) (name, 16) (category, 24) (file, 32)
+       (name_size, 40) (category_size, 44) (kind, 48) (naming, 49) (abi_version, 50));
+LAYOUT(recfn_value, 16, (bits, 0) (size, 8) (width, 12) (type, 14) (reserved, 15));
 static_assert(RECFN_KIND_COUNTER == static_cast<int>(Kind::counter) &&
               RECFN_VALUE_LIST == static_cast<int>(ValueType::list) &&
               RECFN_NAMED_BY_FUNCTION == 2);
 
-static_assert(offsetof(CallFields, site_id) == 0 && offsetof(CallFields, thread_id) == 4 &&
-              offsetof(CallFields, thread_index) == 8 && offsetof(CallFields, slot) == 12 &&
-              offsetof(CallFields, depth) == 14 && offsetof(CallFields, plain) == 16 &&
-              offsetof(CallFields, kind) == 17 && offsetof(CallFields, input_count) == 18 &&
-              offsetof(CallFields, output_count) == 19 && offsetof(CallFields, name_size) == 20 &&
-              offsetof(CallFields, name) == 40 && offsetof(CallFields, arguments) == 24 &&
-              offsetof(CallFields, weight) == 32 && offsetof(CallFields, id) == 48 &&
-              offsetof(CallFields, parent_id) == 56);
-
-static_assert(offsetof(StateSlot, destroy) == 48);
-static_assert(sizeof(Value) == 16 && sizeof(Argument) == 32);
-static_assert(sizeof(RecordFunction) == 8 && sizeof(AsyncRecordFunction) == 8);
+LAYOUT(CallFields, 64, (site_id, 0) (thread_id, 4) (thread_index, 8) (slot, 12) (depth, 14)
+       (plain, 16) (kind, 17) (input_count, 18) (output_count, 19) (name_size, 20) (arguments, 24)
+       (weight, 32) (name, 40) (id, 48) (parent_id, 56));
+LAYOUT(Call, 64, (fields_, 0));
+LAYOUT(StateSlot, 64, (bytes, 0) (destroy, 48));
+LAYOUT(Value, 16, (bits_, 0) (size_, 8) (width_, 12) (type_, 14) (padding_, 15));
+LAYOUT(Argument, 32, (key, 0) (value, 16));
+LAYOUT(Arguments, 16, (data_, 0) (size_, 8));
+LAYOUT(IntList, 24, (data_, 0) (size_, 8) (width_, 16));
+LAYOUT(RecordFunction, 8, (frame_, 0));
+LAYOUT(AsyncRecordFunction, 8, (frame_, 0));
 #endif
 
 // Programs allocate these, and the library reads or fills them.
 #if __SIZEOF_POINTER__ == 8 && _GLIBCXX_USE_CXX11_ABI && !defined(_GLIBCXX_DEBUG)
-static_assert(sizeof(ObserverSpec) == 192);
-static_assert(sizeof(Observer) == 192);
-static_assert(sizeof(ObserverHandle) == 16);
-static_assert(sizeof(Context) == 8);
-static_assert(sizeof(ContextGuard) == 8);
-static_assert(sizeof(ThreadEvent) == 32);
-static_assert(sizeof(Location) == 40);
-static_assert(sizeof(SiteInfo) == 80);
-static_assert(sizeof(Diagnostics) == 40);
-static_assert(sizeof(ProfilerOptions) == 160);
-static_assert(sizeof(StatisticsOptions) == 152);
-static_assert(sizeof(FlightRecorderOptions) == 288);
-static_assert(sizeof(SlowScope) == 40);
-static_assert(sizeof(Dump) == 80);
-static_assert(sizeof(DumpCounts) == 24);
-static_assert(sizeof(MetricsWriterOptions) == 88);
-static_assert(sizeof(SummaryOptions) == 2);
-static_assert(sizeof(TableOptions) == 24);
-static_assert(sizeof(PrometheusOptions) == 80);
-static_assert(sizeof(Histogram) == 24);
-static_assert(sizeof(ScopeStats) == 248);
-static_assert(sizeof(CallNode) == 136);
-static_assert(sizeof(Summary) == 88);
-static_assert(sizeof(Trace) == 328);
-static_assert(sizeof(Trace::Site) == 136);
-static_assert(sizeof(Trace::Thread) == 64);
-static_assert(sizeof(Trace::Scope) == 40);
-static_assert(sizeof(Trace::AsyncScope) == 40);
-static_assert(sizeof(Trace::Arguments) == 48);
-static_assert(sizeof(Trace::Argument) == 72);
-static_assert(sizeof(Trace::Flow) == 16);
-static_assert(sizeof(Trace::Instant) == 24);
-static_assert(sizeof(Trace::Counter) == 24);
-static_assert(sizeof(Trace::Losses) == 24);
-static_assert(sizeof(Timer) == 8);
-static_assert(sizeof(TaskSpec) == 152);
-static_assert(sizeof(Measurement) == 224);
-static_assert(sizeof(Compare) == 40);
-static_assert(sizeof(BlockedOptions) == 8);
-static_assert(sizeof(AdaptiveOptions) == 24);
-static_assert(sizeof(MeasureOptions) == 24);
-static_assert(sizeof(PairedOptions) == 64);
-static_assert(sizeof(PairedResult) == 544);
+LAYOUT(ObserverSpec, 192, (closure, 0) (start, 16) (end, 24) (on_thread_event, 32)
+       (categories, 64) (names, 88) (excluded_categories, 112) (excluded_names, 136)
+       (call_rate, 160) (root_rate, 168) (site_rate, 176) (wants, 184));
+LAYOUT(Observer, 192, (spec_, 0));
+LAYOUT(ObserverHandle, 16, (slot_, 0) (registered_epoch_, 8));
+LAYOUT(Context, 8, (data_, 0));
+LAYOUT(ContextGuard, 8, (frame_, 0));
+LAYOUT(ThreadEvent, 32, (type, 0) (thread_id, 4) (thread_index, 8) (context_id, 16) (named, 24));
+LAYOUT(Location, 40, (file, 0) (function, 16) (line, 32));
+LAYOUT(SiteInfo, 80, (name, 0) (category, 16) (location, 32) (kind, 72) (dynamic_name, 73));
+LAYOUT(Diagnostics, 40, (callback_exceptions, 0) (lost_scopes, 8) (lost_contexts, 16)
+       (truncated_outputs, 24) (misplaced_ends, 32));
+LAYOUT(ProfilerOptions, 160, (memory_limit, 0) (record_inputs, 8) (categories, 16) (names, 40)
+       (sampling, 64) (sampling_roots, 72) (record_outputs, 80) (this_context_only, 81)
+       (clock, 88) (exclude, 96) (exclude_categories, 120) (min_duration, 144)
+       (overhead_budget, 152));
+LAYOUT(StatisticsOptions, 152, (overhead_budget, 0) (categories, 8) (names, 32) (sampling, 56)
+       (sampling_roots, 64) (memory_limit, 72) (max_dynamic_names, 80) (max_paths, 88) (clock, 96)
+       (exclude, 104) (exclude_categories, 128));
+LAYOUT(FlightRecorderOptions, 288, (memory_limit, 0) (record_inputs, 8) (categories, 16)
+       (names, 40) (sampling, 64) (sampling_roots, 72) (record_outputs, 80)
+       (memory_per_thread, 88) (dump_path, 96) (slow_scopes, 128) (dump_signal, 152)
+       (dump_on_crash, 156) (min_dump_interval, 160) (max_dumps, 168) (on_dump, 176) (clock, 208)
+       (exclude, 216) (exclude_categories, 240) (min_duration, 264) (overhead_budget, 272));
+LAYOUT(SlowScope, 40, (name, 0) (limit, 32));
+LAYOUT(Dump, 80, (path, 0) (reason, 32) (error, 64));
+LAYOUT(DumpCounts, 24, (written, 0) (failed, 8) (suppressed, 16));
+LAYOUT(MetricsWriterOptions, 88, (interval, 0) (prometheus, 8));
+LAYOUT(SummaryOptions, 2, (group_by_thread, 0) (group_by_inputs, 1));
+LAYOUT(TableOptions, 24, (sort_by, 0) (limit, 8) (tree, 16) (reverse, 17));
+LAYOUT(PrometheusOptions, 80, (prefix, 0) (labels, 32) (buckets, 56));
+LAYOUT(Histogram, 24, (buckets_, 0));
+LAYOUT(ScopeStats, 248, (name, 0) (category, 32) (thread, 64) (inputs, 96) (async, 128)
+       (overflow, 129) (estimated, 130) (calls, 136) (samples, 144) (unfinished, 152)
+       (sampling_rate, 160) (total, 168) (sum, 176) (self, 184) (min, 200) (max, 208)
+       (histogram, 216) (muted, 240));
+LAYOUT(CallNode, 136, (name, 0) (thread, 32) (inputs, 64) (parent, 96) (estimated, 100)
+       (calls, 104) (total, 112) (self, 120));
+LAYOUT(Summary, 88, (rows, 0) (tree, 24) (duration, 48) (overhead, 56) (dropped, 64)
+       (dropped_from_tree, 72) (min_duration, 80));
+LAYOUT(Trace, 328, (process_id, 0) (process_name, 8) (reason, 40) (clock, 72) (origin, 80)
+       (wall_origin, 88) (duration, 96) (scope_cost, 104) (parents_hidden, 112) (lost, 120)
+       (sites, 144) (arguments, 168) (threads, 192) (async_scopes, 216) (flows, 240)
+       (instants, 264) (counters, 288) (overhead, 312) (min_duration, 320));
+LAYOUT(Trace::Site, 136, (name, 0) (category, 32) (file, 64) (function, 96) (line, 128)
+       (thinned, 132) (muted, 133));
+LAYOUT(Trace::Thread, 64, (id, 0) (name, 8) (scopes, 40));
+LAYOUT(Trace::Scope, 40, (begin, 0) (duration, 8) (site, 16) (parent, 20) (depth, 24)
+       (arguments, 28) (weight, 32) (unfinished, 36));
+LAYOUT(Trace::AsyncScope, 40, (begin, 0) (duration, 8) (site, 16) (begin_thread, 20)
+       (end_thread, 24) (arguments, 28) (weight, 32) (unfinished, 36));
+LAYOUT(Trace::Arguments, 48, (inputs, 0) (outputs, 24));
+LAYOUT(Trace::Argument, 72, (key, 0) (value, 32));
+LAYOUT(Trace::Flow, 16, (from_thread, 0) (from_scope, 4) (to_thread, 8) (to_scope, 12));
+LAYOUT(Trace::Instant, 24, (time, 0) (site, 8) (thread, 12) (arguments, 16));
+LAYOUT(Trace::Counter, 24, (time, 0) (site, 8) (thread, 12) (value, 16));
+LAYOUT(Trace::Losses, 24, (scopes, 0) (events, 8) (arguments, 16));
+LAYOUT(Timer, 8, (config_, 0));
+LAYOUT(Interval<double>, 24, (estimate, 0) (low, 8) (high, 16));
+LAYOUT(TaskSpec, 152, (label, 0) (sub_label, 32) (description, 64) (env, 96) (threads, 128)
+       (items, 136) (bytes, 144));
+LAYOUT(Measurement, 224, (number_per_run_, 0) (block_times_, 8) (task_, 32) (stop_reason_, 184)
+       (optimized_, 188) (sorted_, 192) (mean_, 216));
+LAYOUT(Compare, 40, (measurements_, 0) (style_, 24));
+LAYOUT(Compare::Style, 12, (trim_significant_figures, 0) (highlight_warnings, 1) (color, 4)
+       (best, 8));
+LAYOUT(BlockedOptions, 8, (min_run_time, 0));
+LAYOUT(AdaptiveOptions, 24, (threshold, 0) (min_run_time, 8) (max_run_time, 16));
+LAYOUT(MeasureOptions, 24, (precision, 0) (min_run_time, 8) (max_run_time, 16));
+LAYOUT(PairedOptions, 72, (margin, 0) (same_margin, 8) (confidence, 16) (min_run_time, 24)
+       (max_run_time, 32) (block_time, 40) (seed, 48) (same_run_time, 64));
+LAYOUT(PairedResult, 552, (verdict, 0) (ratio, 8) (difference, 32) (mean_ratio, 56)
+       (mean_ratio_error, 64) (confidence, 72) (rounds, 80) (stop_reason, 88) (baseline, 96)
+       (candidate, 320) (means_disagree, 544));
 #endif
+// clang-format on
 
 }  // namespace recfn::detail
