@@ -13,15 +13,16 @@ namespace recfn::detail {
 // These three never change.
 LAYOUT(recfn_guard_state, 64, (epoch, 0) (ticket_offset, 8));
 LAYOUT(recfn_site, 56, (muted_in, 0) (key, 8) (line, 12) (name, 16) (category, 24) (file, 32)
-       (name_size, 40) (category_size, 44) (kind, 48) (naming, 49) (abi_version, 50));
+       (name_size, 40) (category_size, 44) (kind, 48) (naming, 49) (abi_version, 50)
+       (ends_with_block, 51));
 LAYOUT(recfn_value, 16, (bits, 0) (size, 8) (width, 12) (type, 14) (reserved, 15));
 static_assert(RECFN_KIND_COUNTER == static_cast<int>(Kind::counter) &&
               RECFN_VALUE_LIST == static_cast<int>(ValueType::list) &&
               RECFN_NAMED_BY_FUNCTION == 2);
 
 LAYOUT(CallFields, 64, (site_id, 0) (thread_id, 4) (thread_index, 8) (slot, 12) (depth, 14)
-       (plain, 16) (kind, 17) (input_count, 18) (output_count, 19) (name_size, 20) (arguments, 24)
-       (weight, 32) (name, 40) (id, 48) (parent_id, 56));
+       (plain, 16) (kind, 17) (input_count, 18) (output_count, 19) (name_size, 20)
+       (marked_exception, 22) (arguments, 24) (weight, 32) (name, 40) (id, 48) (parent_id, 56));
 LAYOUT(Call, 64, (fields_, 0));
 LAYOUT(StateSlot, 64, (bytes, 0) (destroy, 48));
 LAYOUT(Value, 16, (bits_, 0) (size_, 8) (width_, 12) (type_, 14) (padding_, 15));
@@ -43,48 +44,52 @@ LAYOUT(Context, 8, (data_, 0));
 LAYOUT(ContextGuard, 8, (frame_, 0));
 LAYOUT(ThreadEvent, 32, (type, 0) (thread_id, 4) (thread_index, 8) (context_id, 16) (named, 24));
 LAYOUT(Location, 40, (file, 0) (function, 16) (line, 32));
-LAYOUT(SiteInfo, 80, (name, 0) (category, 16) (location, 32) (kind, 72) (dynamic_name, 73));
+LAYOUT(SiteInfo, 96, (name, 0) (category, 16) (location, 32) (kind, 72) (dynamic_name, 73)
+       (named_by_function, 74) (ends_with_block, 75) (signature, 80));
 LAYOUT(Diagnostics, 40, (callback_exceptions, 0) (lost_scopes, 8) (lost_contexts, 16)
        (truncated_outputs, 24) (misplaced_ends, 32));
 LAYOUT(ProfilerOptions, 160, (memory_limit, 0) (record_inputs, 8) (categories, 16) (names, 40)
        (sampling, 64) (sampling_roots, 72) (record_outputs, 80) (this_context_only, 81)
        (clock, 88) (exclude, 96) (exclude_categories, 120) (min_duration, 144)
        (overhead_budget, 152));
-LAYOUT(StatisticsOptions, 152, (overhead_budget, 0) (categories, 8) (names, 32) (sampling, 56)
+LAYOUT(StatisticsOptions, 160, (overhead_budget, 0) (categories, 8) (names, 32) (sampling, 56)
        (sampling_roots, 64) (memory_limit, 72) (max_dynamic_names, 80) (max_paths, 88) (clock, 96)
-       (exclude, 104) (exclude_categories, 128));
-LAYOUT(FlightRecorderOptions, 288, (memory_limit, 0) (record_inputs, 8) (categories, 16)
+       (exclude, 104) (exclude_categories, 128) (group_by_site, 152));
+LAYOUT(FlightRecorderOptions, 296, (memory_limit, 0) (record_inputs, 8) (categories, 16)
        (names, 40) (sampling, 64) (sampling_roots, 72) (record_outputs, 80)
        (memory_per_thread, 88) (dump_path, 96) (slow_scopes, 128) (dump_signal, 152)
        (dump_on_crash, 156) (min_dump_interval, 160) (max_dumps, 168) (on_dump, 176) (clock, 208)
-       (exclude, 216) (exclude_categories, 240) (min_duration, 264) (overhead_budget, 272));
+       (exclude, 216) (exclude_categories, 240) (min_duration, 264) (overhead_budget, 272)
+       (dump_size, 288));
 LAYOUT(SlowScope, 40, (name, 0) (limit, 32));
 LAYOUT(Dump, 80, (path, 0) (reason, 32) (error, 64));
 LAYOUT(DumpCounts, 24, (written, 0) (failed, 8) (suppressed, 16));
 LAYOUT(MetricsWriterOptions, 88, (interval, 0) (prometheus, 8));
-LAYOUT(SummaryOptions, 2, (group_by_thread, 0) (group_by_inputs, 1));
-LAYOUT(TableOptions, 24, (sort_by, 0) (limit, 8) (tree, 16) (reverse, 17));
+LAYOUT(SummaryOptions, 3, (group_by_thread, 0) (group_by_inputs, 1) (group_by_site, 2));
+LAYOUT(TableOptions, 24, (sort_by, 0) (limit, 8) (tree, 16) (reverse, 17) (locations, 18));
 LAYOUT(PrometheusOptions, 80, (prefix, 0) (labels, 32) (buckets, 56));
 LAYOUT(Histogram, 24, (buckets_, 0));
-LAYOUT(ScopeStats, 248, (name, 0) (category, 32) (thread, 64) (inputs, 96) (async, 128)
+LAYOUT(ScopeStats, 360, (name, 0) (category, 32) (thread, 64) (inputs, 96) (async, 128)
        (overflow, 129) (estimated, 130) (calls, 136) (samples, 144) (unfinished, 152)
        (sampling_rate, 160) (total, 168) (sum, 176) (self, 184) (min, 200) (max, 208)
-       (histogram, 216) (muted, 240));
-LAYOUT(CallNode, 136, (name, 0) (thread, 32) (inputs, 64) (parent, 96) (estimated, 100)
-       (calls, 104) (total, 112) (self, 120));
-LAYOUT(Summary, 88, (rows, 0) (tree, 24) (duration, 48) (overhead, 56) (dropped, 64)
-       (dropped_from_tree, 72) (min_duration, 80));
+       (histogram, 216) (muted, 240) (error, 248) (short_name, 256) (function, 288) (file, 320)
+       (line, 352));
+LAYOUT(CallNode, 208, (name, 0) (thread, 32) (inputs, 64) (parent, 96) (estimated, 100)
+       (calls, 104) (total, 112) (self, 120) (function, 136) (file, 168) (line, 200));
+LAYOUT(Summary, 128, (rows, 0) (tree, 24) (duration, 48) (overhead, 56) (dropped, 64)
+       (dropped_from_tree, 72) (min_duration, 80) (dropped_events, 88) (dropped_arguments, 96)
+       (sums, 104));
 LAYOUT(Trace, 328, (process_id, 0) (process_name, 8) (reason, 40) (clock, 72) (origin, 80)
        (wall_origin, 88) (duration, 96) (scope_cost, 104) (parents_hidden, 112) (lost, 120)
        (sites, 144) (arguments, 168) (threads, 192) (async_scopes, 216) (flows, 240)
        (instants, 264) (counters, 288) (overhead, 312) (min_duration, 320));
-LAYOUT(Trace::Site, 136, (name, 0) (category, 32) (file, 64) (function, 96) (line, 128)
-       (thinned, 132) (muted, 133));
+LAYOUT(Trace::Site, 168, (name, 0) (category, 32) (file, 64) (function, 96) (line, 128)
+       (thinned, 132) (muted, 133) (named_by_function, 134) (signature, 136));
 LAYOUT(Trace::Thread, 64, (id, 0) (name, 8) (scopes, 40));
 LAYOUT(Trace::Scope, 40, (begin, 0) (duration, 8) (site, 16) (parent, 20) (depth, 24)
-       (arguments, 28) (weight, 32) (unfinished, 36));
+       (arguments, 28) (weight, 32) (unfinished, 36) (exception, 37) (children_lost, 38));
 LAYOUT(Trace::AsyncScope, 40, (begin, 0) (duration, 8) (site, 16) (begin_thread, 20)
-       (end_thread, 24) (arguments, 28) (weight, 32) (unfinished, 36));
+       (end_thread, 24) (arguments, 28) (weight, 32) (unfinished, 36) (exception, 37));
 LAYOUT(Trace::Arguments, 48, (inputs, 0) (outputs, 24));
 LAYOUT(Trace::Argument, 72, (key, 0) (value, 32));
 LAYOUT(Trace::Flow, 16, (from_thread, 0) (from_scope, 4) (to_thread, 8) (to_scope, 12));

@@ -4,4 +4,6 @@ recfn_add_gtest(formats_test
   SOURCES manual_test.cpp save_test.cpp summary_text_test.cpp timeline_test.cpp
   LIBRARIES recfn::recfn nlohmann_json::nlohmann_json)
 recfn_reach_private(formats_test formats/timeline.cpp)
+recfn_reach_private(formats_test model/names.cpp)
+recfn_reach_private(formats_test base/site_name.cpp)
 target_compile_definitions(formats_test PRIVATE RECFN_TEST_LOCALES="${locales}")

@@ -44,7 +44,7 @@ void fuzz_paths(std::string_view text) {
   try {
     const recfn::dumps::DumpPath path{std::string(text)};
     recfn::dumps::DumpPath::Text crash_path;
-    path.for_crash(crash_path);
+    path.for_crash(false, crash_path);
     expect(!path.numbered(UINT64_MAX).empty());
   } catch (const std::invalid_argument&) {
     // A refusal is a proper answer.

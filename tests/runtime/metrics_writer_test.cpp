@@ -61,12 +61,17 @@ TEST_F(Metrics, AReaderAlwaysFindsAWholeFileThatKeepsUp) {
 TEST_F(Metrics, AFailureIsReportedOnceAndWritingGoesOn) {
   static std::atomic<int> reports{0};
   recfn::set_error_handler([](std::string_view) { ++reports; });
+  // Each write begins with a snapshot, which reads the clock.
+  static std::atomic<int> clock_reads{0};
+  recfn::StatisticsOptions options;
+  options.clock = [] { return std::chrono::nanoseconds(++clock_reads); };
+  statistics.emplace(options);
   std::filesystem::create_directory("here");
   recfn::MetricsWriter writer(*statistics, "here/app.prom", {1ms});
   std::filesystem::rename("here", "gone");
   ASSERT_TRUE(comes_true([] { return reports > 0; }));
   EXPECT_THROW(writer.write(), std::system_error);
-  std::this_thread::sleep_for(10ms);  // Leaves room for a second report, which must not come.
+  ASSERT_TRUE(comes_true([before = clock_reads.load()] { return clock_reads > before + 50; }));
   std::filesystem::create_directory("here");
   tick();
   EXPECT_TRUE(comes_true([&] { return has(read("here/app.prom"), count_line(1)); }));

@@ -85,10 +85,53 @@ TEST(Settings, ABackslashProtectsASeparator) {
   EXPECT_EQ(settings.names, (Strings{"operator|", "x\\*", "y"}));
 }
 
+TEST(Settings, SpacesSemicolonsAndQuotesSeparateOptionsToo) {
+  for (const char* text : {"metrics=m.prom budget=1% crash tree summary",
+                           "metrics=m.prom;budget=1 %;crash;summary;tree;",
+                           "crash metrics = m.prom\n budget = 1% summary tree",
+                           "\"metrics=m.prom,budget=1%,crash,summary,tree\"",
+                           "'metrics=m.prom' 'budget=1%', \"crash summary\" tree",
+                           "metrics=\"m.prom\" budget='1%' dump on crash,summary tree",
+                           "budget=1% metrics=m.prom crash summary tree"}) {
+    const Settings settings = parse_settings(text);
+    EXPECT_EQ(settings.mistakes, Strings{}) << text;
+    EXPECT_EQ(settings.metrics_file, "m.prom") << text;
+    EXPECT_EQ(settings.overhead_budget, 0.01) << text;
+    EXPECT_TRUE(settings.recorder.dump_on_crash && settings.print_summary && settings.table.tree)
+        << text;
+  }
+  EXPECT_EQ(parse_settings("\"off\"").mistakes, Strings{});
+}
+
+TEST(Settings, ButStayInPathsAndNames) {
+  const Settings settings = parse_settings(
+      "out=my tree of/a=1 b;c.json,out='x, crash.json',names=it's|load  data "
+      "limit=3,summary,slow=db crash:5 ms");
+  EXPECT_EQ(settings.mistakes, Strings{});
+  EXPECT_EQ(settings.trace_files, (Strings{"my tree of/a=1 b;c.json", "x, crash.json"}));
+  EXPECT_EQ(settings.names, (Strings{"it's", "load  data"}));
+  EXPECT_EQ(settings.table.limit, 3U);
+  EXPECT_EQ(settings.recorder.slow_scopes.at(0).name, "db crash");
+}
+
+TEST(Settings, WhatCouldBeEitherGetsALine) {
+  for (const auto& [text, cause] :
+       {std::pair("summary,names=build tree", "put commas between options"),
+        {"metrics=\"m.prom,crash", "is not closed"},
+        {"metrics=m.prom crsh", "unknown option 'crsh'"},
+        {"sumary tree", "unknown option 'sumary'"}}) {
+    const Strings mistakes = parse_settings(text).mistakes;
+    ASSERT_EQ(mistakes.size(), 1U) << text;
+    EXPECT_TRUE(has(mistakes[0], cause)) << mistakes[0];
+  }
+  EXPECT_EQ(parse_settings("summary,names=build tree").names, Strings{"build tree"});
+}
+
 TEST(Settings, RunsOneObserverWhereOneWillDo) {
   EXPECT_FALSE(parse_settings("summary").needs_profiler());
   EXPECT_FALSE(parse_settings("out=a.csv").needs_profiler());
-  EXPECT_FALSE(parse_settings("summary,out=a.json").needs_statistics());
+  EXPECT_TRUE(parse_settings("summary,out=a.json").needs_statistics())
+      << "a trace may be cut short";
   EXPECT_FALSE(parse_settings("summary,group=thread").needs_statistics());
   EXPECT_TRUE(parse_settings("summary,out=a.json,budget=1%").needs_statistics());
 }
@@ -181,7 +224,8 @@ TEST(Settings, AnyTextGivesUsableValuesAndPrintableMessages) {
                        "99999999999", "e",
                        "-",           ".",
                        "h",           "G",
-                       ".json"};
+                       ";",           "\"",
+                       "'",           ".json"};
   std::mt19937 random(11);
   for (int trial = 0; trial < 20000; ++trial) {
     std::string text;

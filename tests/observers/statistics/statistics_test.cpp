@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <recfn/export.hpp>
 #include <recfn/observer.hpp>
 
 #include <algorithm>
@@ -51,18 +52,19 @@ TEST(Statistics, GivesCallsTimesAndTheTree) {
   EXPECT_GT(summary.overhead, 0ns);
 }
 
-TEST(Statistics, TheRealClockMeasuresTrueTime) {
+// The scale of the CPU's counter has its own tests, in platform/clock_test.cpp.
+TEST(Statistics, OnTheRealClockAFigureStaysAsItWasFirstGiven) {
   const recfn::Statistics statistics;
-  const auto before = std::chrono::steady_clock::now();
   {
-    RECFN_SCOPE("nap");
-    std::this_thread::sleep_for(20ms);
+    RECFN_SCOPE("busy");
+    for (const auto began = std::chrono::steady_clock::now();
+         std::chrono::steady_clock::now() - began < 10us;) {
+    }
   }
-  const auto around = std::chrono::steady_clock::now() - before;
-  const recfn::ScopeStats nap = row(statistics.snapshot(), "nap");
-  EXPECT_GE(nap.total, 19900us);
-  EXPECT_LE(nap.total, around * 1.005);
-  EXPECT_EQ(row(statistics.snapshot(), "nap").total, nap.total);
+  const recfn::Summary first = statistics.snapshot();
+  EXPECT_GT(row(first, "busy").total, 0ns);
+  for (int i = 0; i < 100; ++i)
+    ASSERT_EQ(recfn::to_csv(statistics.snapshot()), recfn::to_csv(first));
 }
 
 TEST(Statistics, QuantilesAreWithinOnePercentFromNanosecondsToHours) {

@@ -1,0 +1,97 @@
+"""A host ends the same way, with the same output and files, under each RECFN mode as without."""
+
+import json
+import os
+import signal
+
+from awkward import PRODUCTION, Case
+
+MODES = [
+    "summary",
+    "summary=s.csv,every=1ms",
+    "out=run.json,inputs",
+    "summary,group=thread",
+    "flight=dump-%n.json",
+    PRODUCTION,
+]
+# With how each ends without recfn.
+HOSTS = {
+    "returns": 0,
+    "segfault": -signal.SIGSEGV,
+    "abort": -signal.SIGABRT,
+    "abort handler returns": 0,
+    "memory error": -signal.SIGBUS,
+    "exit during a crash": -signal.SIGSEGV,
+    "_exit during a crash": -signal.SIGSEGV,
+    "exit during a handled crash": -signal.SIGSEGV,
+    "full stderr": 0,
+    "segfault with full stderr": -signal.SIGSEGV,
+    "TERM with full stderr": -signal.SIGTERM,
+    "stderr reused": 0,
+    "stderr closed by stdio": 0,
+    "no stderr from the start": 0,
+    "INT": -signal.SIGINT,
+    "TERM": -signal.SIGTERM,
+    "HUP": -signal.SIGHUP,
+    "hangup ignored": 0,
+    "TERM inside malloc": -signal.SIGTERM,
+    "TERM raised again by a handler": -signal.SIGTERM,
+    "handles what has the default action": 0,
+    "calls the replaced handler": 0,
+    "exit in a handler": 7,
+    "exit in a handler inside malloc": 7,
+    "exit inside scopes": 5,
+    "pthread_exit": 0,
+    "child counts its threads": 0,
+    "child gets TERM": 0,
+    "daemon": 0,
+    "starts a helper": 0,
+}
+
+
+class SameEnding(Case):
+    def outcome(self, host, options):
+        self.new_folder()
+        status = self.run_host(host, options)
+        own = {name: self.text(name) for name in self.files() if name.startswith("host")}
+        return status, self.out, own
+
+    def test_every_host_in_every_mode(self):
+        for host, status in HOSTS.items():
+            without = self.outcome(host, "off")
+            self.assertEqual(without[0], status, host)
+            for options in MODES:
+                with self.subTest(host=host, options=options):
+                    self.assertEqual(self.outcome(host, options), without)
+
+    def test_a_crash_dump_is_whole_though_the_host_tries_to_exit(self):
+        for host in ("exit during a crash", "_exit during a crash", "exit during a handled crash"):
+            self.outcome(host, "flight=dump-%n.json")
+            self.assertGreater(len(json.loads(self.text("dump-crash.json"))), 100_000, host)
+
+    def test_a_host_that_closes_all_descriptors_gets_neither_bytes_nor_a_close(self):
+        os.mkfifo(self.folder / "pipe.json")
+        self.assertEqual(self.run_host("closes descriptors", "flight=pipe.json"), 0)
+        self.assertEqual(self.text("host.db"), "m" * 8)
+        self.assertGreater(len(json.loads(self.out)["traceEvents"]), 10_000)
+
+    def test_memory_that_mlockall_would_lock_grows_with_use(self):
+        def kib(options):
+            self.run_host("quiet threads", options)
+            return int(self.out.split()[0])
+
+        without = kib("off")
+        for options in MODES:
+            self.assertLess(kib(options) - without, 16 * 1024 + 100 * 300, options)
+
+    def test_a_dump_keeps_to_its_size_and_says_so(self):
+        for host, name in (("busy threads dump", "1"), ("busy threads crash", "crash")):
+            self.run_host(host, "flight=dump-%n.json,dump_size=512K")
+            dump = json.loads(self.text(f"dump-{name}.json"))
+            events = dump if name == "crash" else dump["traceEvents"]
+            idle = [event for event in events if event["name"] == "idle"]
+            self.assertTrue(30_000 < len(idle) <= 512 * 1024 / 16, len(idle))
+            self.assertEqual(len({event["tid"] for event in idle}), 100)
+            self.assertIn("to keep to dump_size", json.dumps(events))
+        scopes = [event["name"] for event in events if event["ph"] == "X"]
+        self.assertEqual(scopes[:15_000], ["work"] * 15_000)
