@@ -53,16 +53,28 @@ class BackgroundThread {
   /// In a forked child, starts the threads that resume there. Otherwise it is one load.
   static void resume_all() noexcept;
 
+  /// Ends the OS threads until unpause_all(), for a host that counts its threads when it forks.
+  /// Their tasks keep their schedules and wakes. Threads are left running once tasks have kept the
+  /// caller waiting for `patience`. Exported for the Python module, and not API.
+  RECFN_API static void pause_all(std::chrono::nanoseconds patience) noexcept;
+  /// Gives the error of a thread that could not be started again.
+  RECFN_API static std::error_code unpause_all() noexcept;
+
   /// The CPU time that all such threads of this process have taken.
   static std::chrono::nanoseconds cpu_time_of_all() noexcept;
 
  private:
-  enum class State : std::uint8_t { idle, to_resume, starting, started, stopped };
+  // Whoever sets `starting` or `pausing` also sets the next state, and stop() waits for that. The
+  // thread answers `pausing` with `starting` when it is about to end.
+  enum class State : std::uint8_t { idle, to_resume, starting, started, pausing, paused, stopped };
 
   static void on_fork(void* self) noexcept;
   bool claim(State from) noexcept { return state_.compare_exchange_strong(from, State::starting); }
   std::error_code spawn() noexcept;
+  std::error_code create_thread() noexcept;
+  void schedule(std::chrono::nanoseconds delay) noexcept;
   void run() noexcept;
+  bool finish_pausing(std::chrono::nanoseconds deadline) noexcept;
 
   const char* name_;
   Task task_;
@@ -73,6 +85,8 @@ class BackgroundThread {
   std::atomic<State> state_{State::idle};
   Notifier woken_;
   std::uint32_t wakes_served_ = 0;
+  /// When the task is to run next, in monotonic time; or `until_woken`.
+  std::chrono::nanoseconds due_{};
   ForkListener fork_listener_{&on_fork, this};
 };
 

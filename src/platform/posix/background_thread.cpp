@@ -1,5 +1,6 @@
 #include "platform/background_thread.hpp"
 
+#include <ctime>
 #include <string>
 
 #include "base/cancellation_shield.hpp"
@@ -15,6 +16,11 @@ namespace {
 std::atomic<bool> some_to_resume{false};
 std::atomic<std::int64_t> background_nanoseconds{0};
 
+BackgroundThread* find_thread(ForkListener::Function on_fork, bool (*accepts)(void*)) noexcept {
+  const ForkLock lock;
+  return static_cast<BackgroundThread*>(ForkListener::find(on_fork, accepts));
+}
+
 }  // namespace
 
 std::error_code BackgroundThread::start() noexcept {
@@ -28,6 +34,16 @@ void BackgroundThread::start_or_throw() {
 }
 
 std::error_code BackgroundThread::spawn() noexcept {
+  schedule(first_delay_);
+  return create_thread();
+}
+
+void BackgroundThread::schedule(std::chrono::nanoseconds delay) noexcept {
+  const std::chrono::nanoseconds now = monotonic_time();
+  due_ = delay < until_woken - now ? now + delay : until_woken;
+}
+
+std::error_code BackgroundThread::create_thread() noexcept {
   const base::ErrnoKeeper keeper;
   const auto enter = [](void* self) -> void* {
     static_cast<BackgroundThread*>(self)->run();
@@ -42,15 +58,17 @@ void BackgroundThread::run() noexcept {
   thread_id_.store(thread_id());
   ::pthread_setname_np(::pthread_self(), name_);
   std::chrono::nanoseconds counted{};
-  for (std::chrono::nanoseconds delay = first_delay_;;) {
-    const std::chrono::nanoseconds since = monotonic_time();
-    for (auto left = delay; left.count() > 0 && woken_.count() == wakes_served_;) {
+  for (;;) {
+    while (woken_.count() == wakes_served_) {
+      const auto left = due_ == until_woken ? until_woken : due_ - monotonic_time();
+      if (left.count() <= 0) break;
       woken_.wait(wakes_served_, left);
-      if (delay != until_woken) left = delay - (monotonic_time() - since);
     }
-    wakes_served_ = woken_.count();
+    const std::uint32_t wakes = woken_.count();
+    if (claim(State::pausing)) return;
+    wakes_served_ = wakes;
     if (state_.load() == State::stopped) return;
-    delay = task_();
+    schedule(task_());
     const std::chrono::nanoseconds used = thread_cpu_time();
     background_nanoseconds.fetch_add((used - std::exchange(counted, used)).count());
   }
@@ -58,8 +76,8 @@ void BackgroundThread::run() noexcept {
 
 void BackgroundThread::stop() noexcept {
   State state = state_.load();
-  for (Backoff backoff;
-       state == State::starting || !state_.compare_exchange_strong(state, State::stopped);
+  for (Backoff backoff; state == State::starting || state == State::pausing ||
+                        !state_.compare_exchange_strong(state, State::stopped);
        state = state_.load()) {
     backoff.wait();
   }
@@ -100,6 +118,51 @@ void BackgroundThread::resume_all() noexcept {
     if (claimed == nullptr) return;
     static_cast<BackgroundThread*>(claimed)->spawn();
   }
+}
+
+void BackgroundThread::pause_all(std::chrono::nanoseconds patience) noexcept {
+  const base::ErrnoKeeper keeper;
+  const base::CancellationShield shield;
+  const std::chrono::nanoseconds deadline = monotonic_time() + patience;
+  while (BackgroundThread* thread = find_thread(&on_fork, [](void* each) {
+           auto& self = *static_cast<BackgroundThread*>(each);
+           State from = State::started;
+           return !self.is_calling_thread() &&
+                  self.state_.compare_exchange_strong(from, State::pausing);
+         })) {
+    if (!thread->finish_pausing(deadline)) return;
+  }
+}
+
+bool BackgroundThread::finish_pausing(std::chrono::nanoseconds deadline) noexcept {
+  clockid_t cpu_clock{};
+  const bool has_clock = ::pthread_getcpuclockid(thread_, &cpu_clock) == 0;
+  wake();
+  Backoff backoff;
+  while (state_.load() == State::pausing && monotonic_time() < deadline) backoff.wait();
+  if (State from = State::pausing; state_.compare_exchange_strong(from, State::started)) {
+    return false;
+  }
+  ::pthread_join(thread_, nullptr);
+  ++wakes_served_;  // The wake above was not for the task.
+  thread_id_.store(0);
+  // The OS counts a thread for a moment after it is joined: for as long as its clock can be read.
+  timespec unused{};
+  while (has_clock && ::clock_gettime(cpu_clock, &unused) == 0 && monotonic_time() < deadline) {
+    backoff.wait();
+  }
+  state_.store(State::paused);
+  return true;
+}
+
+std::error_code BackgroundThread::unpause_all() noexcept {
+  std::error_code failure;
+  while (BackgroundThread* thread = find_thread(&on_fork, [](void* each) {
+           return static_cast<BackgroundThread*>(each)->claim(State::paused);
+         })) {
+    if (const std::error_code error = thread->create_thread()) failure = error;
+  }
+  return failure;
 }
 
 std::chrono::nanoseconds BackgroundThread::cpu_time_of_all() noexcept {
