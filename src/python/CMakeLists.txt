@@ -17,6 +17,7 @@ nanobind_add_module(recfn_python NOMINSIZE NOSTRIP NB_DOMAIN recfn NB_SUPPRESS_W
   bind_observers.cpp
   bind_recorders.cpp
   bind_timer.cpp
+  deferred_work.cpp
   fast_call.cpp
   greenlets.cpp
   inputs.cpp
@@ -24,6 +25,7 @@ nanobind_add_module(recfn_python NOMINSIZE NOSTRIP NB_DOMAIN recfn NB_SUPPRESS_W
   markers.cpp
   module.cpp
   record_function.cpp
+  result_bytes.cpp
   scope.cpp
   sites.cpp
   suspension.cpp

@@ -5,6 +5,8 @@
 #include <recfn/summary.hpp>
 #include <recfn/trace.hpp>
 
+#include "python/result_bytes.hpp"
+
 RECFN_NAMESPACE_BEGIN
 namespace python {
 namespace {
@@ -56,6 +58,19 @@ void save_data(const Data& data, nb::handle path) {
   const std::string file = to_text(path, "the path");
   const WithoutGil others_run;
   save(data, file);
+}
+
+template <class Data>
+nb::bytes pack(const Data& data) {
+  const std::string bytes = to_bytes(data);
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+template <class Data>
+void unpack(Data* self, const nb::bytes& bytes) {
+  Data data;
+  from_bytes({bytes.c_str(), bytes.size()}, data);
+  new (self) Data(std::move(data));
 }
 
 void export_chrome_trace(const Trace& trace, nb::handle path) {
@@ -186,6 +201,8 @@ PrometheusOptions to_prometheus_options(const Options& options) {
 
 void bind_data(nb::module_& module) {
   nb::class_<Summary>(module, "Summary")
+      .def("__init__", unpack<Summary>)
+      .def("to_bytes", pack<Summary>)
       .def("rows", rows_of)
       .def("tree", tree_of)
       .def("facts",
@@ -209,6 +226,8 @@ void bind_data(nb::module_& module) {
       .def("save", save_data<Summary>);
 
   nb::class_<Trace>(module, "Trace")
+      .def("__init__", unpack<Trace>)
+      .def("to_bytes", pack<Trace>)
       .def("facts",
            [](const Trace& self) {
              return nb::make_tuple(self.size(), self.dropped(), self.duration.count());

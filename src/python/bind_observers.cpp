@@ -2,6 +2,7 @@
 // and sampling stay in the library, so a call that is skipped never asks for the GIL.
 #include <recfn/observer.hpp>
 
+#include <atomic>
 #include <optional>
 #include <stdexcept>
 
@@ -97,11 +98,34 @@ Reference to_python(const Call& call) {
   return result;
 }
 
+// How many threads one observer's callbacks have in Python.
+using ThreadCount = std::shared_ptr<std::atomic<int>>;
+
+// As WithGil, and counts the thread for as long as the interpreter's exit could park it.
+class CountedGil {
+ public:
+  explicit CountedGil(const ThreadCount& count) noexcept : count_(*count) {
+    if (gil_.emplace()) count_.fetch_add(1);
+  }
+  CountedGil(const CountedGil&) = delete;
+  CountedGil& operator=(const CountedGil&) = delete;
+  ~CountedGil() {
+    if (!*gil_) return;
+    gil_.reset();
+    count_.fetch_sub(1);
+  }
+  explicit operator bool() const noexcept { return static_cast<bool>(*gil_); }
+
+ private:
+  std::atomic<int>& count_;
+  std::optional<WithGil> gil_;
+};
+
 // The state is null if start did not finish, and then there is no end.
-Observer with_callbacks(const Callback& start, const Callback& end) {
+Observer with_callbacks(const Callback& start, const Callback& end, const ThreadCount& in_python) {
   return Observer(
-      [start](const Call& call) {
-        const WithGil gil;
+      [start, in_python](const Call& call) {
+        const CountedGil gil(in_python);
         if (!gil) return LooseReference(Reference());
         if (start->get() == nullptr) return LooseReference(Reference(Py_NewRef(Py_None)));
         const Reference shown = to_python(call);
@@ -109,8 +133,8 @@ Observer with_callbacks(const Callback& start, const Callback& end) {
         if (!state) throw_callback_error();
         return LooseReference(std::move(state));
       },
-      [end](const Call& call, LooseReference& kept) {
-        const WithGil gil;
+      [end, in_python](const Call& call, LooseReference& kept) {
+        const CountedGil gil(in_python);
         if (!gil) return;
         const Reference state = kept.take();
         if (!state || end->get() == nullptr) return;
@@ -125,12 +149,14 @@ Observer with_callbacks(const Callback& start, const Callback& end) {
 struct Registration {
   ~Registration() { handle.release(); }
   ObserverHandle handle;
+  ThreadCount in_python;
 };
 
 void register_observer(Registration* self, const nb::dict& given, bool global) {
   const Options options(given);
-  Observer observer =
-      with_callbacks(to_callback(options.callable("start")), to_callback(options.callable("end")));
+  const auto in_python = std::make_shared<std::atomic<int>>(0);
+  Observer observer = with_callbacks(to_callback(options.callable("start")),
+                                     to_callback(options.callable("end")), in_python);
   observer.sampling(options.number("sampling"))
       .sampling_roots(options.number("sampling_roots"))
       .categories(options.patterns("categories"))
@@ -143,7 +169,18 @@ void register_observer(Registration* self, const nb::dict& given, bool global) {
       .needs_instants(options.flag("needs_instants"))
       .needs_counters(options.flag("needs_counters"));
   if (options.has("sampling_sites")) observer.sampling_sites(options.number("sampling_sites"));
-  new (self) Registration{global ? add_global_observer(observer) : add_thread_observer(observer)};
+  new (self) Registration{global ? add_global_observer(observer) : add_thread_observer(observer),
+                          in_python};
+}
+
+bool remove_observer(Registration& self) {
+  // No callback enters Python during its exit, but one that is inside may never return.
+  if (is_exiting() && self.in_python->load() != 0) {
+    self.handle.disable();
+    return false;
+  }
+  const WithoutGil others_run;
+  return self.handle.remove();
 }
 
 void set_site_rate(Registration& self, nb::handle site_id, nb::handle rate) {
@@ -188,12 +225,7 @@ void bind_observers(nb::module_& module) {
       .def("enable", [](Registration& self) { self.handle.enable(); })
       .def("set_site_rate", set_site_rate, nb::arg().none(), nb::arg().none())
       .def("drain", drain, nb::arg().none())
-      .def("remove", [](Registration& self) {
-        // A daemon thread may be parked inside a callback by now.
-        if (is_exiting()) return false;
-        const WithoutGil others_run;
-        return self.handle.remove();
-      });
+      .def("remove", remove_observer);
 
   nb::class_<Context>(module, "Context").def("run", run_in_context);
   module.def("current_context", current_context);
@@ -202,6 +234,7 @@ void bind_observers(nb::module_& module) {
   module.def("set_thread_enabled", [](bool on) { return recfn_enable_thread(on) != 0; });
   module.def("seed_sampling", seed_sampling);
   module.def("set_error_handler", set_python_error_handler);
+  module.def("report_error", [](nb::handle message) { report_error(to_text(message, "message")); });
   module.def("diagnostics", [] {
     const Diagnostics counts = diagnostics();
     return nb::make_tuple(counts.callback_exceptions, counts.lost_scopes, counts.lost_contexts,

@@ -24,31 +24,56 @@ class CollectorPaused {
   bool resume_;
 };
 
-// A statement written in C never looks for Ctrl-C by itself.
-RECFN_DETAIL_INLINE void finish_call(PyObject* result) {
-  if (!Reference(result) || PyErr_CheckSignals() != 0) throw nb::python_error();
-}
-
 template <class... Values>
 nb::object call_hook(const nb::object& hook, const Values&... values) {
   return checked(call(hook.ptr(), nb::cast(values).ptr()...));
 }
 
+// Calls what is timed, and makes sure that the call did the work.
+class Statement {
+ public:
+  explicit Statement(const Options& options)
+      : function_(options.callable("stmt")), check_result_(options.callable("check_result")) {}
+
+  template <class... Objects>
+  RECFN_DETAIL_INLINE void operator()(Objects*... objects) {
+    const Reference result(call(function_.ptr(), objects...));
+    if (result && RECFN_DETAIL_UNLIKELY(Py_TYPE(result.get()) != accepted_)) check(result.get());
+    // A statement written in C never looks for Ctrl-C by itself.
+    if (!result || PyErr_CheckSignals() != 0) throw nb::python_error();
+  }
+
+ private:
+  RECFN_DETAIL_NOINLINE void check(PyObject* result) {
+    const PyTypeObject* type = Py_TYPE(result);
+    const bool awaitable = type->tp_as_async != nullptr && type->tp_as_async->am_await != nullptr;
+    if (awaitable || type == &PyGen_Type || type == &PyAsyncGen_Type) {
+      checked(call(check_result_.ptr(), result));
+    }
+    accepted_ = type;
+  }
+
+  nb::object function_;
+  nb::object check_result_;
+  // It is only compared, so it is not owned.
+  const PyTypeObject* accepted_ = nullptr;
+};
+
 Timer bare_timer(const Options& options) {
-  const nb::object statement = options.callable("stmt");
+  const auto statement = std::make_shared<Statement>(options);
   const nb::object make_input = options.callable("make_input");
   const bool pause = !options.flag("gc");
   if (!make_input.is_valid()) {
     return Timer::from_block([statement, pause](std::int64_t calls) {
       const CollectorPaused paused(pause);
-      for (; calls > 0; --calls) finish_call(call(statement.ptr()));
+      for (; calls > 0; --calls) (*statement)();
     });
   }
   const auto inputs = std::make_shared<std::vector<Reference>>();
   return Timer::from_block(
       [statement, pause, inputs](std::int64_t) {
         const CollectorPaused paused(pause);
-        for (const Reference& input : *inputs) finish_call(call(statement.ptr(), input.get()));
+        for (const Reference& input : *inputs) (*statement)(input.get());
       },
       [make_input, inputs](std::int64_t calls) {
         for (; calls > 0; --calls) {

@@ -20,6 +20,11 @@ struct Hooks {
   PyObject* thread_name = nullptr;
   PyObject* classify_call = nullptr;
   PyObject* decorate = nullptr;
+  PyObject* ready = nullptr;
+  PyObject* returns_deferred_work = nullptr;
+  PyObject* follow = nullptr;
+  PyObject* generator_manager = nullptr;  ///< A class.
+  PyObject* reduce_traced = nullptr;
 };
 
 extern Hooks hooks;

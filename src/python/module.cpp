@@ -1,4 +1,5 @@
 // The extension module recfn._core, and the conversions that its parts share.
+#include <recfn/errors.hpp>
 #include <recfn/version.hpp>
 
 #include <algorithm>
@@ -6,7 +7,9 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "platform/background_thread.hpp"
 #include "python/bindings.hpp"
+#include "python/deferred_work.hpp"
 #include "python/fast_api.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -33,10 +36,27 @@ void translate_exception(const std::exception_ptr& exception, void*) {
   }
 }
 
-void set_hooks(nb::object check_args, nb::object plain_args, nb::object thread_name,
-               nb::object classify_call, nb::object decorate) {
-  hooks = {check_args.release().ptr(), plain_args.release().ptr(), thread_name.release().ptr(),
-           classify_call.release().ptr(), decorate.release().ptr()};
+void set_hooks(const nb::kwargs& given) {
+  const auto keep = [&](const char* name) { return nb::object(given[name]).release().ptr(); };
+  hooks = {keep("check_args"),
+           keep("plain_args"),
+           keep("thread_name"),
+           keep("classify_call"),
+           keep("decorate"),
+           keep("ready"),
+           keep("returns_deferred_work"),
+           keep("follow"),
+           keep("generator_manager"),
+           keep("reduce_traced")};
+}
+
+// A task may be running on_dump, which may want a lock that the forking thread holds.
+void pause_threads() { platform::BackgroundThread::pause_all(std::chrono::seconds(1)); }
+
+void unpause_threads() {
+  if (const std::error_code error = platform::BackgroundThread::unpause_all()) {
+    report_error("cannot start a thread again after a fork: " + error.message());
+  }
 }
 
 // The types and hooks are process-wide, and objects of an earlier import may be alive. So an import
@@ -134,7 +154,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate_exception);
 
-  if (!prepare_scopes() || !add_record_function(module.ptr()) ||
+  if (!prepare_scopes() || !prepare_deferred_work() || !add_record_function(module.ptr()) ||
       !add_traced_function(module.ptr()) || !add_markers(module.ptr())) {
     throw nb::python_error();
   }
@@ -143,6 +163,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("set_hooks", set_hooks);
   module.def("adopt_process", adopt_process);
   module.def("begin_exit", begin_exit);
+  module.def("pause_threads", pause_threads, OthersRun());
+  module.def("unpause_threads", unpause_threads);
 
   bind_data(module);
   bind_observers(module);

@@ -199,6 +199,16 @@ RECFN_DETAIL_INLINE PyObject* enter(PyObject* object, Py_ssize_t count) {
   return Py_NewRef(object);
 }
 
+// If only the with statement holds the object, it is about to go, and its arguments with it.
+RECFN_DETAIL_INLINE bool outlives_statement(PyObject* object) {
+#if PY_VERSION_HEX >= 0x030E0000
+  // The statement may have borrowed a local variable's reference, which the count does not show.
+  return PyUnstable_Object_IsUniqueReferencedTemporary(object) == 0;
+#else
+  return Py_REFCNT(object) > 1;
+#endif
+}
+
 RECFN_DETAIL_INLINE PyObject* leave(PyObject* object, Py_ssize_t) {
   auto& self = as<ScopeObject>(object);
   if (RECFN_DETAIL_UNLIKELY(self.later != nullptr && !self.later->empty())) {
@@ -206,12 +216,19 @@ RECFN_DETAIL_INLINE PyObject* leave(PyObject* object, Py_ssize_t) {
   } else if (std::exchange(self.has_first, false)) {
     close_scope(self.first.scope);
   }
-  // If only the with statement holds the object, it is about to go, and its arguments with it.
-  if (self.label.args != nullptr && Py_REFCNT(object) > 1 && !let_go_of_args(self)) return nullptr;
+  if (self.label.args != nullptr && outlives_statement(object) && !let_go_of_args(self))
+    return nullptr;
   Py_RETURN_NONE;
 }
 
 using Action = PyObject*(PyObject* scope, Py_ssize_t count);
+
+// For `async with`. The statement's own frame makes this call, which its await then finds done.
+template <Action& Act>
+PyObject* awaitable(PyObject* scope, Py_ssize_t count) {
+  const Reference result(Act(scope, count));
+  return result ? call(hooks.ready, result.get()) : nullptr;
+}
 
 template <Action& Act>
 PyObject* call_bound(PyObject* method, PyObject* const*, std::size_t count, PyObject*) {
@@ -312,8 +329,10 @@ PyObject* reduce_scope(PyObject* object, PyObject*) {
   const Reference package(PyImport_ImportModule("recfn._decorator"));
   if (!package) return nullptr;
   const auto or_none = [](PyObject* part) { return part != nullptr ? part : Py_None; };
-  return Py_BuildValue("N(OOO)", PyObject_GetAttrString(package.get(), "rebuild"),
-                       or_none(label.name), or_none(label.args), or_none(label.category));
+  const Location place = label.site != nullptr ? location_of(*label.site) : Location{};
+  return Py_BuildValue("N(OOONNI)", PyObject_GetAttrString(package.get(), "rebuild"),
+                       or_none(label.name), or_none(label.args), or_none(label.category),
+                       new_str(place.function), new_str(place.file), place.line);
 }
 
 // Also serves @record_function, and @record_function() without a name.
@@ -399,6 +418,7 @@ bool add_record_function(PyObject* module) {
        "kept, and entered from any number of threads and tasks at once."},
       {}};
   return make_types() && add_method<enter>("__enter__") && add_method<leave>("__exit__") &&
+         add_method<awaitable<enter>>("__aenter__") && add_method<awaitable<leave>>("__aexit__") &&
          PyModule_AddType(module, scope_type) == 0 && PyModule_AddFunctions(module, functions) == 0;
 }
 

@@ -143,9 +143,14 @@ RECFN_DETAIL_NOINLINE bool open_async(const Label& label, Suspension suspension,
   return true;
 }
 
+// The caller of a function that defers its work is not inside that work, as with a generator.
+RECFN_DETAIL_INLINE Suspension suspension_of(Extent extent) {
+  if (extent == Extent::block) return suspension_of_caller();
+  return extent == Extent::call ? Suspension::never : Suspension::in_generator;
+}
+
 RECFN_DETAIL_INLINE bool open_outside_task(const Label& label, Extent extent, OpenScope& scope) {
-  const Suspension suspension =
-      extent == Extent::block ? suspension_of_caller() : Suspension::never;
+  const Suspension suspension = suspension_of(extent);
   return suspension == Suspension::never ? begin_scope(label, scope)
                                          : open_async(label, suspension, scope);
 }
@@ -153,8 +158,7 @@ RECFN_DETAIL_INLINE bool open_outside_task(const Label& label, Extent extent, Op
 // The context goes first, since it decides which observers are due.
 RECFN_DETAIL_NOINLINE bool open_in_task(const TaskContext& task, const Label& label, Extent extent,
                                         OpenScope& scope) {
-  const Suspension suspension =
-      extent == Extent::block ? suspension_of_caller() : Suspension::never;
+  const Suspension suspension = suspension_of(extent);
   if (suspension == Suspension::error) return false;
   auto extras = std::make_unique<Extras>();
   extras->context.emplace(task.context);
@@ -214,6 +218,14 @@ void close_with_extras(OpenScope scope) {
   if (running_task() == task_in(extras->task.get())) {
     PyContextVar_Reset(task_variable, extras->token.get());
   }
+}
+
+bool enter_deferred_scope(OpenScope scope) try {
+  const Suspension suspension = suspension_of_caller();
+  if (suspension == Suspension::error) return false;
+  return suspension != Suspension::in_task || !scope || make_parent_of_task(*scope.extras);
+} catch (const std::bad_alloc&) {
+  return no_memory();
 }
 
 bool emit_instant(const Label& label) {

@@ -32,8 +32,9 @@ struct OpenScope {
   explicit operator bool() const noexcept { return frame != nullptr || extras != nullptr; }
 };
 
-/// A `with` block may turn out to be async; a call never is.
-enum class Extent : std::uint8_t { call, block };
+/// A `with` block may turn out to be async, and a call never is. A call together with the work that
+/// it defers always is.
+enum class Extent : std::uint8_t { call, block, deferred };
 
 RECFN_DETAIL_INLINE bool anything_observes() noexcept { return recfn_epoch() != 0; }
 
@@ -48,6 +49,10 @@ RECFN_DETAIL_INLINE void close_scope(OpenScope scope) {
   if (RECFN_DETAIL_UNLIKELY(scope.extras != nullptr)) return close_with_extras(scope);
   if (scope.frame != nullptr) recfn_end(scope.frame);
 }
+
+/// Call from the `with` block that runs the work of an `Extent::deferred` scope. If that block
+/// awaits, the scope contains what its task opens from now on.
+bool enter_deferred_scope(OpenScope scope);
 
 bool emit_instant(const Label& label);
 bool emit_counter(const Label& label, double value);

@@ -52,6 +52,23 @@ RECFN_DETAIL_INLINE const RuntimeSite& look_up(std::size_t hash, std::string_vie
   }
 }
 
+struct ReservedSite {
+  ReservedSite(std::string_view name, std::string_view category, const Location& location)
+      : site(name, category, location.file, location.line, location.function),
+        function(location.function) {}
+
+  RuntimeSite site;
+  std::string function;
+};
+
+// The name, the category, the file and the line.
+using ReservedKey = std::tuple<std::string, std::string, std::string, std::uint32_t>;
+
+std::map<ReservedKey, ReservedSite>& reserved_sites() {
+  static auto& all = *new std::map<ReservedKey, ReservedSite>;
+  return all;
+}
+
 }  // namespace
 
 const RuntimeSite& find_site(PyObject* name, PyObject* category) {
@@ -60,15 +77,18 @@ const RuntimeSite& find_site(PyObject* name, PyObject* category) {
 }
 
 const RuntimeSite* reserve_site(PyObject* name, PyObject* category, const Location& location) {
-  using Key = std::tuple<std::string, std::string, std::string, std::uint32_t>;
-  static auto& known = *new std::map<Key, RuntimeSite>;
-  const Key key(Utf8(name).view(), category ? Utf8(category).view() : default_category,
-                location.file, location.line);
+  auto& known = reserved_sites();
+  const ReservedKey key(Utf8(name).view(), category ? Utf8(category).view() : default_category,
+                        location.file, location.line);
   if (known.size() >= most_reserved_sites && known.count(key) == 0) return nullptr;
-  return &known
-              .try_emplace(key, std::get<0>(key), std::get<1>(key), location.file, location.line,
-                           location.function)
-              .first->second;
+  return &known.try_emplace(key, std::get<0>(key), std::get<1>(key), location).first->second.site;
+}
+
+Location location_of(const RuntimeSite& site) noexcept {
+  for (const auto& [key, reserved] : reserved_sites()) {
+    if (&reserved.site == &site) return {std::get<2>(key), reserved.function, std::get<3>(key)};
+  }
+  return {};
 }
 
 }  // namespace python

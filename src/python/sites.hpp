@@ -25,5 +25,8 @@ const RuntimeSite& find_site(PyObject* name, PyObject* category);
 /// functions, and counters. Null once it is spent.
 const RuntimeSite* reserve_site(PyObject* name, PyObject* category, const Location& location);
 
+/// What `reserve_site` was given for a site of its making. It searches them all.
+Location location_of(const RuntimeSite& site) noexcept;
+
 }  // namespace python
 RECFN_NAMESPACE_END

@@ -1,6 +1,9 @@
 // What the decorator makes of a plain function. It passes the call on as it came, which a wrapper
 // written in Python cannot, and adds no frame to tracebacks. To `inspect` it is the function.
+#include "python/deferred_work.hpp"
 #include "python/fast_api.hpp"
+
+#include <frameobject.h>
 
 RECFN_NAMESPACE_BEGIN
 namespace python {
@@ -12,13 +15,22 @@ struct TracedObject {
   PyObject* function;
   PyObject* scope;
   const Label* label;  // The scope's.
+  // That of an earlier result, which cannot defer work. It is only compared, so it is not owned.
+  const PyTypeObject* ordinary_type;
   PyObject* attributes;
   PyObject* weak_references;
 };
 
+RECFN_DETAIL_NOINLINE PyObject* examine_result(TracedObject& self, PyObject* result) {
+  if (can_defer_work(Py_TYPE(result))) return follow_result(self.scope, result);
+  self.ordinary_type = Py_TYPE(result);
+  return result;
+}
+
+// If the result turns out to defer work, the call has had its scope, and that work gets another.
 PyObject* call_traced(PyObject* object, PyObject* const* arguments, std::size_t count,
                       PyObject* keywords) {
-  const auto& self = as<TracedObject>(object);
+  auto& self = as<TracedObject>(object);
   if (RECFN_DETAIL_LIKELY(!anything_observes())) {
     return PyObject_Vectorcall(self.function, arguments, count, keywords);
   }
@@ -26,7 +38,35 @@ PyObject* call_traced(PyObject* object, PyObject* const* arguments, std::size_t 
   if (!open_observed_scope(*self.label, Extent::call, scope)) return nullptr;
   PyObject* result = PyObject_Vectorcall(self.function, arguments, count, keywords);
   close_scope(scope);
-  return result;
+  if (RECFN_DETAIL_LIKELY(result == nullptr || Py_TYPE(result) == self.ordinary_type))
+    return result;
+  return examine_result(self, result);
+}
+
+// For a function that is known to return deferred work: one async scope covers both.
+PyObject* call_deferring(PyObject* object, PyObject* const* arguments, std::size_t count,
+                         PyObject* keywords) {
+  const auto& self = as<TracedObject>(object);
+  OpenScope scope;
+  if (!open_scope(*self.label, Extent::deferred, scope)) return nullptr;
+  return follow_result(scope, PyObject_Vectorcall(self.function, arguments, count, keywords));
+}
+
+// Chooses between the two at the first observed call, when the names that the function uses have
+// their values.
+PyObject* call_unexamined(PyObject* object, PyObject* const* arguments, std::size_t count,
+                          PyObject* keywords) {
+  auto& self = as<TracedObject>(object);
+  if (RECFN_DETAIL_LIKELY(!anything_observes())) {
+    return PyObject_Vectorcall(self.function, arguments, count, keywords);
+  }
+  self.call = call_traced;
+  if (!is_exiting()) {
+    const Reference defers(call(hooks.returns_deferred_work, self.function));
+    if (!defers) return nullptr;
+    if (defers.get() == Py_True) self.call = call_deferring;
+  }
+  return self.call(object, arguments, count, keywords);
 }
 
 PyObject* new_traced(PyTypeObject* type, PyObject* arguments, PyObject*) {
@@ -37,7 +77,7 @@ PyObject* new_traced(PyTypeObject* type, PyObject* arguments, PyObject*) {
   PyObject* object = label != nullptr ? PyType_GenericAlloc(type, 0) : nullptr;
   if (object == nullptr) return nullptr;
   auto& self = as<TracedObject>(object);
-  self.call = call_traced;
+  self.call = call_unexamined;
   self.function = Py_NewRef(function);
   self.scope = Py_NewRef(scope);
   self.label = label;
@@ -73,8 +113,19 @@ PyObject* get_attribute(PyObject* object, PyObject* name) {
   return PyObject_GetAttr(as<TracedObject>(object).function, name);
 }
 
-// isinstance() falls back on this, so inspect.isfunction() holds if it held before.
+// A pickler that sends functions by value, as cloudpickle does, picks them out in this method.
+bool is_asked_by_pickler() {
+  PyFrameObject* frame = PyEval_GetFrame();
+  if (frame == nullptr) return false;
+  const Reference code(reinterpret_cast<PyObject*>(PyFrame_GetCode(frame)));
+  return PyUnicode_CompareWithASCIIString(as<PyCodeObject>(code.get()).co_name,
+                                          "reducer_override") == 0;
+}
+
+// isinstance() falls back on this, so inspect.isfunction() holds if it held before. A pickler gets
+// the truth, or it would send the function's code without the scope.
 PyObject* apparent_class(PyObject* object, void*) {
+  if (is_asked_by_pickler()) return PyObject_Type(object);
   PyObject* function = as<TracedObject>(object).function;
   if (Py_IS_TYPE(function, Py_TYPE(object))) return apparent_class(function, nullptr);
   return PyObject_Type(PyFunction_Check(function) ? function : object);
@@ -84,9 +135,9 @@ PyObject* describe_traced(PyObject* object) {
   return PyObject_Repr(as<TracedObject>(object).function);
 }
 
-// Pickled by name, as functions are.
 PyObject* reduce_traced(PyObject* object, PyObject*) {
-  return PyObject_GetAttrString(object, "__qualname__");
+  const auto& self = as<TracedObject>(object);
+  return call(hooks.reduce_traced, object, self.scope, self.function);
 }
 
 }  // namespace
@@ -94,6 +145,7 @@ PyObject* reduce_traced(PyObject* object, PyObject*) {
 bool add_traced_function(PyObject* module) {
   static PyMemberDef members[] = {
       {"__vectorcalloffset__", T_PYSSIZET, offsetof(TracedObject, call), READONLY, nullptr},
+      {"_traced_function", T_OBJECT_EX, offsetof(TracedObject, function), READONLY, nullptr},
       {"__dictoffset__", T_PYSSIZET, offsetof(TracedObject, attributes), READONLY, nullptr},
       {"__weaklistoffset__", T_PYSSIZET, offsetof(TracedObject, weak_references), READONLY,
        nullptr},

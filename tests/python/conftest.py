@@ -13,6 +13,13 @@ import pytest
 import recfn
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "needs_torch" in item.fixturenames:
+            item.add_marker("torch")
+
+
 @pytest.fixture(autouse=True)
 def nothing_is_left_observing():
     yield

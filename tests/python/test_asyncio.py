@@ -228,3 +228,54 @@ def test_a_block_that_outlasts_its_root_is_kept_or_skipped_with_it(new_log):
     seen = collections.Counter(call.name.split(".")[0] for call in log.calls)
     assert set(seen.values()) == {3}
     assert 70 < len(seen) < 130
+
+
+def test_async_with_shares_a_statement_with_a_lock_and_contains_its_tasks_scopes(log):
+    async def request(name, lock):
+        async with recfn.record_function(name) as scope, lock:
+            assert isinstance(scope, recfn.RecordFunction)
+            await asyncio.sleep(0)
+            with recfn.record_function(f"in {name}"):
+                pass
+
+    async def main():
+        lock = asyncio.Lock()
+        await asyncio.gather(request("a", lock), request("b", lock))
+
+    asyncio.run(main())
+    assert str(log) == "+a +b +in a -in a -a +in b -in b -b"
+    assert log.parents() == {"a": None, "b": None, "in a": "a", "in b": "b"}
+
+
+def test_async_with_on_one_object_ends_each_tasks_own_scope_and_lets_exceptions_through():
+    scope, ends = recfn.record_function("shared"), []
+
+    async def task(pauses):
+        async with scope:
+            for _ in range(pauses):
+                await asyncio.sleep(0)
+            raise KeyError(pauses)
+
+    async def main():
+        return await asyncio.gather(task(1), task(3), task(2), return_exceptions=True)
+
+    observer = recfn.Observer(
+        lambda _: asyncio.current_task(),
+        lambda _, began: ends.append(began is asyncio.current_task()),
+    )
+    with recfn.add_global_observer(observer):
+        assert [error.args for error in asyncio.run(main())] == [(1,), (3,), (2,)]
+    assert ends == [True] * 3
+
+
+def test_an_async_exit_stack_takes_a_scope(log):
+    async def main():
+        async with contextlib.AsyncExitStack() as stack:
+            await stack.enter_async_context(recfn.record_function("stacked"))
+            await asyncio.sleep(0)
+            with recfn.record_function("inside"):
+                pass
+
+    asyncio.run(main())
+    assert str(log) == "+stacked +inside -inside -stacked"
+    assert log.parents()["inside"] == "stacked"

@@ -156,7 +156,7 @@ def test_other_callables_can_be_decorated(log):
     assert log.kinds() == {"len": "scope", "part": "scope", "handler": "async"}
 
 
-@pytest.mark.parametrize("target", [Model, property(len), 3])
+@pytest.mark.parametrize("target", [Model, Model.__dict__["__weakref__"], 3])
 def test_what_is_not_a_function_is_refused(target):
     with pytest.raises(TypeError, match="function"):
         recfn.record_function("name")(target)

@@ -311,6 +311,18 @@ def test_a_weak_reference_to_an_argument_dies_when_the_scope_ends(recording):
             pass
 
 
+@pytest.mark.parametrize("fails", [False, True])
+def test_an_object_in_a_local_variable_lets_go_of_its_arguments(fails):
+    thing = Thing()
+    reference = weakref.ref(thing)
+    scope = recfn.record_function("kept", {"thing": thing})
+    del thing
+    with contextlib.suppress(KeyError), scope:
+        if fails:
+            raise KeyError
+    assert reference() is None
+
+
 def test_a_cycle_through_args_is_collected():
     thing = Thing()
     thing.scope = recfn.record_function("a", {"owner": thing})
@@ -359,12 +371,13 @@ def test_scopes_keep_no_reference_to_their_parts(log):
 @pytest.mark.parametrize("observer", ["None", "recfn.Statistics()"])
 def test_a_million_distinct_names_leak_neither_references_nor_memory(run, observer):
     done = run(f"""
-        import sys, recfn
+        import gc, sys, recfn
 
         def work(numbers):
             for i in numbers:
                 with recfn.record_function(f"name {{i}}", category=f"kind {{i % 5000}}"):
                     pass
+            gc.collect()  # A free-threaded Python adds up a type's references only then.
             pages = int(open("/proc/self/statm").read().split()[1])
             return pages, sys.getallocatedblocks(), sys.getrefcount(recfn.RecordFunction)
 

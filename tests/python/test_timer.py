@@ -1,6 +1,7 @@
 """The Timer's Python face. Its statistics have their own tests in C++."""
 
 import asyncio
+import contextlib
 import gc
 import pickle
 import signal
@@ -152,6 +153,58 @@ def test_ctrl_c_interrupts_a_run(run, call):
 def test_a_bad_argument_is_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+async def stream():
+    yield
+
+
+class Awaitable:
+    def __await__(self):
+        yield
+
+
+@pytest.mark.parametrize(
+    ("make", "kind"),
+    [
+        (lambda: asyncio.sleep(1), "coroutine"),
+        (lambda: (yield), "generator"),
+        (stream, "async_generator"),
+        (Awaitable, "Awaitable"),
+    ],
+)
+@pytest.mark.parametrize(
+    "time",
+    [
+        lambda stmt: recfn.Timer(stmt).timeit(3),
+        lambda stmt: recfn.Timer(stmt, make_input=int).measure(),
+        lambda stmt: recfn.compare_paired(int, stmt),
+    ],
+)
+def test_a_statement_that_returns_work_still_to_do_is_refused(make, kind, time):
+    results = [None]  # Its first result gives nothing away.
+    with pytest.raises(TypeError, match=f"only makes an object of type {kind};"):
+        time(lambda *_: results.pop() if results else make())
+    assert gc.isenabled()
+
+
+def test_a_statement_may_return_work_that_it_has_run(clock):
+    def steps():
+        yield clock.spend(1000)
+
+    def drain():
+        list(generator := steps())
+        return generator
+
+    def finish_task():
+        loop.run_until_complete(task := loop.create_task(asyncio.sleep(0, clock.spend(1000))))
+        return task
+
+    with contextlib.closing(asyncio.new_event_loop()) as loop:
+        for stmt in (drain, finish_task):
+            assert recfn.Timer(stmt, clock=clock).timeit(3).median == pytest.approx(1e-6)
+        with pytest.raises(TypeError, match="Future"):
+            recfn.Timer(loop.create_future).timeit(3)
 
 
 def test_a_measurement_has_statistics_and_survives_pickling():

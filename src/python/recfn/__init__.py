@@ -2,7 +2,7 @@
 
 from pathlib import Path as _Path
 
-from . import _core, _runtime
+from . import _bootstrap, _core, _runtime  # noqa: F401  # The first must come first.
 from ._core import Call, RecordFunction, counter, instant, is_active, record_function, start, stop
 from ._measurement import (
     Compare,

@@ -2,14 +2,13 @@
 
 import functools
 import inspect
-import sys
 import types
-from collections.abc import AsyncGenerator, Callable, Generator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from . import _deferred, _descriptors, _wrappers
 from ._core import RecordFunction, TracedFunction, record_function
-
-Function = Callable[..., Any]
+from ._wrappers import Function
 
 # A class statement makes these class methods only if they are true functions.
 _IMPLICIT_CLASS_METHODS = ("__init_subclass__", "__class_getitem__")
@@ -18,94 +17,53 @@ _IMPLICIT_CLASS_METHODS = ("__init_subclass__", "__class_getitem__")
 def decorate(scope: RecordFunction, function: Any) -> Any:
     if isinstance(function, classmethod | staticmethod):
         return type(function)(decorate(scope, function.__func__))
+    if isinstance(function, functools.singledispatchmethod):
+        named = _for_function(scope, function.func)
+        return _descriptors.wrap_dispatch(function, functools.partial(decorate, named))
+    if not callable(function) and hasattr(type(function), "__get__"):
+        return _descriptors.wrap_functions(function, functools.partial(decorate, scope))
     if isinstance(function, type) or not callable(function):
         kind = "a class" if isinstance(function, type) else type(function).__name__
         raise TypeError(f"record_function() takes a str name or a function, not {kind}")
+    if make_manager := _deferred.manager_decorator_of(function):
+        remade = make_manager(decorate(scope, function.__wrapped__))
+        return functools.update_wrapper(remade, function)
 
-    name = getattr(function, "__qualname__", type(function).__qualname__)
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    file, line = (code.co_filename, code.co_firstlineno) if code else ("", 0)
-    scope = scope._for_function(name, file, line)
-
+    scope = _for_function(scope, function)
     wrapper: Function
-    if _is(inspect.iscoroutinefunction, function):
-        wrapper = _wrap_coroutine(scope, function)
-    elif _is(inspect.isasyncgenfunction, function):
-        wrapper = _wrap_async_generator(scope, function)
-    elif _is(inspect.isgeneratorfunction, function):
-        wrapper = _wrap_generator(scope, function)
+    if _deferred.is_kind(inspect.iscoroutinefunction, function):
+        wrapper = _wrappers.wrap_coroutine(scope, function)
+    elif _deferred.is_kind(inspect.isasyncgenfunction, function):
+        wrapper = _wrappers.wrap_async_generator(scope, function)
+    elif _deferred.is_kind(inspect.isgeneratorfunction, function):
+        wrapper = _wrappers.wrap_generator(scope, function)
+        code = getattr(inspect.unwrap(function), "__code__", None)
         if code and code.co_flags & inspect.CO_ITERABLE_COROUTINE:
             wrapper = types.coroutine(wrapper)
     elif getattr(function, "__name__", None) in _IMPLICIT_CLASS_METHODS:
-        wrapper = _wrap_function(scope, function)
+        wrapper = _wrappers.wrap_function(scope, function)
     else:
         wrapper = TracedFunction(scope, function)
     return functools.update_wrapper(wrapper, function)
 
 
-def rebuild(name: str | None, args: Mapping[str, object] | None, category: str | None) -> object:
-    """Unpickles a RecordFunction."""
+def _for_function(scope: RecordFunction, function: Any) -> RecordFunction:
+    name = getattr(function, "__qualname__", type(function).__qualname__)
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    file, line = (code.co_filename, code.co_firstlineno) if code else ("", 0)
+    return scope._for_function(name, file, line)
+
+
+def rebuild(
+    name: str | None,
+    args: Mapping[str, object] | None,
+    category: str | None,
+    function: str = "",
+    file: str = "",
+    line: int = 0,
+) -> RecordFunction:
+    """Unpickles a RecordFunction. Pickles hold this function's name and module."""
     if name is None:
         return record_function(args=args, category=category)
-    return record_function(name, args, category=category)
-
-
-def _is(kind: Callable[[object], bool], function: Function) -> bool:
-    return kind(function) or kind(type(function).__call__)
-
-
-def _wrap_function(scope: RecordFunction, function: Function) -> Function:
-    def traced(*args: Any, **kwargs: Any) -> Any:
-        with scope:
-            return function(*args, **kwargs)
-
-    return traced
-
-
-def _wrap_coroutine(scope: RecordFunction, function: Function) -> Function:
-    async def traced(*args: Any, **kwargs: Any) -> Any:
-        with scope:
-            return await function(*args, **kwargs)
-
-    return traced
-
-
-def _wrap_generator(scope: RecordFunction, function: Function) -> Function:
-    def traced(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
-        with scope:
-            return (yield from function(*args, **kwargs))
-
-    return traced
-
-
-def _wrap_async_generator(scope: RecordFunction, function: Function) -> Function:
-    async def traced(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
-        with scope:
-            inner = function(*args, **kwargs)
-            step = _first_step(inner)
-            while True:
-                try:
-                    # In a list, so that this frame does not hold the item while it is suspended.
-                    item = [await step]
-                except StopAsyncIteration:
-                    return
-                try:
-                    step = inner.asend((yield item.pop()))
-                except GeneratorExit:
-                    await inner.aclose()
-                    raise
-                except BaseException as error:
-                    step = inner.athrow(error)
-
-    return traced
-
-
-def _first_step(generator: AsyncGenerator[Any, Any]) -> Any:
-    """Hides the generator from the event loop, which at shutdown would close it and its wrapper
-    at the same time."""
-    hooks = sys.get_asyncgen_hooks()
-    sys.set_asyncgen_hooks(firstiter=None, finalizer=lambda _: None)
-    try:
-        return generator.asend(None)
-    finally:
-        sys.set_asyncgen_hooks(*hooks)
+    scope = record_function(name, args, category=category)
+    return scope._for_function(function, file, line) if function else scope

@@ -9,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from . import _core
 from ._core import Call
+from ._live import Live
 from ._values import patterns
 
 P = ParamSpec("P")
@@ -50,7 +51,7 @@ class Observer:
             object.__setattr__(self, name, patterns(getattr(self, name), name))
 
 
-class ObserverHandle:
+class ObserverHandle(Live):
     """An observer stays until `remove()`, or the end of a with statement on its handle."""
 
     def __init__(self, native: _core.Registration) -> None:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from . import _core
+from ._live import Live
 from ._summary import Summary
 from ._trace import Trace
 from ._values import Path, path_bytes
@@ -15,7 +16,7 @@ from ._values import Path, path_bytes
 _running: set["FlightRecorder | MetricsWriter"] = set()
 
 
-class Statistics:
+class Statistics(Live):
     """Gathers each name's calls, times and quantiles in bounded memory, from now until `stop`.
 
     It also stops when nothing refers to it any more, and at the end of a with statement.
@@ -74,7 +75,7 @@ class Statistics:
         return self.snapshot()._repr_html_()
 
 
-class MetricsWriter:
+class MetricsWriter(Live):
     """Keeps a file of Prometheus text up to date, for a textfile collector.
 
     It writes at once, every `interval` seconds, and a last time when it is stopped or Python
@@ -141,7 +142,7 @@ class DumpCounts:
     """Turned away by the limits on dumps, or because 16 were waiting."""
 
 
-class FlightRecorder:
+class FlightRecorder(Live):
     """Keeps each thread's latest events in fixed memory, until it is stopped or Python exits.
 
     It dumps them to `dump_path` (`%p` is the process id, `%n` the dump's number) on `dump()`, when

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable
+from typing import Any
 
 from . import _core
 from ._summary import Summary
@@ -13,7 +14,8 @@ class profile:
     """Records the scopes of every thread, Python's and C++'s, from `start` until `stop`.
 
     Use it in a with statement. Any number may run at once. While it runs, its results are
-    snapshots; when it is started again, the earlier recording is discarded.
+    snapshots; when it is started again, the earlier recording is discarded. A deep copy or a pickle
+    is a stopped profile, with what had been recorded by then.
 
     `categories` and `names` are patterns with `*` and `?` for what to take, and `exclude` and
     `exclude_categories` for what to leave out. `sampling` takes each call with that probability,
@@ -79,6 +81,20 @@ class profile:
 
     def __exit__(self, *exception: object) -> None:
         self.stop()
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            trace = self._trace if self._running is None else self.trace
+            return {**vars(self), "_lock": None, "_running": None, "_trace": trace}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
+
+    def __copy__(self) -> "profile":
+        """Shares a recording that is running."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self))
+        return copy
 
     @property
     def trace(self) -> Trace:

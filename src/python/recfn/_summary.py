@@ -87,6 +87,15 @@ class Summary(Sequence[Row]):
         self._native = native
         self.duration_ns, self.overhead_ns, self.dropped, self.dropped_from_tree = native.facts()
 
+    def __getstate__(self) -> bytes:
+        return self._native.to_bytes()
+
+    def __setstate__(self, data: bytes) -> None:
+        Summary.__init__(self, _core.Summary(data))
+
+    def __deepcopy__(self, memo: object) -> "Summary":
+        return self
+
     @cached_property
     def rows(self) -> tuple[Row, ...]:
         return tuple(Row(*fields) for fields in self._native.rows())

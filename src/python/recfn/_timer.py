@@ -6,13 +6,18 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, overload
 
 from . import _core
+from ._deferred import DEFERRING_KINDS, is_unstarted
 from ._measurement import Interval, Measurement, StopReason, wrap
 
-_LAZY_KINDS = (inspect.iscoroutinefunction, inspect.isgeneratorfunction, inspect.isasyncgenfunction)
+_WORK_NOT_DONE = (
+    "recfn: a call of stmt only makes {}; time a function that runs it, such as "
+    "`lambda: asyncio.run(f())` or `lambda: list(f())`. To time only the making, return None"
+)
 
 
 class Timer:
     """Runs `stmt()` in blocks, on the calling thread. Ctrl-C and exceptions end a run.
+    A run raises TypeError if `stmt` returns a coroutine, a generator or an awaitable still to run.
 
     With `make_input`, each call is `stmt(make_input())`, and the inputs are made and freed
     untimed. `setup` runs before every block, `on_block(calls, seconds)` after each that counts, and
@@ -50,13 +55,11 @@ class Timer:
         if not callable(stmt):
             kind = type(stmt).__name__
             raise TypeError(f"recfn: stmt must be callable, as `lambda: f(x)` is, not {kind}")
-        if any(is_kind(stmt) for is_kind in _LAZY_KINDS):
-            raise TypeError(
-                "recfn: a call of stmt only makes a coroutine or a generator; time a function "
-                "that runs it, such as `lambda: asyncio.run(f())` or `lambda: list(f())`"
-            )
+        if any(is_kind(stmt) for is_kind in DEFERRING_KINDS):
+            raise TypeError(_WORK_NOT_DONE.format("a coroutine or a generator"))
         self._options = {
             "stmt": stmt,
+            "check_result": _refuse_work_not_done,
             "make_input": make_input,
             "setup": _let_other_threads_run if setup is None else setup,
             "label": label,
@@ -99,6 +102,18 @@ class Timer:
         """Warms up, and takes blocks until the median is known to that share of itself."""
         times = {"min_run_time": min_run_time, "max_run_time": max_run_time}
         return wrap(_core.measure(self._options, {"precision": precision, **times}))
+
+
+def _refuse_work_not_done(result: Any) -> None:
+    """Is given a statement's first result of a type that can be awaited, or is a generator."""
+    if inspect.isgenerator(result) or inspect.isasyncgen(result) or inspect.iscoroutine(result):
+        if not is_unstarted(result):
+            return
+        if inspect.iscoroutine(result):
+            result.close()  # Or Python would also warn that it was never awaited.
+    elif callable(done := getattr(result, "done", None)) and done():
+        return
+    raise TypeError(_WORK_NOT_DONE.format(f"an object of type {type(result).__name__}"))
 
 
 def _let_other_threads_run() -> None:

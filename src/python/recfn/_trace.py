@@ -60,8 +60,20 @@ class Trace:
         native.name_threads(
             {t.native_id: t.name for t in threading.enumerate() if is_pythons_own(t)}
         )
+        self._adopt(native)
+
+    def _adopt(self, native: _core.Trace) -> None:
         self._native = native
         self._size, self.dropped, self.duration_ns = native.facts()
+
+    def __getstate__(self) -> bytes:
+        return self._native.to_bytes()
+
+    def __setstate__(self, data: bytes) -> None:
+        self._adopt(_core.Trace(data))
+
+    def __deepcopy__(self, memo: object) -> "Trace":
+        return self
 
     def __len__(self) -> int:
         return self._size
