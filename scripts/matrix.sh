@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Builds and tests with the other toolchains. `./dev test` covers g++, C++20, shared.
+# Builds and tests with the other toolchains and Pythons. `./dev test` covers g++, C++20, shared, and
+# Python 3.11. `./dev help` lists the rows.
 #
-#   scripts/matrix.sh [ROW...]     rows: gcc-lto clang clang-libc++ aarch64
+#   scripts/matrix.sh ROW...
 set -uo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
@@ -57,7 +58,7 @@ choose() {
   esac
 }
 
-run_row() (
+run_toolchain_row() (
   local options left_out='^$' folder=build/matrix-$1
   choose "$1" &&
     cmake --preset unity -B "$folder" --log-level=WARNING -DRECFN_BUILD_BENCH=OFF "${options[@]}" &&
@@ -67,7 +68,19 @@ run_row() (
       --exclude-regex "$left_out" --label-exclude 'compile|model_check|readers|service|python'
 )
 
-(($# > 0)) || set -- gcc-lto clang clang-libc++ aarch64
+# These add the native module to a tree of `./dev test` or `./dev sanitize`, and so reuse its library.
+run_row() {
+  local wanted='not install and not torch'
+  case $1 in
+    python-asan)
+      cmake --preset asan --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" &&
+        RECFN_BUILD=build/asan scripts/python.sh test -m "$wanted and not unsanitized"
+      ;;
+    python-3.*) RECFN_PYTHON=${1#python-} RECFN_BUILD=build/unity scripts/python.sh test -m "$wanted" ;;
+    *) run_toolchain_row "$1" ;;
+  esac
+}
+
 results=()
 for row in "$@"; do
   if run_row "$row"; then results+=("$row: passed"); else results+=("$row: FAILED"); fi
