@@ -224,6 +224,12 @@ def test_above_contextmanager_a_scope_covers_the_whole_with_statement(log, wrap)
     assert str(log) == "+outer +open -open +body 5 -body 5 +close -close -outer"
 
 
+def test_two_marks_above_contextmanager_nest(log):
+    with recfn.record_function("a")(recfn.record_function("b")(connection))(5) as value:
+        assert value == 5
+    assert str(log) == "+a +b +open -open +close -close -b -a"
+
+
 def test_above_contextmanager_it_is_an_ordinary_scope_also_as_a_decorator(log):
     decorated = recfn.record_function(connection)
     assert inspect.signature(decorated) == inspect.signature(connection)

@@ -368,18 +368,19 @@ def test_scopes_keep_no_reference_to_their_parts(log):
     assert [sys.getrefcount(part) for part in (name, category, value, args)] == before
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("observer", ["None", "recfn.Statistics()"])
 def test_a_million_distinct_names_leak_neither_references_nor_memory(run, observer):
     done = run(f"""
         import gc, sys, recfn
 
-        def work(numbers):
+        def work(numbers, kind=recfn.RecordFunction):
             for i in numbers:
                 with recfn.record_function(f"name {{i}}", category=f"kind {{i % 5000}}"):
                     pass
             gc.collect()  # A free-threaded Python adds up a type's references only then.
             pages = int(open("/proc/self/statm").read().split()[1])
-            return pages, sys.getallocatedblocks(), sys.getrefcount(recfn.RecordFunction)
+            return pages, sys.getallocatedblocks(), sys.getrefcount(kind)
 
         observer = {observer}
         before = work(range(20_000))

@@ -25,13 +25,14 @@ def decorate(scope: RecordFunction, function: Any) -> Any:
     if isinstance(function, type) or not callable(function):
         kind = "a class" if isinstance(function, type) else type(function).__name__
         raise TypeError(f"record_function() takes a str name or a function, not {kind}")
-    if make_manager := _deferred.manager_decorator_of(function):
-        remade = make_manager(decorate(scope, function.__wrapped__))
-        return functools.update_wrapper(remade, function)
 
     scope = _for_function(scope, function)
     wrapper: Function
-    if _deferred.is_kind(inspect.iscoroutinefunction, function):
+    if make_manager := _deferred.manager_decorator_of(function):
+        # Another decorator may have changed `__wrapped__`, but not what the function calls.
+        [generator] = inspect.getclosurevars(function).nonlocals.values()
+        wrapper = make_manager(decorate(scope, generator))
+    elif _deferred.is_kind(inspect.iscoroutinefunction, function):
         wrapper = _wrappers.wrap_coroutine(scope, function)
     elif _deferred.is_kind(inspect.isasyncgenfunction, function):
         wrapper = _wrappers.wrap_async_generator(scope, function)
