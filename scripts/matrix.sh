@@ -73,8 +73,9 @@ run_row() {
   local wanted='not install and not torch'
   case $1 in
     python-asan)
+      # A report ends pytest at once, so it must not go to a descriptor that pytest has captured.
       cmake --preset asan --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" &&
-        RECFN_BUILD=build/asan scripts/python.sh test -m "$wanted and not unsanitized"
+        RECFN_BUILD=build/asan scripts/python.sh test -m "$wanted and not unsanitized" --capture=sys
       ;;
     python-3.*) RECFN_PYTHON=${1#python-} RECFN_BUILD=build/unity scripts/python.sh test -m "$wanted" ;;
     *) run_toolchain_row "$1" ;;

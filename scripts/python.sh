@@ -39,8 +39,8 @@ install_from_conda_forge() {
 }
 
 setup_other_python() {
-  local build=python-gil
-  [[ $version == *t ]] && build=python-freethreading
+  local build='python-gil'
+  [[ $version == *t ]] && build='python-freethreading'
   has "${for_tests[@]}" && return
   if ! command -v micromamba >/dev/null; then
     echo "Python $version is installed with micromamba, which is not on PATH" >&2
@@ -100,10 +100,13 @@ build() {
 run_tests() {
   build
   if grep -q '^RECFN_SANITIZE:STRING=.*address' "$tree/CMakeCache.txt"; then
-    # Python itself has no ASan, which must be loaded first and find the C++ runtime there. Python
-    # does not free all its memory at exit, and its own allocator would hide objects from ASan.
+    # Python is built without ASan, which must be loaded first and find the C++ runtime there.
     LD_PRELOAD="$("${CXX:-c++}" -print-file-name=libasan.so) libstdc++.so.6"
-    export LD_PRELOAD ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc
+    # Python leaves memory unfreed at exit, and a test crashes on purpose. The last option moves
+    # ASan's red zones off the real stack, which greenlet copies and Python's exit unwinds.
+    ASAN_OPTIONS=detect_leaks=0:handle_segv=0:detect_stack_use_after_return=1
+    # Python's own allocator would hide its objects from ASan.
+    export LD_PRELOAD ASAN_OPTIONS PYTHONMALLOC=malloc
   fi
   # The warning that an import turns the GIL on would be an error in the tests.
   if [[ $version == *t ]]; then export PYTHON_GIL=1; fi
