@@ -5,6 +5,9 @@
 
 RECFN_NAMESPACE_BEGIN
 
+/// Whether RECFN has asked for a summary, a trace or metrics.
+RECFN_API bool has_results_to_write() noexcept;
+
 /// Writes now what RECFN has asked for at exit, for a program that is about to call `_exit` or
 /// `exec`. Later scopes are not counted. It does nothing the second time, or without RECFN.
 RECFN_API void write_results() noexcept;

@@ -72,7 +72,7 @@ Distortion::Distortion(const Summary& summary) {
   if (items_.empty()) return;
   notice_ = fmt::format(
       "Measuring took about {:.0f}% of the run, and makes up over a tenth of each row marked "
-      "[distorted]. Set an overhead budget (budget=1%), or leave out the most frequent scope "
+      "distorted. Set an overhead budget (budget=1%), or leave out the most frequent scope "
       "(exclude={}).",
       std::min(100 * overhead / run, 100.0), base::printable(most_frequent->name));
 }

@@ -4,7 +4,6 @@
 
 #include <recfn/detail/config.hpp>
 
-#include <chrono>
 #include <cstdint>
 
 RECFN_NAMESPACE_BEGIN
@@ -17,10 +16,10 @@ class StandIn {
   enum class Outcome : std::uint8_t { running, done, failed };
 
   /// The work is taken to be stuck on a lock if it sleeps before it has called done_with_locks().
-  StandIn(void (*work)(), std::chrono::seconds limit) noexcept;
+  explicit StandIn(void (*work)()) noexcept;
   StandIn(const StandIn&) = delete;
   StandIn& operator=(const StandIn&) = delete;
-  /// Kills a copy that is still running.
+  /// Kills a copy that is still running, as does the death of the calling thread.
   ~StandIn();
 
   /// False if the system refused to make one.

@@ -21,17 +21,35 @@ nb::object index_if(bool exists, std::size_t index) {
   return nb::int_(index);
 }
 
+nb::tuple to_fields(const ScopeStats& row) {
+  return nb::make_tuple(to_str(row.name), row.calls, row.total.count(), or_none(row.self),
+                        row.mean().count(), row.min.count(), row.quantile(0.5).count(),
+                        row.quantile(0.9).count(), row.quantile(0.99).count(), row.max.count(),
+                        to_str(row.category), to_str(row.thread), to_str(row.inputs), row.async,
+                        row.estimated, row.samples, row.sampling_rate, row.unfinished,
+                        row.sum.count(), row.overflow, row.muted, row.error, to_str(row.function),
+                        to_str(row.file), row.line);
+}
+
+// Rows are numbered with the sums after them.
+const ScopeStats& row_at(const Summary& summary, std::size_t number) {
+  return number < summary.rows.size() ? summary.rows[number]
+                                      : summary.sums.at(number - summary.rows.size());
+}
+
 nb::list rows_of(const Summary& summary) {
   nb::list rows;
-  for (const ScopeStats& row : summary.rows) {
-    rows.append(nb::make_tuple(
-        to_str(row.name), row.calls, row.total.count(), or_none(row.self), row.mean().count(),
-        row.min.count(), row.quantile(0.5).count(), row.quantile(0.9).count(),
-        row.quantile(0.99).count(), row.max.count(), to_str(row.category), to_str(row.thread),
-        to_str(row.inputs), row.async, row.estimated, row.samples, row.sampling_rate,
-        row.unfinished, row.sum.count(), row.overflow, row.muted));
-  }
+  for (std::size_t number = 0; number < summary.rows.size() + summary.sums.size(); ++number)
+    rows.append(to_fields(row_at(summary, number)));
   return rows;
+}
+
+nb::object number_of_row(const Summary& summary, nb::handle name) {
+  const ScopeStats* found = summary.find(to_text(name, "the key"));
+  for (std::size_t number = 0; found != nullptr; ++number) {
+    if (&row_at(summary, number) == found) return nb::int_(number);
+  }
+  return nb::none();
 }
 
 nb::list tree_of(const Summary& summary) {
@@ -40,7 +58,7 @@ nb::list tree_of(const Summary& summary) {
     nodes.append(nb::make_tuple(to_str(node.name),
                                 index_if(node.parent < nodes.size(), node.parent), node.calls,
                                 node.total.count(), or_none(node.self), to_str(node.thread),
-                                to_str(node.inputs), node.estimated));
+                                to_str(node.inputs), node.estimated, to_str(node.file), node.line));
   }
   return nodes;
 }
@@ -50,7 +68,7 @@ nb::object render_summary(const Summary& summary, const nb::dict& given) {
   const Options options(given);
   return to_str(
       Render(summary, {static_cast<SortBy>(options.count("sort_by")), options.count("row_limit"),
-                       options.flag("tree"), options.flag("reverse")}));
+                       options.flag("tree"), options.flag("reverse"), options.flag("locations")}));
 }
 
 template <class Data>
@@ -137,10 +155,11 @@ class EventReader {
                   std::uint32_t depth, bool async) const {
     const auto& [name, category] = at(sites_, scope.site);
     const auto& [thread_id, thread_name] = at(threads_, thread);
-    return nb::make_tuple(
-        name, category, scope.begin.count(), scope.duration.count(), thread_id, thread_name, parent,
-        depth, values(scope.arguments, &Trace::Arguments::inputs),
-        values(scope.arguments, &Trace::Arguments::outputs), async, scope.unfinished, scope.weight);
+    return nb::make_tuple(name, category, scope.begin.count(), scope.duration.count(), thread_id,
+                          thread_name, parent, depth,
+                          values(scope.arguments, &Trace::Arguments::inputs),
+                          values(scope.arguments, &Trace::Arguments::outputs), async,
+                          scope.unfinished, scope.weight, scope.exception);
   }
 
   template <class Point>
@@ -204,16 +223,17 @@ void bind_data(nb::module_& module) {
       .def("__init__", unpack<Summary>)
       .def("to_bytes", pack<Summary>)
       .def("rows", rows_of)
+      .def("find", number_of_row)
       .def("tree", tree_of)
       .def("facts",
            [](const Summary& self) {
              return nb::make_tuple(self.duration.count(), self.overhead.count(), self.dropped,
-                                   self.dropped_from_tree);
+                                   self.dropped_from_tree, self.rows.size());
            })
       .def(
           "quantile",
           [](const Summary& self, std::size_t row, nb::handle q) {
-            return self.rows.at(row).quantile(to_number(q, "q")).count();
+            return row_at(self, row).quantile(to_number(q, "q")).count();
           },
           nb::arg(), nb::arg().none())
       .def("to_table", render_summary<to_table>)
@@ -238,8 +258,8 @@ void bind_data(nb::module_& module) {
       .def("counters", [](const Trace& self) { return EventReader(self).counters(); })
       .def(
           "summarize",
-          [](const Trace& self, bool by_thread, bool by_inputs) {
-            return summarize(self, {by_thread, by_inputs});
+          [](const Trace& self, bool by_thread, bool by_inputs, bool by_site) {
+            return summarize(self, {by_thread, by_inputs, by_site});
           },
           OthersRun())
       .def("save", save_data<Trace>)

@@ -86,6 +86,7 @@ void start_statistics(Running<Statistics>* self, const nb::dict& given) {
   auto chosen = read_shared_options<StatisticsOptions>(options);
   chosen.max_dynamic_names = options.count("max_dynamic_names");
   chosen.max_paths = options.count("max_paths");
+  chosen.group_by_site = options.flag("group_by_site");
   new (self) Running<Statistics>(chosen);
 }
 
@@ -107,6 +108,7 @@ void start_flight_recorder(Running<FlightRecorder>* self, const nb::dict& given)
   chosen.record_inputs = options.flag("record_inputs");
   chosen.record_outputs = options.flag("record_outputs");
   chosen.min_duration = options.duration("min_duration");
+  chosen.dump_size = options.count("dump_size");
   if (options.has("memory_per_thread"))
     chosen.memory_per_thread = options.count("memory_per_thread");
   chosen.dump_path = options.text("dump_path");

@@ -130,6 +130,8 @@ Timer to_timer(nb::handle given) {
   timer.threads(task.threads).items(task.items).bytes(task.bytes);
   timer.warmup(static_cast<std::int64_t>(options.count("warmup_calls")));
   timer.warmup(Seconds(options.number("warmup_time"))).progress(options.flag("progress"));
+  if (options.has("max_inputs"))
+    timer.max_inputs(static_cast<std::int64_t>(options.count("max_inputs")));
   set_timer_hooks(timer, options);
   return timer;
 }
@@ -202,6 +204,7 @@ nb::list run_paired(nb::handle baseline, const nb::list& candidates, const nb::d
                        Seconds(options.number("min_run_time")),
                        Seconds(options.number("max_run_time")),
                        Seconds(options.number("block_time"))};
+  chosen.same_run_time = Seconds(options.number("same_run_time"));
   if (options.has("seed")) chosen.seed = options.count("seed");
   std::vector<Timer> timers;
   for (const nb::handle candidate : candidates) timers.push_back(to_timer(candidate));
@@ -213,7 +216,7 @@ nb::list run_paired(nb::handle baseline, const nb::list& candidates, const nb::d
         nb::make_tuple(result.ratio.estimate, result.ratio.low, result.ratio.high),
         to_tuple(result.difference), result.mean_ratio, result.mean_ratio_error, result.confidence,
         result.rounds, to_str(to_string(result.stop_reason)), Measurement(result.baseline),
-        Measurement(result.candidate), to_str(to_string(result))));
+        Measurement(result.candidate), to_str(to_string(result)), result.means_disagree));
   }
   return results;
 }

@@ -18,7 +18,9 @@ PyObject* enter_call(PyObject* object, PyObject*) {
   return enter_deferred_scope(as<OpenCallObject>(object).scope) ? Py_NewRef(Py_None) : nullptr;
 }
 
-PyObject* leave_call(PyObject* object, PyObject*) {
+PyObject* leave_call(PyObject* object, PyObject* exception) {
+  if (PyTuple_Size(exception) > 0)
+    mark_if_raised(as<OpenCallObject>(object).scope, PyTuple_GetItem(exception, 0));
   close_scope(std::exchange(as<OpenCallObject>(object).scope, {}));
   Py_RETURN_NONE;
 }
@@ -59,6 +61,7 @@ PyObject* follow_result(PyObject* scope, PyObject* result) {
 
 PyObject* follow_result(OpenScope scope, PyObject* result) {
   if (!scope || !can_be_wrapped(result)) {
+    if (result == nullptr) mark_if_raised(scope, PyErr_Occurred());
     close_scope(scope);
     return result;
   }

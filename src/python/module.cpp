@@ -1,9 +1,11 @@
 // The extension module recfn._core, and the conversions that its parts share.
+#include <recfn/environment.hpp>
 #include <recfn/errors.hpp>
 #include <recfn/version.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <stdexcept>
 #include <system_error>
 
@@ -163,6 +165,12 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("set_hooks", set_hooks);
   module.def("adopt_process", adopt_process);
   module.def("begin_exit", begin_exit);
+  module.def("has_results", recfn::has_results_to_write);
+  module.def("write_results", recfn::write_results, OthersRun());
+  module.def("getenv", [](nb::handle name) {
+    const char* value = std::getenv(to_text(name, "the name").c_str());
+    return to_str(value != nullptr ? value : "");
+  });
   module.def("pause_threads", pause_threads, OthersRun());
   module.def("unpause_threads", unpause_threads);
 

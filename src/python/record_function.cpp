@@ -164,7 +164,7 @@ RECFN_DETAIL_NOINLINE bool add_entry(ScopeObject& self, OpenScope scope) {
   return false;
 }
 
-RECFN_DETAIL_NOINLINE bool close_callers_entry(ScopeObject& self) {
+RECFN_DETAIL_NOINLINE bool close_callers_entry(ScopeObject& self, PyObject* raised) {
   const void* frame = nullptr;
   const bool known = find_resumable_caller(frame);
   Entry* entry = find_entry(self, frame);
@@ -175,6 +175,7 @@ RECFN_DETAIL_NOINLINE bool close_callers_entry(ScopeObject& self) {
   } else {
     self.later->erase(self.later->begin() + (entry - self.later->data()));
   }
+  mark_if_raised(scope, raised);
   close_scope(scope);
   return known;
 }
@@ -184,7 +185,7 @@ RECFN_DETAIL_NOINLINE PyObject* refuse(const char* message) {
   return nullptr;
 }
 
-RECFN_DETAIL_INLINE PyObject* enter(PyObject* object, Py_ssize_t count) {
+RECFN_DETAIL_INLINE PyObject* enter(PyObject* object, PyObject* const*, Py_ssize_t count) {
   auto& self = as<ScopeObject>(object);
   if (count != 0) return refuse("__enter__() takes no arguments");
   if (self.label.name == nullptr) return refuse("record_function() needs a name in a with block");
@@ -209,11 +210,14 @@ RECFN_DETAIL_INLINE bool outlives_statement(PyObject* object) {
 #endif
 }
 
-RECFN_DETAIL_INLINE PyObject* leave(PyObject* object, Py_ssize_t) {
+RECFN_DETAIL_INLINE PyObject* leave(PyObject* object, PyObject* const* exception,
+                                    Py_ssize_t count) {
+  PyObject* raised = count > 0 ? exception[0] : Py_None;
   auto& self = as<ScopeObject>(object);
   if (RECFN_DETAIL_UNLIKELY(self.later != nullptr && !self.later->empty())) {
-    if (!close_callers_entry(self)) return nullptr;
+    if (!close_callers_entry(self, raised)) return nullptr;
   } else if (std::exchange(self.has_first, false)) {
+    mark_if_raised(self.first.scope, raised);
     close_scope(self.first.scope);
   }
   if (self.label.args != nullptr && outlives_statement(object) && !let_go_of_args(self))
@@ -221,18 +225,18 @@ RECFN_DETAIL_INLINE PyObject* leave(PyObject* object, Py_ssize_t) {
   Py_RETURN_NONE;
 }
 
-using Action = PyObject*(PyObject* scope, Py_ssize_t count);
+using Action = PyObject*(PyObject* scope, PyObject* const* arguments, Py_ssize_t count);
 
 // For `async with`. The statement's own frame makes this call, which its await then finds done.
 template <Action& Act>
-PyObject* awaitable(PyObject* scope, Py_ssize_t count) {
-  const Reference result(Act(scope, count));
+PyObject* awaitable(PyObject* scope, PyObject* const* arguments, Py_ssize_t count) {
+  const Reference result(Act(scope, arguments, count));
   return result ? call(hooks.ready, result.get()) : nullptr;
 }
 
 template <Action& Act>
-PyObject* call_bound(PyObject* method, PyObject* const*, std::size_t count, PyObject*) {
-  return Act(as<MethodObject>(method).scope, PyVectorcall_NARGS(count));
+PyObject* call_bound(PyObject* method, PyObject* const* arguments, std::size_t count, PyObject*) {
+  return Act(as<MethodObject>(method).scope, arguments, PyVectorcall_NARGS(count));
 }
 
 template <Action& Act>
@@ -240,7 +244,7 @@ PyObject* call_unbound(PyObject*, PyObject* const* arguments, std::size_t count,
   if (PyVectorcall_NARGS(count) == 0 || !Py_IS_TYPE(arguments[0], scope_type)) {
     return refuse("the first argument must be a RecordFunction");
   }
-  return Act(arguments[0], PyVectorcall_NARGS(count) - 1);
+  return Act(arguments[0], arguments + 1, PyVectorcall_NARGS(count) - 1);
 }
 
 PyObject* bind_method(PyObject* unbound, PyObject* scope, PyObject*) {

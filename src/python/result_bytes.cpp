@@ -11,25 +11,29 @@ namespace {
 
 // Every field of every struct in a result, in order. A struct that has gained or lost a field does
 // not compile until its line here agrees.
-#define RECFN_RESULT_STRUCTS(X)                                                                \
-  X(Summary, rows, tree, duration, overhead, dropped, dropped_from_tree, min_duration)         \
-  X(ScopeStats, name, category, thread, inputs, async, overflow, estimated, calls, samples,    \
-    unfinished, sampling_rate, total, sum, self, min, max, histogram, muted)                   \
-  X(CallNode, name, thread, inputs, parent, estimated, calls, total, self)                     \
-  X(Histogram::Bucket, index, count)                                                           \
-  X(Trace, process_id, process_name, reason, clock, origin, wall_origin, duration, scope_cost, \
-    parents_hidden, lost, sites, arguments, threads, async_scopes, flows, instants, counters,  \
-    overhead, min_duration)                                                                    \
-  X(Trace::Losses, scopes, events, arguments)                                                  \
-  X(Trace::Site, name, category, file, function, line, thinned, muted)                         \
-  X(Trace::Arguments, inputs, outputs)                                                         \
-  X(Trace::Argument, key, value)                                                               \
-  X(Trace::Thread, id, name, scopes)                                                           \
-  X(Trace::Scope, begin, duration, site, parent, depth, arguments, weight, unfinished)         \
-  X(Trace::AsyncScope, begin, duration, site, begin_thread, end_thread, arguments, weight,     \
-    unfinished)                                                                                \
-  X(Trace::Flow, from_thread, from_scope, to_thread, to_scope)                                 \
-  X(Trace::Instant, time, site, thread, arguments)                                             \
+#define RECFN_RESULT_STRUCTS(X)                                                                   \
+  X(Summary, rows, tree, duration, overhead, dropped, dropped_from_tree, min_duration,            \
+    dropped_events, dropped_arguments, sums)                                                      \
+  X(ScopeStats, name, category, thread, inputs, async, overflow, estimated, calls, samples,       \
+    unfinished, sampling_rate, total, sum, self, min, max, histogram, muted, error, short_name,   \
+    function, file, line)                                                                         \
+  X(CallNode, name, thread, inputs, parent, estimated, calls, total, self, function, file, line)  \
+  X(Histogram::Bucket, index, count)                                                              \
+  X(Trace, process_id, process_name, reason, clock, origin, wall_origin, duration, scope_cost,    \
+    parents_hidden, lost, sites, arguments, threads, async_scopes, flows, instants, counters,     \
+    overhead, min_duration)                                                                       \
+  X(Trace::Losses, scopes, events, arguments)                                                     \
+  X(Trace::Site, name, category, file, function, line, thinned, muted, named_by_function,         \
+    signature)                                                                                    \
+  X(Trace::Arguments, inputs, outputs)                                                            \
+  X(Trace::Argument, key, value)                                                                  \
+  X(Trace::Thread, id, name, scopes)                                                              \
+  X(Trace::Scope, begin, duration, site, parent, depth, arguments, weight, unfinished, exception, \
+    children_lost)                                                                                \
+  X(Trace::AsyncScope, begin, duration, site, begin_thread, end_thread, arguments, weight,        \
+    unfinished, exception)                                                                        \
+  X(Trace::Flow, from_thread, from_scope, to_thread, to_scope)                                    \
+  X(Trace::Instant, time, site, thread, arguments)                                                \
   X(Trace::Counter, time, site, thread, value)
 
 #define RECFN_DEFINE_TIE(Struct, ...)                                                           \

@@ -50,6 +50,13 @@ RECFN_DETAIL_INLINE void close_scope(OpenScope scope) {
   if (scope.frame != nullptr) recfn_end(scope.frame);
 }
 
+/// Before close_scope(). `type` is the exception's, or None. Closing a generator is no failure.
+RECFN_DETAIL_INLINE void mark_if_raised(OpenScope scope, PyObject* type) noexcept {
+  if (RECFN_DETAIL_UNLIKELY(type != Py_None) && type != PyExc_GeneratorExit &&
+      scope.frame != nullptr)
+    recfn_mark_exception(scope.frame);
+}
+
 /// Call from the `with` block that runs the work of an `Extent::deferred` scope. If that block
 /// awaits, the scope contains what its task opens from now on.
 bool enter_deferred_scope(OpenScope scope);

@@ -1,5 +1,6 @@
 #include "python/sites.hpp"
 
+#include <filesystem>
 #include <map>
 #include <tuple>
 
@@ -52,10 +53,24 @@ RECFN_DETAIL_INLINE const RuntimeSite& look_up(std::size_t hash, std::string_vie
   }
 }
 
+// Such as "physics.World.update". A package's own file goes by the name of its folder.
+std::string with_module(const Location& location) {
+  const std::filesystem::path file(location.file);
+  const std::filesystem::path module =
+      file.stem() == "__init__" ? file.parent_path().filename() : file.stem();
+  return module.empty() ? "" : module.native() + "." + std::string(location.function);
+}
+
+RuntimeSite site_for(std::string_view name, std::string_view category, const Location& location) {
+  if (name != location.function)
+    return RuntimeSite(name, category, location.file, location.line, location.function);
+  return RuntimeSite(RuntimeSite::FunctionName{name, with_module(location)}, category,
+                     location.file, location.line);
+}
+
 struct ReservedSite {
   ReservedSite(std::string_view name, std::string_view category, const Location& location)
-      : site(name, category, location.file, location.line, location.function),
-        function(location.function) {}
+      : site(site_for(name, category, location)), function(location.function) {}
 
   RuntimeSite site;
   std::string function;

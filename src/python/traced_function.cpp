@@ -37,6 +37,7 @@ PyObject* call_traced(PyObject* object, PyObject* const* arguments, std::size_t 
   OpenScope scope;
   if (!open_observed_scope(*self.label, Extent::call, scope)) return nullptr;
   PyObject* result = PyObject_Vectorcall(self.function, arguments, count, keywords);
+  if (RECFN_DETAIL_UNLIKELY(result == nullptr)) mark_if_raised(scope, PyErr_Occurred());
   close_scope(scope);
   if (RECFN_DETAIL_LIKELY(result == nullptr || Py_TYPE(result) == self.ordinary_type))
     return result;

@@ -36,6 +36,7 @@ std::atomic<std::uint32_t> writer{nobody};
 std::atomic<int> first_signal{0};
 std::atomic<std::chrono::nanoseconds> first_signal_time{};
 std::atomic<int> attempts{0};
+std::atomic<bool> exits_in_handler{false};
 
 bool become_writer() noexcept {
   std::uint32_t expected = nobody;
@@ -52,7 +53,7 @@ template <class Wait>
 bool write_from_handler(Wait wait) noexcept {
   const auto write = [] { the_session->write_results_so_far(); };
   the_session->cease_periodic_writes();
-  StandIn copy(write, time_for_results);
+  StandIn copy(write);
   if (!copy) return write(), true;
   for (bool first = true; copy.outcome() == StandIn::Outcome::running; first = false) {
     if (!wait(first)) return true;
@@ -91,6 +92,11 @@ void on_end_signal(int signal, bool by_timer) noexcept {
   platform::send_signal_after(first_signal.load(), 50us);
 }
 
+// A shared library's atexit functions are called later, through code that no unwinder gets past.
+__attribute__((destructor)) void note_who_exits() {
+  if (the_session != nullptr) exits_in_handler.store(platform::in_signal_handler());
+}
+
 void finish() noexcept {
   const base::ErrnoKeeper keeper;
   const base::CancellationShield shield;
@@ -98,10 +104,13 @@ void finish() noexcept {
   for (platform::Backoff backoff; !become_writer(); backoff.wait()) {
     if (writer.load() == finished || writer.load() == platform::thread_id()) return;
   }
-  if (!platform::in_signal_handler()) {
+  const auto wait = [deadline = platform::monotonic_time() + time_for_results](bool) {
+    platform::sleep_for(500us);
+    return platform::monotonic_time() < deadline;
+  };
+  if (!exits_in_handler.load() && !platform::in_signal_handler()) {
     run_and_report([] { the_session->finish(); });
-  } else if (the_session->has_results() &&
-             !write_from_handler([](bool) { return platform::sleep_for(500us), true; })) {
+  } else if (the_session->has_results() && !write_from_handler(wait)) {
     platform::write_error_line(
         "cannot write the results: exit() was called by a signal handler while the heap or a lock "
         "was in use");
@@ -128,6 +137,10 @@ void finish_at_ending(Session& session) noexcept {
 }
 
 }  // namespace runtime
+
+bool has_results_to_write() noexcept {
+  return runtime::the_session != nullptr && runtime::the_session->has_results();
+}
 
 void write_results() noexcept {
   if (runtime::the_session != nullptr) runtime::finish();

@@ -62,11 +62,13 @@ void settle_paths(Settings& settings, bool has_starter) {
   const auto settle = [&](std::string& pattern) {
     const bool has_variable = expand(pattern);
     if (has_starter && !has_variable) pattern = base::with_pid(pattern);
-    pattern = base::anchored(from_home(pattern));
+    pattern = from_home(pattern);
     return has_variable;
   };
-  for (std::string& pattern : settings.trace_files) settle(pattern);
-  for (std::string& pattern : settings.summary_files) settle(pattern);
+  for (auto* patterns : {&settings.trace_files, &settings.summary_files}) {
+    for (std::string& pattern : *patterns) settle(pattern), pattern = base::anchored(pattern);
+  }
+  // The owners of these two anchor them.
   settle(settings.recorder.dump_path);
 
   bool labels_differ = false;

@@ -3,6 +3,8 @@
 #include <recfn/export.hpp>
 
 #include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -233,6 +235,48 @@ TEST_F(Save, FoldedStacksGiveEachPathsSelfTime) {
   EXPECT_NE(saved(trace, "t.folded").find("\nmain;parse;a:b\\x0a 500000\n"), std::string::npos);
   trace.parents_hidden = true;
   EXPECT_EQ(saved(trace, "t.folded").find("(callers unknown);main 10000000\n"), 0U);
+}
+
+TEST_F(Save, FoldedStacksKeepNamesFromPassingForCountsOrColours) {
+  Trace trace = small_run();
+  for (const auto& [name, frame] : {std::pair("layer 0", "layer_0"),
+                                    {"v 1.5", "v_1.5"},
+                                    {"x_[k]", "x_[k]_"},
+                                    {"0 b2", "0 b2"}}) {
+    trace.sites.at(trace.threads[0].scopes[0].site).name = name;
+    EXPECT_EQ(saved(trace, "t.folded").find(frame + std::string(" 6000000\n")), 0U) << name;
+  }
+}
+
+TEST_F(Save, FoldedStacksDoNotCallTheTimeOfLostChildrenSelfTime) {
+  Trace trace = small_run();
+  trace.threads[0].scopes[0].children_lost = true;
+  EXPECT_EQ(saved(trace, "t.folded").find("main;(self or lost scopes) 6000000\n"), 0U);
+}
+
+TEST_F(Save, KeepsAnOlderFilesOwnerAndGroup) {
+  const fs::path path = folder / "owned.folded";
+  save(small_run(), path);
+  if (::chown(path.c_str(), 1234, 5678) != 0) GTEST_SKIP() << "only root can give a file away";
+  save(small_run(), path);
+  struct stat file {};
+  ASSERT_EQ(::stat(path.c_str(), &file), 0);
+  EXPECT_EQ(std::pair(file.st_uid, file.st_gid), std::pair(uid_t{1234}, gid_t{5678}));
+}
+
+TEST_F(Save, WritesThroughAFileThatIsAMountPoint) {
+  const fs::path source = folder / "source";
+  const fs::path target = folder / "mounted.folded";
+  std::ofstream(source) << std::string(1000, 'x');
+  std::ofstream(target) << "hidden by the mount";
+  if (::unshare(CLONE_NEWNS) != 0 || ::mount("", "/", "", MS_REC | MS_PRIVATE, nullptr) != 0 ||
+      ::mount(source.c_str(), target.c_str(), "", MS_BIND, nullptr) != 0) {
+    GTEST_SKIP() << "only root can mount";
+  }
+  EXPECT_NO_THROW(save(small_run(), target));
+  ::umount(target.c_str());
+  EXPECT_EQ(fs::file_size(source), saved(small_run(), "plain.folded").size());
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 3);
 }
 
 TEST_F(Save, FoldedStacksKeepAllTheTimeOfATreeTooDeepToWrite) {

@@ -148,8 +148,9 @@ TEST(Csv, GivesWholeNanosecondsAndLeavesUnknownsEmpty) {
   summary.rows[0].self.reset();
   EXPECT_EQ(to_csv(summary),
             "name,category,thread,inputs,calls,total_ns,self_ns,sum_ns,mean_ns,min_ns,p50_ns,"
-            "p90_ns,p99_ns,max_ns,samples,unfinished,sampling_rate,estimated,async,overflow\n"
-            "a,,,,1,70,,70,70,70,70,70,70,70,1,0,1,false,false,false\n");
+            "p90_ns,p99_ns,max_ns,samples,unfinished,sampling_rate,estimated,async,overflow,"
+            "function,file,line\n"
+            "a,,,,1,70,,70,70,70,70,70,70,70,1,0,1,false,false,false,,,\n");
 }
 
 TEST(Csv, StatesLossesInLinesThatHaveOnlyCalls) {
@@ -157,9 +158,9 @@ TEST(Csv, StatesLossesInLinesThatHaveOnlyCalls) {
   summary.dropped = 42;
   summary.dropped_from_tree = 5;
   EXPECT_EQ(first_column(to_csv(summary, {SortBy::total, 1})), "a (dropped) ");
-  EXPECT_TRUE(holds(to_csv(summary), "\n(dropped),,,,42,,,,,,,,,,,,,,,\n"));
+  EXPECT_TRUE(holds(to_csv(summary), "\n(dropped),,,,42,,,,,,,,,,,,,,,,,,\n"));
   EXPECT_TRUE(holds(to_csv(summary, {SortBy::total, 0, true}),
-                    "\n(not in the tree),,,,,,5,,,\n(dropped),,,,,,42,,,\n"));
+                    "\n(not in the tree),,,,,,5,,,,,,\n(dropped),,,,,,42,,,,,,\n"));
   summary.rows.clear();
   EXPECT_EQ(first_column(to_csv(summary)), "(dropped) ");
 }
@@ -169,7 +170,8 @@ TEST(Csv, QuotesCellsAndDisarmsFormulas) {
   for (const std::string formula : {"=1+1", "+1", "-1", "@SUM(A1)", "  =1"}) {
     EXPECT_TRUE(holds(to_csv(one_call(formula)), "\n'" + formula + ","));
   }
-  EXPECT_TRUE(holds(to_csv(one_call("\t=1")), "\n\"'\t=1\","));
+  EXPECT_TRUE(holds(to_csv(one_call("\t=1")), "\n\"'\t'=1\","));
+  EXPECT_TRUE(holds(to_csv(one_call("x;=1+1; @y\n-2;z-1")), "\n\"x;'=1+1;' @y\n'-2;z-1\","));
 }
 
 TEST(Prometheus, WritesCumulativeBucketsThatIncludeTheirBound) {

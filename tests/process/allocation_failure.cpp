@@ -197,7 +197,7 @@ void record_and_take_a_snapshot(const Options& options) {
   }
   emit();
   const auto check_snapshot = [&] {
-    CHECK_THAT(accounted_for(recorder->snapshot()) + lost_scopes(), ==, scopes_emitted);
+    CHECK_THAT(accounted_for(recorder->snapshot()), ==, scopes_emitted);
   };
   if (!survives(check_snapshot)) check_snapshot();
   CHECK(survives([&] { recorder.reset(); }));

@@ -196,3 +196,22 @@ class PerfettoTest(SavingTest):
                from slice order by ts""",
         )
         self.assertEqual(rows, [["in 12", 3_000_100, 12], ["in 11", 5_000_100, 11]])
+
+    def test_joined_files_of_two_containers_with_one_pid_stay_two_processes(self):
+        parts = []
+        for name, origin in [("shop", 5_000_000), ("till", 5_000_050)]:
+            trace = Trace(process_id=1, process_name=name, origin=origin, threads=[Thread(1, "m")])
+            trace.add(f"in {name}", 100, 200)
+            trace.counters.append((150, 0, 0, float(origin)))
+            [path] = self.save(trace, "t.pftrace")
+            parts.append(path.read_bytes())
+        path.write_bytes(b"".join(parts))
+        slices, counters = perfetto_engine.query(
+            path,
+            """select process.name, slice.name, dur, depth from slice
+               join thread_track on track_id = thread_track.id
+               join thread using (utid) join process using (upid) order by ts""",
+            "select name, value from counter join counter_track t on track_id = t.id order by ts",
+        )
+        self.assertEqual(slices, [["shop", "in shop", 200, 0], ["till", "in till", 200, 0]])
+        self.assertEqual(counters, [["in shop", 5_000_000], ["in till", 5_000_050]])

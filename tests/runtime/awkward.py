@@ -40,7 +40,7 @@ class Case(unittest.TestCase):
 
     def finish(self, process):
         """Also waits for a daemon, which keeps the pipes open."""
-        self.out, self.err = process.communicate("\n", timeout=60)
+        self.out, self.err = process.communicate("\n", timeout=30)
         return process.returncode
 
     def run_host(self, *args, **variables):

@@ -184,8 +184,9 @@ void handle_early(int argc, char** argv, char**) {
 }
 __attribute__((used, section(".preinit_array"))) const auto before_libraries = &handle_early;
 
+// Never destroyed, since some of them exit while the heap is locked.
 // clang-format off
-const std::map<std::string, std::function<void()>> hosts = {
+const auto& hosts = *new std::map<std::string, std::function<void()>>{
   {"returns", [] {}},
   {"segfault", [] { *nowhere = 1; }},
   {"abort", [] { std::abort(); }},

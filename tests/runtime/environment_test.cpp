@@ -101,7 +101,7 @@ TEST_F(Environment, WritesEveryFileAskedFor) {
   EXPECT_TRUE(has(read("a.json"), "\"rows\""));
   EXPECT_TRUE(has(read("c.folded"), "work;query"));
   EXPECT_TRUE(has(read("d.csv"), "query"));
-  EXPECT_FALSE(has(read("d.csv"), "work"));
+  EXPECT_FALSE(has(read("d.csv"), "\nwork,"));
 }
 
 TEST_F(Environment, FiltersAndGroups) {

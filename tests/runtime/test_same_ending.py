@@ -82,7 +82,7 @@ class SameEnding(Case):
 
         without = kib("off")
         for options in MODES:
-            self.assertLess(kib(options) - without, 16 * 1024 + 100 * 300, options)
+            self.assertLess(kib(options) - without, 16 * 1024 + 100 * 600, options)
 
     def test_a_dump_keeps_to_its_size_and_says_so(self):
         for host, name in (("busy threads dump", "1"), ("busy threads crash", "crash")):

@@ -75,7 +75,7 @@ void write_folded(const Trace& trace, Output& out) {
   }
   // With no comments in the format, a frame of no width is the only place for a notice.
   for (const std::string& notice : notices(trace)) {
-    write_stack(out, "(" + frame_name(notice) + ")", {});
+    write_stack(out, frame_name("(" + notice + ")"), {});
   }
 }
 

@@ -136,8 +136,8 @@ class Remarks {
   }
 
   template <class RowOrNode>
-  std::string name(const RowOrNode& item) const {
-    return base::printable(item.name) + (distortion.affects(item) ? " [distorted]" : "");
+  std::string note(const RowOrNode& item) const {
+    return distortion.affects(item) ? "distorted" : "";
   }
 
   const Distortion distortion;
@@ -166,23 +166,23 @@ double all_self_time(const Summary& summary) {
 std::string flat_grid(const Summary& summary, const std::vector<const ScopeStats*>& rows,
                       const Remarks& remarks) {
   Grid grid({"Name", "Location", "Thread", "Inputs", "Calls", "Total", "Self", "Self %", "Mean",
-             "Min", "p50", "p90", "p99", "Max", "Sampled", "Error"},
+             "Min", "p50", "p90", "p99", "Max", "Error", "Sampled", "Note"},
             4);
   const double whole = all_self_time(summary);
   for (const ScopeStats* row : rows) {
     const Figures f{row->estimated};
-    std::string name = remarks.name(*row);
+    std::string name = base::printable(row->name);
     if (row->async) name += " [async]";
     if (row->unfinished != 0) name += fmt::format(" [{} unfinished]", row->unfinished);
     grid.add({std::move(name), remarks.location(*row), base::printable(row->thread),
               base::printable(row->inputs), f.count(row->calls), f.time(row->total),
               f.time(row->self), f.share(row->self, whole), f.time(row->mean()), f.time(row->min),
               f.time(row->quantile(0.5)), f.time(row->quantile(0.9)), f.time(row->quantile(0.99)),
-              f.time(row->max),
+              f.time(row->max), error_cell(*row),
               row->muted       ? "muted"
               : row->estimated ? fmt::format("{:.3g}%", 100 * row->sampling_rate)
                                : "",
-              error_cell(*row)});
+              remarks.note(*row)});
   }
   return grid.render();
 }
@@ -192,8 +192,9 @@ std::string tree_grid(const Summary& summary, const std::vector<TreeLine>& lines
   // Past this, a number gives the depth, so that deep recursion does not make the text quadratic.
   constexpr std::size_t deepest_indent = 16;
 
-  Grid grid({"Name", "Location", "Thread", "Inputs", "Calls", "Total", "Total %", "Self", "Mean"},
-            4);
+  Grid grid(
+      {"Name", "Location", "Thread", "Inputs", "Calls", "Total", "Total %", "Self", "Mean", "Note"},
+      4);
   double whole = 0;
   for (std::size_t i = 0; i < summary.tree.size(); ++i) {
     if (summary.tree[i].parent >= i) whole += static_cast<double>(summary.tree[i].total.count());
@@ -202,9 +203,10 @@ std::string tree_grid(const Summary& summary, const std::vector<TreeLine>& lines
     const Figures f{node->estimated};
     std::string name(2 * std::min(depth, deepest_indent), ' ');
     if (depth > deepest_indent) name += fmt::format("[{}] ", depth);
-    grid.add({name + remarks.name(*node), remarks.location(*node), base::printable(node->thread),
-              base::printable(node->inputs), f.count(node->calls), f.time(node->total),
-              f.share(node->total, whole), f.time(node->self), f.time(mean_of(*node))});
+    grid.add({name + base::printable(node->name), remarks.location(*node),
+              base::printable(node->thread), base::printable(node->inputs), f.count(node->calls),
+              f.time(node->total), f.share(node->total, whole), f.time(node->self),
+              f.time(mean_of(*node)), remarks.note(*node)});
   }
   return grid.render();
 }

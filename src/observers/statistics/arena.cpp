@@ -36,7 +36,8 @@ void* Arena::allocate(std::size_t bytes, Need need) noexcept {
       if (offset + bytes <= newest->size) return reinterpret_cast<char*>(newest) + offset;
     }
     // Each is a quarter of all before it, so there are few, and little is mapped in vain.
-    const std::size_t size = room_before_piece + std::max({bytes, used / 4, std::size_t{63} << 10});
+    const std::size_t size =
+        room_before_piece + std::max({bytes, used / 4, std::min(limit_, std::size_t{1} << 20)});
     void* pages = platform::allocate_pages(size);
     if (pages == nullptr) break;
     auto* fresh = ::new (pages) Mapping{newest, size, {room_before_piece + bytes}};

@@ -11,10 +11,12 @@ RECFN_NAMESPACE_BEGIN
 namespace stats {
 namespace {
 
-// A head for each name, as long as the heads take at most a sixteenth of the memory.
+// A head for each name, as long as the heads take at most 1 MiB and a sixteenth of the memory.
 std::size_t head_count_for(std::size_t memory_limit, std::size_t names) noexcept {
   std::size_t count = 2048;
-  while (count < names && 2 * count * sizeof(void*) <= memory_limit / 16) count *= 2;
+  while (count < std::min(names, std::size_t{1} << 17) &&
+         2 * count * sizeof(void*) <= memory_limit / 16)
+    count *= 2;
   return count;
 }
 

@@ -146,10 +146,9 @@ class Shard {
   RECFN_DETAIL_INLINE static bool try_leave(Node& node, std::uint64_t now) noexcept {
     if (RECFN_DETAIL_UNLIKELY(node.shard->innermost_ != &node)) return false;
     if (RECFN_DETAIL_UNLIKELY(node.unusual)) return false;
-    const std::uint64_t time = now - node.begin.get();
-    const std::uint64_t child_time = node.child_time.get();
+    const std::uint64_t time = now - node.begin.own();
     const Row& row = *node.row;
-    if (RECFN_DETAIL_UNLIKELY(time < child_time)) return false;
+    if (RECFN_DETAIL_UNLIKELY(time < node.child_time.own())) return false;
     if (RECFN_DETAIL_UNLIKELY(time < row.min.load(std::memory_order_relaxed))) return false;
     if (RECFN_DETAIL_UNLIKELY(time > row.max.load(std::memory_order_relaxed))) return false;
     const std::uint64_t shift = Octave::shift_of(time);
@@ -159,11 +158,11 @@ class Shard {
     node.shard->buckets_.add(counts[time >> shift], 1);
     node.calls.add(1);
     node.sum.add(time);
-    node.self.add(time - child_time);
+    node.self.add(time - node.child_time.own());
     node.begin.set(Node::closed);
     node.child_time.set(0);
-    node.outer->child_time.add(time);
-    node.shard->innermost_ = node.outer;
+    Node* outer = node.shard->innermost_ = node.outer;
+    outer->child_time.add(time);
     return true;
   }
 

@@ -22,8 +22,16 @@ class Cell {
   Cell() = default;
   explicit Cell(T value) noexcept : value_(value) {}
 
-  RECFN_DETAIL_INLINE T get() const noexcept { return value_.load(std::memory_order_relaxed); }
-  RECFN_DETAIL_INLINE void set(T value) noexcept { value_.store(value, std::memory_order_relaxed); }
+  RECFN_DETAIL_INLINE T get() const noexcept {
+    T value;
+    __atomic_load(&value_, &value, __ATOMIC_RELAXED);
+    return value;
+  }
+  /// For the writer. Unlike an atomic load, this can be part of another instruction.
+  RECFN_DETAIL_INLINE T own() const noexcept { return value_; }
+  RECFN_DETAIL_INLINE void set(T value) noexcept {
+    __atomic_store(&value_, &value, __ATOMIC_RELAXED);
+  }
 
   RECFN_DETAIL_INLINE void add(T amount) noexcept {
 #if defined(__x86_64__) && !defined(RECFN_UNDER_TSAN)
@@ -40,7 +48,7 @@ class Cell {
   }
 
  private:
-  std::atomic<T> value_{0};
+  alignas(sizeof(T)) T value_ = 0;
 };
 
 /// What an item needs to be in a Table.

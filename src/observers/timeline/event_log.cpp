@@ -34,12 +34,16 @@ void EventLog::enter(Word* block, std::size_t words) noexcept {
 }
 
 Word* EventLog::next_ring_block() noexcept {
-  // All of it at once, so that no thread stops recording half way round.
-  ring_is_paid_for_ = ring_is_paid_for_ || budget_->take(ring_bytes_);
-  if (!ring_is_paid_for_) return nullptr;
-  return ring_.claim(position_, [](std::size_t words) {
-    return static_cast<Word*>(platform::allocate_pages(words * sizeof(Word)));
-  });
+  if (ring_.words() == nullptr) {
+    if (!budget_->take(ring_bytes_)) return nullptr;
+    auto* words = static_cast<Word*>(platform::allocate_pages(ring_bytes_));
+    if (words == nullptr) {
+      budget_->give_back(ring_bytes_);
+      return nullptr;
+    }
+    ring_.attach(words, ring_bytes_ / sizeof(Word));
+  }
+  return ring_.claim(position_);
 }
 
 // Chunks double, so that a quiet thread holds little. None takes much of the budget, so that what
@@ -107,10 +111,11 @@ void EventLog::clear() noexcept {
       free_chunk(chunk);
     }
   }
-  if (std::exchange(ring_is_paid_for_, false)) budget_->give_back(ring_bytes_);
-  ring_.clear([](Word* segment, std::size_t words) {
-    platform::free_pages(segment, words * sizeof(Word));
-  });
+  if (ring_.words() != nullptr) {
+    budget_->give_back(ring_bytes_);
+    platform::free_pages(ring_.words(), ring_bytes_);
+    ring_.attach(nullptr, 0);
+  }
   last_chunk_ = overdraft_ = nullptr;
   position_ = block_end_ = 0;
   full_ = false;

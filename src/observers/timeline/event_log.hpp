@@ -57,7 +57,7 @@ class EventLog {
  public:
   /// `ring_bytes` is 0 for a chain of chunks.
   EventLog(MemoryBudget& budget, std::size_t ring_bytes) noexcept
-      : budget_(&budget), ring_bytes_(ring_bytes), ring_(ring_bytes / sizeof(Word)) {}
+      : budget_(&budget), ring_bytes_(ring_bytes) {}
   EventLog(const EventLog&) = delete;
   EventLog& operator=(const EventLog&) = delete;
   ~EventLog() { clear(); }
@@ -97,7 +97,7 @@ class EventLog {
   bool view(std::uint64_t end, std::uint64_t most_words, LogView& out) const noexcept;
   /// How many words a ring holds now.
   std::uint64_t words_in_ring() const noexcept {
-    return std::min<std::uint64_t>(published(), ring_.size());
+    return std::min<std::uint64_t>(published(), ring_bytes_ / sizeof(Word));
   }
 
   /// Only while nobody else reads or writes.
@@ -126,7 +126,6 @@ class EventLog {
   Chunk* overdraft_ = nullptr;
   std::uint64_t overdraft_end_ = 0;
   bool full_ = false;
-  bool ring_is_paid_for_ = false;
 };
 
 }  // namespace timeline

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <exception>
@@ -22,6 +23,7 @@ namespace {
 // The C library takes a thread's static TLS out of its stack.
 std::size_t own_stack_bytes = std::size_t{1} << 20;
 ThreadExitHook main_exit_hook;
+std::atomic<bool> has_started_threads{false};
 
 bool is_own_thread(std::uint32_t id) noexcept {
   char name[16];
@@ -37,7 +39,7 @@ std::chrono::nanoseconds exit_if_host_is_gone() {
 }
 
 void on_main_thread_exit(void*) {
-  if (!any_os_thread(is_own_thread)) return;
+  if (!has_started_threads.load()) return;
   static auto* const watcher = new (std::nothrow) BackgroundThread(
       "recfn-exit", exit_if_host_is_gone, {}, BackgroundThread::InChild::waits_for_start);
   if (watcher != nullptr) watcher->start();
@@ -65,6 +67,7 @@ __attribute__((constructor(101))) void prepare_own_threads() {
 }  // namespace
 
 int start_own_thread(pthread_t& thread, void* (*enter)(void*), void* argument) noexcept {
+  has_started_threads.store(true);
   sigset_t blocked;
   sigset_t before;
   sigfillset(&blocked);

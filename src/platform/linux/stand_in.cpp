@@ -1,6 +1,8 @@
 #include "platform/stand_in.hpp"
 
 #include <fcntl.h>
+#include <pthread.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -9,8 +11,6 @@
 
 #include <csignal>
 
-#include "platform/dying.hpp"
-#include "platform/own_thread.hpp"
 #include "platform/process.hpp"
 #include "platform/signals.hpp"
 
@@ -20,7 +20,6 @@ namespace {
 
 // These are used only in the copy.
 void (*work_to_do)() = nullptr;
-unsigned seconds_allowed = 0;
 int stderr_set_aside = -1;
 int stderr_flags = -1;
 
@@ -53,7 +52,6 @@ void let_through(int how, int signal) noexcept {
 }
 
 void* do_the_work(void*) {
-  let_through(SIG_UNBLOCK, SIGALRM);
   work_to_do();
   ::_exit(0);
 }
@@ -74,14 +72,14 @@ void* do_the_work(void*) {
   ::setitimer(ITIMER_REAL, &ticks, nullptr);
 
   pthread_t thread{};
-  if (start_own_thread(thread, do_the_work, nullptr) != 0) do_the_work(nullptr);
+  if (::pthread_create(&thread, nullptr, do_the_work, nullptr) != 0) do_the_work(nullptr);
   let_through(SIG_BLOCK, SIGALRM);
   for (;;) ::pause();
 }
 
 }  // namespace
 
-StandIn::StandIn(void (*work)(), std::chrono::seconds limit) noexcept {
+StandIn::StandIn(void (*work)()) noexcept {
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
@@ -91,7 +89,7 @@ StandIn::StandIn(void (*work)(), std::chrono::seconds limit) noexcept {
   if (child_ == 0) {
     stand_in_for(host);
     work_to_do = work;
-    seconds_allowed = static_cast<unsigned>(limit.count());
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     run_copy();
   }
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
@@ -113,8 +111,7 @@ StandIn::Outcome StandIn::outcome() noexcept {
 
 void StandIn::done_with_locks() noexcept {
   if (!is_stand_in()) return;
-  ::alarm(seconds_allowed);
-  handle_here(SIGALRM, give_up);
+  handle_here(SIGALRM, SIG_IGN);
   if (stderr_set_aside >= 0)
     ::dup3(stderr_set_aside, STDERR_FILENO, (stderr_flags & FD_CLOEXEC) != 0 ? O_CLOEXEC : 0);
 }

@@ -37,6 +37,7 @@ class Statistics(Live):
         memory_limit: int | None = None,
         max_dynamic_names: int = 1000,
         max_paths: int = 10000,
+        group_by_site: bool = False,
     ) -> None:
         self._native = _core.Statistics(
             {
@@ -50,6 +51,7 @@ class Statistics(Live):
                 "memory_limit": memory_limit,
                 "max_dynamic_names": max_dynamic_names,
                 "max_paths": max_paths,
+                "group_by_site": group_by_site,
             }
         )
 
@@ -149,7 +151,8 @@ class FlightRecorder(Live):
     a scope whose name matches a key of `slow_scopes` runs for longer than that many seconds, on
     `dump_signal`, and on a crash if `dump_on_crash`. The recorder's own thread writes the dumps,
     without the GIL, and then calls `on_dump`. It is under whatever `overhead_budget` the process
-    has, unless it is given one, or 0 for none. The other options are as for `profile`.
+    has, unless it is given one, or 0 for none. `dump_size` bounds the bytes that a dump takes from
+    the rings; 0 is the default bound. The other options are as for `profile`.
     """
 
     def __init__(
@@ -174,6 +177,7 @@ class FlightRecorder(Live):
         memory_per_thread: int | None = None,
         min_duration: float = 0,
         overhead_budget: float | None = None,
+        dump_size: int = 0,
     ) -> None:
         if on_dump is not None and not callable(on_dump):
             raise TypeError(f"recfn: on_dump must be callable, not {type(on_dump).__name__}")
@@ -199,6 +203,7 @@ class FlightRecorder(Live):
                 "memory_limit": memory_limit,
                 "memory_per_thread": memory_per_thread,
                 "min_duration": min_duration,
+                "dump_size": dump_size,
                 "overhead_budget": overhead_budget,
             }
         )

@@ -110,11 +110,17 @@ class profile:
         return self.trace.events()
 
     def key_averages(
-        self, *, group_by_thread: bool = False, group_by_inputs: bool = False
+        self,
+        *,
+        group_by_thread: bool = False,
+        group_by_inputs: bool = False,
+        group_by_site: bool = False,
     ) -> Summary:
         """A row for each name."""
         return self.trace.key_averages(
-            group_by_thread=group_by_thread, group_by_inputs=group_by_inputs
+            group_by_thread=group_by_thread,
+            group_by_inputs=group_by_inputs,
+            group_by_site=group_by_site,
         )
 
     def save(self, path: Path) -> None:

@@ -10,6 +10,7 @@ from . import (
     _core,
     _decorator,
     _deferred,
+    _endings,
     _function_pickles,
     _production,
     _suspension,
@@ -35,6 +36,7 @@ def _exit() -> None:
         _production.stop_all()
     finally:
         _core.begin_exit()
+        _endings.at_exit()
 
 
 def install() -> None:
@@ -57,4 +59,5 @@ def install() -> None:
         # os.fork() warns if the process has other threads, even ours, which are safe across it.
         os.register_at_fork(before=_core.pause_threads, after_in_parent=_core.unpause_threads)
     atexit.register(_exit)
+    _endings.install()
     _torch_compile.install(hooks.values())

@@ -30,7 +30,7 @@ class Row:
     total_ns: int
     """The time inside outermost calls, so recursion does not count twice."""
     self_ns: int | None
-    """None for an async scope, and where sampling hid the children."""
+    """None for an async scope, and where children were skipped or lost."""
     mean_ns: int
     min_ns: int
     p50_ns: int
@@ -54,6 +54,12 @@ class Row:
     """This row gathers the names that found no room."""
     muted: bool = False
     """An overhead budget looked at it only briefly, so its figures are rough."""
+    error: float = 0
+    """Of an estimate: the total is within this share of the truth about 19 times in 20."""
+    function: str = ""
+    file: str = ""
+    """Where the guard or the decorated function is. Empty for a with block."""
+    line: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +75,8 @@ class CallNode:
     thread: str
     inputs: str
     estimated: bool
+    file: str = ""
+    line: int = 0
 
 
 class Summary(Sequence[Row]):
@@ -85,7 +93,8 @@ class Summary(Sequence[Row]):
 
     def __init__(self, native: _core.Summary) -> None:
         self._native = native
-        self.duration_ns, self.overhead_ns, self.dropped, self.dropped_from_tree = native.facts()
+        *figures, self._size = native.facts()
+        self.duration_ns, self.overhead_ns, self.dropped, self.dropped_from_tree = figures
 
     def __getstate__(self) -> bytes:
         return self._native.to_bytes()
@@ -97,8 +106,12 @@ class Summary(Sequence[Row]):
         return self
 
     @cached_property
-    def rows(self) -> tuple[Row, ...]:
+    def _rows_and_sums(self) -> tuple[Row, ...]:
         return tuple(Row(*fields) for fields in self._native.rows())
+
+    @cached_property
+    def rows(self) -> tuple[Row, ...]:
+        return self._rows_and_sums[: self._size]
 
     @cached_property
     def tree(self) -> tuple[CallNode, ...]:
@@ -116,15 +129,16 @@ class Summary(Sequence[Row]):
         return self.rows[index]
 
     def find(self, key: str) -> Row | None:
-        """The first row of that name."""
-        return next((row for row in self.rows if row.key == key), None)
+        """The first row of that name. A short name that fits several functions gives their sum."""
+        number = self._native.find(key) if isinstance(key, str) else None
+        return None if number is None else self._rows_and_sums[number]
 
     def quantile_ns(self, row: Row | str, q: float) -> int:
         """Any quantile of a row's durations, within 1%. KeyError if there is no such row."""
-        for index, candidate in enumerate(self.rows):
-            if row in (candidate, candidate.key):
-                return self._native.quantile(index, q)
-        raise KeyError(row)
+        found = self.find(row) if isinstance(row, str) else row
+        if found not in self._rows_and_sums:
+            raise KeyError(row)
+        return self._native.quantile(self._rows_and_sums.index(found), q)
 
     def table(
         self,
@@ -133,9 +147,10 @@ class Summary(Sequence[Row]):
         *,
         tree: bool = False,
         reverse: bool = False,
+        locations: bool = False,
     ) -> str:
         """A table for people. `sort_by` is a column's name, or its field of Row."""
-        options = _table_options(sort_by, row_limit, tree, reverse)
+        options = _table_options(sort_by, row_limit, tree, reverse, locations)
         return _display.Text(self._native.to_table(options))
 
     def to_csv(
@@ -182,7 +197,7 @@ class Summary(Sequence[Row]):
 
 
 def _table_options(
-    sort_by: str, row_limit: int | None, tree: bool, reverse: bool
+    sort_by: str, row_limit: int | None, tree: bool, reverse: bool, locations: bool = False
 ) -> dict[str, object]:
     key = _SORT_ALIASES.get(sort_by, sort_by)
     if key not in _SORT_KEYS:
@@ -192,4 +207,5 @@ def _table_options(
         "row_limit": 0 if row_limit in (None, -1) else row_limit,
         "tree": tree,
         "reverse": reverse,
+        "locations": locations,
     }

@@ -20,8 +20,9 @@ class Timer:
     A run raises TypeError if `stmt` returns a coroutine, a generator or an awaitable still to run.
 
     With `make_input`, each call is `stmt(make_input())`, and the inputs are made and freed
-    untimed. `setup` runs before every block, `on_block(calls, seconds)` after each that counts, and
-    `on_enter` and `on_leave` around a run or a turn in a comparison, all untimed.
+    untimed, up to `max_inputs` at a time. `setup` runs before every block,
+    `on_block(calls, seconds)` after each that counts, and `on_enter` and `on_leave` around a run or
+    a turn in a comparison, all untimed.
 
     `label` names the table of a `Compare`, `sub_label` its row, `description` its column and `env`
     the build or machine. `threads_hook(threads)` sets a pool's size and returns the size that it
@@ -51,6 +52,7 @@ class Timer:
         clock: Callable[[], int] | None = None,
         gc: bool = False,
         progress: bool = True,
+        max_inputs: int | None = None,
     ) -> None:
         if not callable(stmt):
             kind = type(stmt).__name__
@@ -78,6 +80,7 @@ class Timer:
             "clock": clock,
             "gc": gc,
             "progress": progress,
+            "max_inputs": max_inputs,
         }
         _core.check_timer(self._options)
 
@@ -137,6 +140,8 @@ class PairedResult:
     baseline: Measurement
     candidate: Measurement
     _sentence: str = field(compare=False)
+    means_disagree: bool = False
+    """Rare slow calls make the means say something else than `ratio` does."""
 
     def __repr__(self) -> str:
         return self._sentence
@@ -157,6 +162,7 @@ def compare_paired(
     max_run_time: float = ...,
     block_time: float = ...,
     seed: int | None = ...,
+    same_run_time: float = ...,
 ) -> PairedResult: ...
 @overload
 def compare_paired(
@@ -170,6 +176,7 @@ def compare_paired(
     max_run_time: float = ...,
     block_time: float = ...,
     seed: int | None = ...,
+    same_run_time: float = ...,
 ) -> list[PairedResult]: ...
 def compare_paired(
     baseline: Side,
@@ -182,12 +189,13 @@ def compare_paired(
     max_run_time: float = 10,
     block_time: float = 20e-6,
     seed: int | None = None,
+    same_run_time: float = 0.25,
 ) -> PairedResult | list[PairedResult]:
     """Runs short blocks of each side in random order, until there is a verdict or time is up.
 
     A side is a Timer or a plain callable. Several candidates give a list of results, whose
     intervals hold all at once. "slower" and "faster" need the whole interval beyond `margin`, and
-    "same" needs it within `same_margin`.
+    "same" needs it within `same_margin`, after `same_run_time` in which the means agree.
     """
     options = {
         "margin": margin,
@@ -197,6 +205,7 @@ def compare_paired(
         "max_run_time": max_run_time,
         "block_time": block_time,
         "seed": seed,
+        "same_run_time": same_run_time,
     }
     if isinstance(candidate, Iterable) and not callable(candidate):
         return _compare(baseline, list(candidate), options)
@@ -212,6 +221,6 @@ def _compare(baseline: Side, candidates: list[Side], options: dict[str, Any]) ->
 
 
 def _to_result(verdict: Any, ratio: Any, difference: Any, *rest: Any) -> PairedResult:
-    *figures, baseline, candidate, sentence = rest
-    fields = [*figures, wrap(baseline), wrap(candidate), sentence]
+    *figures, baseline, candidate, sentence, means_disagree = rest
+    fields = [*figures, wrap(baseline), wrap(candidate), sentence, means_disagree]
     return PairedResult(verdict, Interval(*ratio), Interval(*difference), *fields)

@@ -26,6 +26,8 @@ class ScopeEvent:
     is_async: bool
     unfinished: bool
     weight: float
+    exception: bool = False
+    """An exception ended it. Known only where inputs are recorded."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +54,7 @@ class Trace:
     """What `profile` and `FlightRecorder` give. Its length is the number of scopes. Immutable."""
 
     dropped: int
-    """Scopes that were lost for lack of memory."""
+    """Scopes that were lost for lack of memory, or at a limit."""
     duration_ns: int
 
     def __init__(self, native: _core.Trace) -> None:
@@ -91,9 +93,14 @@ class Trace:
         return sorted(events, key=lambda event: event.time_ns)
 
     def key_averages(
-        self, *, group_by_thread: bool = False, group_by_inputs: bool = False
+        self,
+        *,
+        group_by_thread: bool = False,
+        group_by_inputs: bool = False,
+        group_by_site: bool = False,
     ) -> Summary:
-        return Summary(self._native.summarize(bool(group_by_thread), bool(group_by_inputs)))
+        groups = map(bool, (group_by_thread, group_by_inputs, group_by_site))
+        return Summary(self._native.summarize(*groups))
 
     def save(self, path: Path) -> None:
         """Writes .json, .json.gz, .pftrace, .folded or .html, as the extension says.

@@ -124,7 +124,7 @@ TEST(Estimates, ATraceGivesTheSameError) {
   const recfn::Summary summary = statistics.stop();
   EXPECT_NEAR(row(summary, "chore").error, row(recfn::summarize(profiler.stop()), "chore").error,
               1e-9);
-  EXPECT_TRUE(mentions(recfn::to_table(summary), "Error\n"));
+  EXPECT_TRUE(mentions(recfn::to_table(summary), "Error  Sampled"));
   EXPECT_TRUE(mentions(recfn::to_csv(summary), ",line,error,muted\n"));
   EXPECT_TRUE(mentions(recfn::to_prometheus(summary), "recfn_scope_error_ratio{scope=\"chore\""));
 }
@@ -190,9 +190,11 @@ TEST(Distortion, IsMarkedOnlyIfMeasuringTookOverATenthOfTheRun) {
   summary.overhead = summary.duration / 4;
   for (const bool tree : {false, true}) {
     const std::string table = recfn::to_table(summary, {recfn::SortBy::total, 0, tree});
-    EXPECT_TRUE(mentions(table, "errand [distorted]") && mentions(table, "chore [distorted]"))
-        << table;
-    EXPECT_FALSE(mentions(table, "wait [distorted]"));
+    const auto is_marked = [&](const char* name) {
+      const std::size_t start = table.find(name);
+      return mentions(table.substr(start, table.find('\n', start) - start), "distorted");
+    };
+    EXPECT_TRUE(is_marked("errand") && is_marked("chore") && !is_marked("long wait")) << table;
     EXPECT_TRUE(mentions(table, "25% of the run") && mentions(table, "budget=1%") &&
                 mentions(table, "exclude=chore"));
   }

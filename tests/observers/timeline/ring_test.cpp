@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <thread>
-#include <utility>
 #include <vector>
 
 namespace {
@@ -14,14 +13,11 @@ using recfn::timeline::Word;
 
 // Each word holds its own position, so a torn copy cannot pass for a good one.
 struct CountingRing {
-  Word* allocate(std::size_t words) {
-    return memory.data() + std::exchange(words_taken, words_taken + words);
-  }
+  CountingRing() { ring.attach(memory.data(), memory.size()); }
 
   void write(std::size_t count) {
     for (std::uint64_t position = published.load(); count-- != 0; ++position) {
-      if (position % Ring::block_words == 0)
-        block = ring.claim(position, [this](std::size_t words) { return allocate(words); });
+      if (position % Ring::block_words == 0) block = ring.claim(position);
       recfn::timeline::store_word(block[position % Ring::block_words], position);
       published.store(position + 1, std::memory_order_release);
     }
@@ -38,8 +34,7 @@ struct CountingRing {
   }
 
   std::vector<Word> memory = std::vector<Word>(4 * Ring::block_words);
-  std::size_t words_taken = 0;
-  Ring ring{memory.size()};
+  Ring ring;
   Word* block = nullptr;
   std::atomic<std::uint64_t> published{0};
 };
@@ -53,14 +48,6 @@ TEST(Ring, AReaderLosesJustTheBlocksThatTheWriterHasClaimedSince) {
   for (const long expected : {4096, 3072, 2048, 1024, 0, 0}) {
     EXPECT_EQ(counting.read(end), expected);
     counting.write(1024);
-  }
-}
-
-TEST(Ring, TakesItsMemoryAsItFills) {
-  CountingRing counting;
-  for (const std::size_t expected : {1024U, 2048U, 4096U, 4096U, 4096U, 4096U}) {
-    counting.write(1024);
-    EXPECT_EQ(counting.words_taken, expected);
   }
 }
 
