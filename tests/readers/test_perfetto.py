@@ -213,5 +213,5 @@ class PerfettoTest(SavingTest):
                join thread using (utid) join process using (upid) order by ts""",
             "select name, value from counter join counter_track t on track_id = t.id order by ts",
         )
-        self.assertEqual(slices, [["shop", "in shop", 200, 0], ["till", "in till", 200, 0]])
+        self.assertEqual(slices, [["shop", "in shop", 100, 0], ["till", "in till", 100, 0]])
         self.assertEqual(counters, [["in shop", 5_000_000], ["in till", 5_000_050]])

@@ -133,6 +133,8 @@ class PerfettoWriter {
   void describe_thread(const ThreadLayout& thread) {
     using Field = proto::ThreadDescriptor;
     describe_track([&] {
+      // Or Perfetto would give the thread to an earlier process of the same pid in a joined file.
+      pb_.integer(TrackDescriptor::parent_uuid, unique_id(0));
       pb_.message(TrackDescriptor::thread, [&] {
         pb_.integer(Field::pid, timeline_.pid);
         pb_.integer(Field::tid, thread.tid);
