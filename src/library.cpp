@@ -10,10 +10,10 @@ recfn_guard_state recfn_guards;
 RECFN_NAMESPACE_BEGIN
 namespace {
 
-// The earliest priority that is not reserved, so that the host's static constructors are observed.
+// Right after those of platform/, so that the host's static constructors are observed.
 // A fork hook that comes first locks last, so the host's own may use the registry. And an early key
 // for thread-specific data is one that the C library stores without allocating.
-__attribute__((constructor(101))) void on_load() {
+__attribute__((constructor(102))) void on_load() {
   detail::prepare_threads();
   runtime::start_from_environment();
 }

@@ -79,6 +79,9 @@ struct RECFN_API ScopeStats {
   std::string function{};
   std::string file{};
   std::uint32_t line = 0;
+  /// If Statistics has given the row under a shorter name before, that name. Prometheus keeps to
+  /// it, so that no series ends or falls.
+  std::string first_name{};
 
   /// `sum / calls`, to the nearest nanosecond; 0 without calls.
   std::chrono::nanoseconds mean() const noexcept;

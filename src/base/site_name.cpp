@@ -160,7 +160,7 @@ class Signature {
     bool any = false;
     for_each_binding([&](View parameter, View value) {
       const bool of_scope =
-          separator_ == ';' ? has_word(scopes, parameter) : has_word(scopes, value);
+          separator_ == ';' ? has_word(scopes, parameter) : scopes.find(value) != nowhere;
       if (of_scope || parameter.find("::") != nowhere) return;
       out << (any ? ", " : "<") << value;
       any = true;

@@ -47,6 +47,8 @@ struct SiteName {
       return base::matches(pattern, name);
     }
     return any_spelling([&](std::string_view text) {
+      // A whole signature starts with the type that it returns, and so has to be given exactly.
+      if (text.data() == signature.data() && text.find('(') != nowhere) return text == pattern;
       return (with_place || text == name || text.find(" at ") == nowhere) &&
              base::matches(pattern, text);
     });

@@ -82,6 +82,7 @@ void end_skipped_guards(ThreadState& thread, Frame& outer) {
       inner = inner->previous;
       continue;
     }
+    note(Failure::skipped_end);
     inner->fields().marked_exception = true;
     mark_busy(thread.hazards[0]);
     run_ends<true>(*inner, [&]() -> Hazard& { return thread.hazards[0]; });

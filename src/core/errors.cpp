@@ -72,6 +72,9 @@ FailureKind failure_kinds[] = {
     {&Diagnostics::truncated_outputs,
      "an output is cut or left out: a call holds 16 outputs and 2048 bytes of them"},
     {&Diagnostics::misplaced_ends,
+     "a longjmp seems to have skipped a RECFN_SCOPE; it ends with the scope around it, so its time "
+     "is too long"},
+    {&Diagnostics::misplaced_ends,
      "a RECFN_SCOPE outlasted the one around it, as in a coroutine or a fiber, and was ended with "
      "it; use RECFN_BEGIN_ASYNC across co_await, and a ScopeStack for each fiber"},
     {&Diagnostics::misplaced_ends,

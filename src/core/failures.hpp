@@ -21,6 +21,7 @@ enum class Failure : std::uint8_t {
   context_lost,
   context_too_full,
   output_truncated,
+  skipped_end,
   late_end,
   misplaced_end,
 };

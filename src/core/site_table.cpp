@@ -10,6 +10,7 @@
 #include <new>
 #include <utility>
 
+#include "base/site_name.hpp"
 #include "core/failures.hpp"
 #include "platform/memory.hpp"
 
@@ -70,10 +71,30 @@ SiteNode* copy_site(const SiteInfo& info) noexcept {
   return new (room) SiteNode{copy};
 }
 
+// Takes the last part of a path that no ".." undoes.
+std::string_view take_last_part(std::string_view& path) noexcept {
+  for (int undone = 0; !path.empty();) {
+    const std::string_view part = base::file_name_of(path);
+    path.remove_suffix(std::min(part.size() + 1, path.size()));
+    if (part == "..") ++undone;
+    if (!part.empty() && part != "." && part != ".." && undone-- == 0) return part;
+  }
+  return {};
+}
+
+// Each file that includes a header may spell its path differently.
+bool same_path(std::string_view a, std::string_view b) noexcept {
+  while (a != b) {
+    if (take_last_part(a) != take_last_part(b)) return false;
+  }
+  return true;
+}
+
 bool same_site(const SiteInfo& a, const SiteInfo& b) noexcept {
   return a.location.line == b.location.line && a.kind == b.kind &&
          a.dynamic_name == b.dynamic_name && a.name == b.name && a.category == b.category &&
-         a.location.function == b.location.function && a.location.file == b.location.file &&
+         a.location.function == b.location.function &&
+         same_path(a.location.file, b.location.file) &&
          a.named_by_function == b.named_by_function && a.ends_with_block == b.ends_with_block &&
          a.signature == b.signature;
 }
@@ -86,7 +107,7 @@ std::uint32_t find_in_chain(const SiteNode* node, const SiteInfo& info) noexcept
 std::uint32_t intern(const SiteInfo& info) noexcept {
   const std::hash<std::string_view> hash;
   auto& bucket = buckets[(hash(info.name) + 3 * hash(info.category) + 7 * hash(info.signature) +
-                          5 * hash(info.location.file) + info.location.line) %
+                          5 * hash(base::file_name_of(info.location.file)) + info.location.line) %
                          bucket_count];
   const SiteNode* head = bucket.load();
   if (const std::uint32_t id = find_in_chain(head, info)) return id;

@@ -39,7 +39,9 @@ std::vector<Load> loads_of(const std::vector<CallNode>& tree) {
 }  // namespace
 
 Distortion::Distortion(const Summary& summary) {
-  double samples = 0;
+  // Scopes that were measured and then left out have their cost, and are in no row.
+  if (summary.min_duration.count() > 0) return;
+  auto samples = static_cast<double>(summary.dropped);
   double all_self = 0;
   for (const ScopeStats& row : summary.rows) {
     samples += static_cast<double>(row.samples);
@@ -48,7 +50,7 @@ Distortion::Distortion(const Summary& summary) {
   // Threads that run side by side make for more time than the clock shows.
   const double run = std::max(figure(summary.duration), all_self);
   const double overhead = figure(summary.overhead);
-  if (samples == 0 || run <= 0 || overhead <= tolerated_share * run) return;
+  if (summary.rows.empty() || samples == 0 || run <= 0 || overhead <= tolerated_share * run) return;
   const auto is_distorted = [&](const Load& load) {
     return load.scopes * overhead / samples > tolerated_share * load.time;
   };
@@ -70,11 +72,18 @@ Distortion::Distortion(const Summary& summary) {
     if (row.samples > most_frequent->samples) most_frequent = &row;
   }
   if (items_.empty()) return;
+  std::string pattern;
+  for (const char byte : base::printable(most_frequent->name)) {
+    if (std::string_view("|*?\\").find(byte) != std::string_view::npos) pattern += '\\';
+    pattern += byte;
+  }
+  if (pattern.find_first_of(", ;") != std::string::npos) pattern = '"' + pattern + '"';
   notice_ = fmt::format(
       "Measuring took about {:.0f}% of the run, and makes up over a tenth of each row marked "
-      "distorted. Set an overhead budget (budget=1%), or leave out the most frequent scope "
+      "distorted. Set or lower the overhead budget (budget=1%), or leave out the most frequent "
+      "scope "
       "(exclude={}).",
-      std::min(100 * overhead / run, 100.0), base::printable(most_frequent->name));
+      std::min(100 * overhead / run, 100.0), pattern);
 }
 
 }  // namespace formats

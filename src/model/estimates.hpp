@@ -33,12 +33,17 @@ class VarianceTerms {
 };
 
 /// Sets `error`, once `muted`, `sum` and `total` are set. `variance` is in square nanoseconds, and
-/// `excess` is by how much the total overshoots the measured scopes around the row's calls.
+/// `excess` is by how much the total overshoots the measured scopes around the row's calls, or the
+/// time that all threads had.
 inline void settle_estimate(ScopeStats& row, double variance, double excess) noexcept {
   if (!row.estimated) return;
   const auto sum = static_cast<double>(row.sum.count());
   row.total = rounded_time(static_cast<double>(row.total.count()) - excess);
-  row.error = sum > 0 ? std::max(2 * std::sqrt(std::max(variance, 0.0)), excess) / sum : 0;
+  const double deviation = std::sqrt(std::max(variance, 0.0));
+  // More than chance explains is recursion, under which the sum rightly exceeds the time around it.
+  if (excess > 0 && excess <= std::max(3 * deviation, row.muted ? 0.75 * sum : 0))
+    row.sum = row.total;
+  row.error = sum > 0 ? std::max(2 * deviation, excess) / sum : 0;
   // The brief looks at a muted site are no random sample of its calls.
   if (row.muted) row.error = std::max(row.error, 1.0);
 }

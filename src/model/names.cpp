@@ -53,8 +53,11 @@ std::vector<std::string> distinct_names(const std::vector<base::SiteName>& sites
   for (std::size_t i = 0; i < sites.size(); ++i) {
     const base::SiteName& site = sites[i];
     if (!site.by_function) continue;
+    // One function may have several guards.
+    const std::uint32_t line =
+        site.signature.find('(') != View::npos && !site.is_lambda() ? 0 : site.line;
     first_sites[i] =
-        functions.try_emplace({site.name, site.signature, site.file, site.line}, i).first->second;
+        functions.try_emplace({site.name, site.signature, site.file, line}, i).first->second;
   }
   if (functions.empty()) return names;
 

@@ -194,6 +194,11 @@ class Summarizer {
       ScopeStats& row = summary_.rows[i];
       tallies_[i].fill(row, !row.async && !trace_.parents_hidden && is_thinned_[i] == 0);
       row.estimated = row.estimated || is_thinned_[i] != 0;
+      if (is_thinned_[i] != 0 && !row.async && trace_.duration.count() > 0) {
+        const double time_of_threads = static_cast<double>(checked_time(trace_.duration)) *
+                                       static_cast<double>(trace_.threads.size());
+        excess[i] = std::max(excess[i], static_cast<double>(row.total.count()) - time_of_threads);
+      }
       settle_estimate(row, tallies_[i].variance(), excess[i]);
     }
     summary_.tree.reserve(tree_.nodes().size());

@@ -116,14 +116,17 @@ const ScopeStats* Summary::find(std::string_view name) const noexcept {
     return &row;
   }
   const ScopeStats* found = nullptr;
+  std::uint64_t calls = 0;
   for (const ScopeStats& row : rows) {
     const base::SiteName site{row.short_name, true, row.function, row.file, row.line};
     if (row.short_name.empty() || !site.any_spelling([&](auto text) { return text == name; }))
       continue;
-    if (found != nullptr && found->name != row.name) return nullptr;
     if (found == nullptr) found = &row;
+    if (model::sum_key(row) == model::sum_key(*found)) calls += row.calls;
   }
-  return found;
+  if (found == nullptr || calls == found->calls) return found;
+  const ScopeStats* sum = find(found->short_name);
+  return sum->calls == calls ? sum : nullptr;
 }
 
 void Summary::sort() {

@@ -3,6 +3,7 @@ target_sources(recfn PRIVATE
   linux/dying.cpp
   linux/end_signals.cpp
   linux/fence.cpp
+  linux/imports.cpp
   linux/job.cpp
   linux/modules.cpp
   linux/notifier.cpp

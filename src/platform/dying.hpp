@@ -15,7 +15,12 @@ bool begin_dying(int signal, std::chrono::nanoseconds limit) noexcept;
 /// After begin_dying(): the other threads would be dead by now, and so must do nothing more. It
 /// reaches them even if they block all signals.
 void stop_other_threads() noexcept;
+/// Not those whose calls the stop has made fail.
 void resume_other_threads() noexcept;
+
+/// For a handler's third argument: whether a system call fails with EINTR when it returns. The host
+/// would have been dead instead, and is not ready for that.
+bool has_failed_a_call(const void* registers) noexcept;
 
 /// Gives a signal its default action, whatever stands in for sigaction().
 void restore_default_action(int signal) noexcept;

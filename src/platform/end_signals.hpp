@@ -8,8 +8,8 @@
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
-/// `by_timer` is for one from send_signal_after().
-using EndSignalFunction = void (*)(int signal, bool by_timer) noexcept;
+/// `by_timer` is for one from send_signal_after(). For `failed_a_call`, see has_failed_a_call().
+using EndSignalFunction = void (*)(int signal, bool by_timer, bool failed_a_call) noexcept;
 
 /// From now on, whenever one of them would get its default action, calls the function instead,
 /// with other signals blocked. To the host they still seem to have that action. Call it once.

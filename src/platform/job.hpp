@@ -18,9 +18,6 @@ namespace platform {
 /// for all processes under that one, and for no later ones.
 std::string job_id(std::string_view name, std::string_view value);
 
-/// As setenv(), but safe while other threads read the environment.
-void pass_on_variable(std::string_view name, std::string_view value);
-
 struct FileStamp {
   /// Since the Unix epoch.
   std::chrono::nanoseconds written{};

@@ -33,7 +33,7 @@ const char* signal_name(int signal) noexcept;
 /// An earlier handler with SA_RESETHAND still leaves the default action behind.
 class SignalListener {
  public:
-  /// If `fatal`, the process will die of the signal, and its other threads have been stopped.
+  /// If `fatal`, the process will die of the signal, and as a rule its other threads are stopped.
   using Function = void (*)(void* context, int signal, bool fatal) noexcept;
 
   /// Throws std::system_error.

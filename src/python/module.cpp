@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <stdexcept>
 #include <system_error>
 
@@ -167,10 +166,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("begin_exit", begin_exit);
   module.def("has_results", recfn::has_results_to_write);
   module.def("write_results", recfn::write_results, OthersRun());
-  module.def("getenv", [](nb::handle name) {
-    const char* value = std::getenv(to_text(name, "the name").c_str());
-    return to_str(value != nullptr ? value : "");
-  });
   module.def("pause_threads", pause_threads, OthersRun());
   module.def("unpause_threads", unpause_threads);
 

@@ -16,7 +16,7 @@ namespace {
     dropped_events, dropped_arguments, sums)                                                      \
   X(ScopeStats, name, category, thread, inputs, async, overflow, estimated, calls, samples,       \
     unfinished, sampling_rate, total, sum, self, min, max, histogram, muted, error, short_name,   \
-    function, file, line)                                                                         \
+    function, file, line, first_name)                                                             \
   X(CallNode, name, thread, inputs, parent, estimated, calls, total, self, function, file, line)  \
   X(Histogram::Bucket, index, count)                                                              \
   X(Trace, process_id, process_name, reason, clock, origin, wall_origin, duration, scope_cost,    \

@@ -3,6 +3,7 @@
 #include <recfn/environment.hpp>
 
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 
 #include "platform/call_stack.hpp"
@@ -21,9 +22,11 @@ using namespace std::chrono_literals;
 using platform::StandIn;
 
 constexpr std::chrono::seconds time_for_results = 10s;
-// `timeout` and `sudo` deliver one request twice.
+// `timeout` and `sudo` deliver one request twice, and systemd may follow it with SIGHUP.
 constexpr auto time_for_echo = 25ms;
-constexpr int most_attempts = 100;
+// For retries after exit() in a handler, where the exiting thread itself may be holding the lock.
+constexpr auto time_for_retries_at_exit = 400ms;
+constexpr int most_attempts = 400;
 
 constexpr std::uint32_t nobody = 0;
 constexpr std::uint32_t finished = ~std::uint32_t{0};
@@ -44,7 +47,7 @@ bool become_writer() noexcept {
 }
 
 bool is_second_signal(int signal) noexcept {
-  return signal != first_signal.load() ||
+  return (signal != first_signal.load() && signal != SIGHUP) ||
          platform::monotonic_time() - first_signal_time.load() > time_for_echo;
 }
 
@@ -55,13 +58,13 @@ bool write_from_handler(Wait wait) noexcept {
   the_session->cease_periodic_writes();
   StandIn copy(write);
   if (!copy) return write(), true;
-  for (bool first = true; copy.outcome() == StandIn::Outcome::running; first = false) {
-    if (!wait(first)) return true;
+  while (copy.outcome() == StandIn::Outcome::running) {
+    if (!wait()) return true;
   }
   return copy.outcome() == StandIn::Outcome::done;
 }
 
-void on_end_signal(int signal, bool by_timer) noexcept {
+void on_end_signal(int signal, bool by_timer, bool failed_a_call) noexcept {
   if (platform::process_id() != own_process.load()) return platform::die_now(signal);
   if (first_signal.load() == 0) first_signal_time.store(platform::monotonic_time());
   if (int none = 0; first_signal.compare_exchange_strong(none, signal)) {
@@ -76,20 +79,37 @@ void on_end_signal(int signal, bool by_timer) noexcept {
     return;
   }
 
-  const bool over = write_from_handler([](bool first) {
-    if (first) platform::stop_other_threads();
+  const auto wait = [] {
     const int next = platform::wait_for_end_signal(500us);
     return next == 0 || !is_second_signal(next);
-  });
-  if (over) return platform::die_now(first_signal.load());
-  if (++attempts == most_attempts) {
-    platform::write_error_line("cannot write the results: the heap or a lock stays in use");
-    return platform::die_now(first_signal.load());
+  };
+  for (platform::stop_other_threads(); !write_from_handler(wait); platform::stop_other_threads()) {
+    if (++attempts == most_attempts) {
+      platform::write_error_line("cannot write the results: the heap or a lock stays in use");
+      break;
+    }
+    // A thread was inside malloc or the like, and is given a moment to come out. It may be this
+    // one.
+    platform::resume_other_threads();
+    if (!failed_a_call)
+      return writer.store(nobody), platform::send_signal_after(first_signal.load(), 50us);
+    platform::sleep_for(50us);
   }
-  // A thread was inside malloc or the like, and is given a moment to come out.
-  writer.store(nobody);
-  platform::resume_other_threads();
-  platform::send_signal_after(first_signal.load(), 50us);
+  platform::die_now(first_signal.load());
+}
+
+void finish_in_handler() noexcept {
+  const std::chrono::nanoseconds began = platform::monotonic_time();
+  const auto wait = [&] {
+    platform::sleep_for(500us);
+    return platform::monotonic_time() - began < time_for_results;
+  };
+  while (!write_from_handler(wait)) {
+    if (platform::monotonic_time() - began < time_for_retries_at_exit) continue;
+    return platform::write_error_line(
+        "cannot write the results: exit() was called by a signal handler while the heap or a lock "
+        "was in use");
+  }
 }
 
 // A shared library's atexit functions are called later, through code that no unwinder gets past.
@@ -104,16 +124,10 @@ void finish() noexcept {
   for (platform::Backoff backoff; !become_writer(); backoff.wait()) {
     if (writer.load() == finished || writer.load() == platform::thread_id()) return;
   }
-  const auto wait = [deadline = platform::monotonic_time() + time_for_results](bool) {
-    platform::sleep_for(500us);
-    return platform::monotonic_time() < deadline;
-  };
   if (!exits_in_handler.load() && !platform::in_signal_handler()) {
     run_and_report([] { the_session->finish(); });
-  } else if (the_session->has_results() && !write_from_handler(wait)) {
-    platform::write_error_line(
-        "cannot write the results: exit() was called by a signal handler while the heap or a lock "
-        "was in use");
+  } else if (the_session->has_results()) {
+    finish_in_handler();
   }
   writer.store(finished);
   if (first_signal.load() != 0) platform::die_now(first_signal.load());

@@ -1,9 +1,10 @@
 #include "runtime/environment.hpp"
 
 #include <algorithm>
-#include <functional>
+#include <cstdlib>
 #include <string>
 
+#include "platform/call_stack.hpp"
 #include "platform/fork.hpp"
 #include "platform/job.hpp"
 #include "platform/output.hpp"
@@ -18,16 +19,17 @@ RECFN_NAMESPACE_BEGIN
 namespace runtime {
 namespace {
 
-// The first process leaves its id in the environment, for the programs that it starts. A hash of
-// RECFN goes with it, since one that is given other options is a job of its own.
+// The first process leaves its id in the environment, for the programs that it starts. RECFN goes
+// with it, since one that is given other options is a job of its own.
 Job join_job(std::string_view options) {
   constexpr const char* variable = "RECFN_FIRST_PROCESS";
-  const std::string tail = "-" + std::to_string(std::hash<std::string_view>{}(options));
+  const std::string tail = "-" + std::string(options);
   const std::string own_mark = std::to_string(platform::process_id()) + tail;
   const std::string_view mark = platform::trusted_variable(variable);
   const bool has_starter =
       mark != own_mark && mark.substr(std::min(mark.find('-'), mark.size())) == tail;
-  if (!has_starter) platform::pass_on_variable(variable, own_mark);
+  // Later, other threads may be reading the environment, and Perl takes it for its own.
+  if (!has_starter && platform::was_loaded_before_main()) ::setenv(variable, own_mark.c_str(), 1);
   return {platform::job_id("RECFN", options), has_starter};
 }
 

@@ -90,8 +90,13 @@ class Splitter {
       const std::size_t end = text.size() - after.size();
       if (after.empty() || ends_value(takes, value, text.substr(gap, end - gap), after))
         return value;
-      may_hold_options = takes == Takes::any_text && value.back() != '|' && value.back() != ':' &&
-                         is_options(after);
+      const bool ends_in_word = after.find_first_of(" ./") == View::npos;
+      may_hold_options =
+          takes == Takes::path
+              ? ends_in_word
+              : takes == Takes::any_text &&
+                    (text.substr(gap, end - gap).find(';') != View::npos ||
+                     (value.back() != '|' && value.back() != ':' && is_options(after)));
       gap = end;
     }
     return text;

@@ -21,7 +21,8 @@ struct GivenOption {
   std::string_view name;
   /// Without its quotes, and with `\,` made a comma.
   std::string value;
-  /// The value is any text, and ends in words that may have been meant as further options.
+  /// The value is a path or any text, and ends in words that may have been meant as further
+  /// options.
   bool may_hold_options = false;
 };
 

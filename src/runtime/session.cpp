@@ -64,6 +64,8 @@ void tell_of_dump(const Dump& dump) {
 
 struct Session::Results {
   std::optional<Summary> summary;
+  /// Without the open calls, which would move from bucket to bucket.
+  std::optional<Summary> for_prometheus;
   std::optional<Summary> metrics;
   std::optional<Trace> trace;
 };
@@ -114,22 +116,25 @@ void Session::write_results_so_far() noexcept {
 Session::Results Session::gather(std::optional<Trace> trace) {
   Results results;
   if (metrics_) run_and_report([&] { results.metrics = metrics_->last_figures(); });
-  run_and_report([&] {
-    if (settings_.summarizes_trace()) {
-      if (trace) results.summary = summarize(*trace, settings_.grouping);
-    } else if (statistics_ && settings_.wants_summary()) {
-      results.summary = statistics_->snapshot_with_open_calls();
-    }
-  });
   results.trace = std::move(trace);
+  run_and_report([&] { add_summary(results); });
   return results;
+}
+
+void Session::add_summary(Results& results) const {
+  if (settings_.summarizes_trace()) {
+    if (results.trace) results.summary = summarize(*results.trace, settings_.grouping);
+  } else if (statistics_ && settings_.wants_summary()) {
+    results.summary = statistics_->snapshot_with_open_calls();
+    if (settings_.rewrite_interval.count() > 0) results.for_prometheus = statistics_->snapshot();
+  }
 }
 
 // The quickest first, in case time runs out.
 void Session::write(const Results& results) {
   quiet_ = false;
   if (results.metrics) run_and_report([&] { metrics_->write_last(*results.metrics); });
-  if (results.summary) write_summary(*results.summary);
+  if (results.summary) write_summary(results);
   // Most children are there only to run something else, and have nothing to tell.
   if (!results.trace || !(is_first() || has_own_events(*results.trace))) return;
   for (const std::string& pattern : settings_.trace_files) {
@@ -139,11 +144,14 @@ void Session::write(const Results& results) {
   }
 }
 
-void Session::write_summary(const Summary& summary) {
+void Session::write_summary(const Results& results) {
+  const Summary& summary = *results.summary;
   if (!is_first() && summary.rows.empty() && summary.dropped == 0) return;
   for (const std::string& pattern : settings_.summary_files) {
     write_file(pattern, [&](formats::Sink& file, bool) {
-      render(summary, summary_format_of(pattern).value_or(SummaryFormat::table), settings_, file);
+      const SummaryFormat format = summary_format_of(pattern).value_or(SummaryFormat::table);
+      const bool as_counters = format == SummaryFormat::prometheus && results.for_prometheus;
+      render(as_counters ? *results.for_prometheus : summary, format, settings_, file);
     });
   }
   if (settings_.print_summary) run_and_report([&] { print(summary); });
@@ -152,13 +160,11 @@ void Session::write_summary(const Summary& summary) {
 void Session::rewrite_summary() noexcept {
   const EnabledGuard unobserved(false);
   run_and_report([this] {
-    const Summary summary =
-        settings_.summarizes_trace()
-            ? summarize(profiler_ ? profiler_->snapshot() : Trace(), settings_.grouping)
-        : statistics_ ? statistics_->snapshot_with_open_calls()
-                      : Summary();
-    if (periodic_writes_ceased_.load()) return;
-    write_summary(summary);
+    Results results;
+    if (profiler_ && settings_.summarizes_trace()) results.trace = profiler_->snapshot();
+    add_summary(results);
+    if (!results.summary || periodic_writes_ceased_.load()) return;
+    write_summary(results);
     quiet_ = true;
   });
 }

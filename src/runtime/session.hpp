@@ -55,7 +55,8 @@ class Session {
   bool is_first() const noexcept { return !has_starter_ && !is_forked(); }
   Results gather(std::optional<Trace> trace);
   void write(const Results& results);
-  void write_summary(const Summary& summary);
+  void write_summary(const Results& results);
+  void add_summary(Results& results) const;
   void rewrite_summary() noexcept;
   void write_file(const std::string& pattern, const formats::JobFiles::Render& render);
   void print(const Summary& summary) const;

@@ -96,7 +96,10 @@ bool set_group(Settings& settings, Text value) {
 bool add_patterns(std::vector<std::string>& patterns, Text value) {
   const std::size_t before = patterns.size();
   for (const std::string& pattern : split_at('|', value)) {
-    if (!trimmed(pattern).empty()) patterns.emplace_back(trimmed(pattern));
+    Text text = trimmed(pattern);
+    if (text.size() > 1 && text.front() == '"' && text.back() == '"')
+      text = text.substr(1, text.size() - 2);
+    if (!text.empty()) patterns.emplace_back(text);
   }
   return patterns.size() > before;
 }
@@ -380,7 +383,8 @@ Settings parse_settings(std::string_view text) {
       settings.mistakes.push_back(fmt::format(
           "taking {} in RECFN as one option; put commas between options, or the value in quotes",
           quoted_briefly(item)));
-    } else if (value.find_first_of("\"'") == 0 && item.find(value) == item.find_first_of("\"'")) {
+    } else if (value.find_first_of("\"'") == 0 &&
+               std::count(item.begin(), item.end(), value[0]) == 1) {
       settings.mistakes.push_back(
           fmt::format("the quote in {} in RECFN is not closed, and is taken as part of the value",
                       quoted_briefly(item)));

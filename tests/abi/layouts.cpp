@@ -69,11 +69,11 @@ LAYOUT(SummaryOptions, 3, (group_by_thread, 0) (group_by_inputs, 1) (group_by_si
 LAYOUT(TableOptions, 24, (sort_by, 0) (limit, 8) (tree, 16) (reverse, 17) (locations, 18));
 LAYOUT(PrometheusOptions, 80, (prefix, 0) (labels, 32) (buckets, 56));
 LAYOUT(Histogram, 24, (buckets_, 0));
-LAYOUT(ScopeStats, 360, (name, 0) (category, 32) (thread, 64) (inputs, 96) (async, 128)
+LAYOUT(ScopeStats, 392, (name, 0) (category, 32) (thread, 64) (inputs, 96) (async, 128)
        (overflow, 129) (estimated, 130) (calls, 136) (samples, 144) (unfinished, 152)
        (sampling_rate, 160) (total, 168) (sum, 176) (self, 184) (min, 200) (max, 208)
        (histogram, 216) (muted, 240) (error, 248) (short_name, 256) (function, 288) (file, 320)
-       (line, 352));
+       (line, 352) (first_name, 360));
 LAYOUT(CallNode, 208, (name, 0) (thread, 32) (inputs, 64) (parent, 96) (estimated, 100)
        (calls, 104) (total, 112) (self, 120) (function, 136) (file, 168) (line, 200));
 LAYOUT(Summary, 128, (rows, 0) (tree, 24) (duration, 48) (overhead, 56) (dropped, 64)

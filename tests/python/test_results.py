@@ -55,13 +55,14 @@ def test_every_worker_of_a_pool_leaves_its_calls(run, tmp_path, method, ending):
     [
         ("signal.raise_signal(signal.SIGINT)", -signal.SIGINT),
         ("signal.raise_signal(signal.SIGTERM)", -signal.SIGTERM),
-        ("os._exit(3)", 3),
+        ("signal.signal(15, signal.signal(15, print)); signal.raise_signal(15)", -signal.SIGTERM),
+        ("pickle.loads(pickle.dumps(os._exit))(3)", 3),
         ("sys.exit(4)", 4),
     ],
 )
 def test_each_ending_keeps_its_status_and_the_results(run, tmp_path, ending, exits):
     program = f"""
-        import os, signal, sys
+        import os, pickle, signal, sys
         signal.signal(signal.SIGINT, signal.default_int_handler)
         import recfn
         assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL

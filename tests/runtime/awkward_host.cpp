@@ -2,6 +2,7 @@
 // scopes named "work" first, and gives the files of its own names that start with "host".
 #include <fcntl.h>
 #include <malloc.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -106,7 +107,7 @@ void handle_if_default() {
   std::raise(SIGHUP);
 }
 
-// As in a program that loads recfn with dlopen, whose calls go straight to the C library.
+// As in a module that calls the C library by a name that recfn does not stand in front of.
 void call_the_replaced_handler() {
   static sighandler_t earlier = nullptr;
   earlier = ::ssignal(SIGTERM, [](int) { say("handled\n"); });
@@ -172,17 +173,22 @@ void become_daemon(bool by_hand) {
   work(1000);
 }
 
-// Handlers that are there before recfn is.
-void handle_early(int argc, char** argv, char**) {
-  const std::string_view how = argc > 1 ? argv[1] : "";
-  if (how == "abort handler returns")
-    ::ssignal(SIGABRT, [](int) { (void)!::write(STDOUT_FILENO, "handled\n", 8); });
-  if (how == "exit during a handled crash")
-    ::ssignal(SIGSEGV, [](int signal) { ::ssignal(signal, SIG_DFL); });
-  if (how == "hangup ignored") ::ssignal(SIGHUP, SIG_IGN);
-  if (how == "no stderr from the start") ::close(STDERR_FILENO);
+// With one arena, some thread nearly always has the heap's lock.
+void wait_beside_busy_heap() {
+  ::mallopt(M_ARENA_MAX, 1);
+  for (int i = 0; i < 2; ++i) {
+    std::thread([] {
+      for (int calls = 0;; ++calls) {
+        void* volatile block = std::malloc(3000);
+        std::free(block);
+        if (static std::atomic<bool> sent; calls == 100'000 && !sent.exchange(true))
+          ::syscall(SYS_kill, ::getpid(), SIGTERM);
+      }
+    }).detach();
+  }
+  ::poll(nullptr, 0, -1);
+  say("the wait failed");
 }
-__attribute__((used, section(".preinit_array"))) const auto before_libraries = &handle_early;
 
 // Never destroyed, since some of them exit while the heap is locked.
 // clang-format off
@@ -204,6 +210,8 @@ const auto& hosts = *new std::map<std::string, std::function<void()>>{
   {"INT", [] { std::printf("never flushed"), std::raise(SIGINT), say("went on"); }},
   {"TERM", [] { ::kill(::getpid(), SIGTERM), wait_for_ever(); }},
   {"HUP", [] { start_idle_threads(2, 1), std::raise(SIGHUP); }},
+  {"TERM beside a busy heap", wait_beside_busy_heap},
+  {"TERM sent by a thread that then exits", [] { std::thread([] { ::kill(::getpid(), SIGTERM), ::_exit(1); }).join(); }},
   {"hangup ignored", [] { std::raise(SIGHUP); }},
   {"TERM inside malloc", [] { raise_inside_malloc(SIGTERM); }},
   {"TERM raised again by a handler", [] {
@@ -233,7 +241,7 @@ const auto& hosts = *new std::map<std::string, std::function<void()>>{
 
 }  // namespace
 
-int main(int argc, char** argv) {
+extern "C" __attribute__((visibility("default"))) int run_awkward_host(int argc, char** argv) {
   const rlimit no_core{0, 0};
   ::setrlimit(RLIMIT_CORE, &no_core);
   own_path = argv[0];

@@ -118,6 +118,8 @@ TEST(Settings, WhatCouldBeEitherGetsALine) {
   for (const auto& [text, cause] :
        {std::pair("summary,names=build tree", "put commas between options"),
         {"metrics=\"m.prom,crash", "is not closed"},
+        {"summary;names=a;tre", "put commas between options"},
+        {"metrics=m sumary", "put commas between options"},
         {"metrics=m.prom crsh", "unknown option 'crsh'"},
         {"sumary tree", "unknown option 'sumary'"}}) {
     const Strings mistakes = parse_settings(text).mistakes;

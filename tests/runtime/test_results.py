@@ -16,6 +16,8 @@ class Endings(Case):
             "TERM",
             "HUP",
             "TERM inside malloc",
+            "TERM beside a busy heap",
+            "TERM sent by a thread that then exits",
             "TERM raised again by a handler",
             "exit in a handler",
             "results before _exit",

@@ -34,6 +34,8 @@ HOSTS = {
     "TERM": -signal.SIGTERM,
     "HUP": -signal.SIGHUP,
     "hangup ignored": 0,
+    "TERM beside a busy heap": -signal.SIGTERM,
+    "TERM sent by a thread that then exits": -signal.SIGTERM,
     "TERM inside malloc": -signal.SIGTERM,
     "TERM raised again by a handler": -signal.SIGTERM,
     "handles what has the default action": 0,
@@ -63,6 +65,13 @@ class SameEnding(Case):
             for options in MODES:
                 with self.subTest(host=host, options=options):
                     self.assertEqual(self.outcome(host, options), without)
+
+    def test_a_host_that_has_recfn_through_another_library_finds_the_default_actions_too(self):
+        command = (os.environ["RECFN_INDIRECT_HOST"],)
+        self.assertEqual(self.run_host("handles what has the default action", "summary", command), 0)
+        self.assertEqual(self.out, "was the default\nhandled\n")
+        status = self.run_host("TERM raised again by a handler", "summary=s.csv", command)
+        self.assertEqual((status, self.calls("s.csv")), (-signal.SIGTERM, 20))
 
     def test_a_crash_dump_is_whole_though_the_host_tries_to_exit(self):
         for host in ("exit during a crash", "_exit during a crash", "exit during a handled crash"):

@@ -74,7 +74,12 @@ void write_folded(const Trace& trace, Output& out) {
     }
   }
   // With no comments in the format, a frame of no width is the only place for a notice.
-  for (const std::string& notice : notices(trace)) {
+  std::vector<std::string> remarks = notices(trace);
+  if (std::any_of(summary.rows.begin(), summary.rows.end(),
+                  [](const ScopeStats& row) { return row.estimated; })) {
+    remarks.emplace_back("estimated from sampled calls");
+  }
+  for (const std::string& notice : remarks) {
     write_stack(out, frame_name("(" + notice + ")"), {});
   }
 }

@@ -87,7 +87,7 @@ std::map<std::string, Series> gather_series(const Summary& summary, const std::s
   std::map<std::string, Series> all;
   for (const ScopeStats& row : summary.rows) {
     std::string labels = common;
-    append_label(labels, "scope", row.name);
+    append_label(labels, "scope", row.first_name.empty() ? row.name : row.first_name);
     if (!row.category.empty()) append_label(labels, "category", row.category);
     if (!row.thread.empty()) append_label(labels, "thread", row.thread);
     if (!row.inputs.empty()) append_label(labels, "inputs", row.inputs);

@@ -233,7 +233,7 @@ std::string table_footer(const Summary& summary, const TableOptions& options, st
   out += '.';
   if (summary.overhead.count() > 0) {
     out += " Estimated overhead on all threads: " + readable_time(summary.overhead);
-    if (samples != 0) {
+    if (samples != 0 && summary.min_duration.count() <= 0) {
       const double each =
           static_cast<double>(summary.overhead.count()) / static_cast<double>(samples);
       out += fmt::format(", {:.0f} ns for each", each);
@@ -257,7 +257,8 @@ std::string table_footer(const Summary& summary, const TableOptions& options, st
             : "The time of a sampled or muted scope counts as self time of the scope around it.\n";
   }
   if (summary.min_duration.count() > 0) {
-    out += "Scopes shorter than " + readable_time(summary.min_duration) + " were not recorded.\n";
+    out += "Scopes shorter than " + readable_time(summary.min_duration) +
+           " were not recorded.\nTheir time counts as self time of the scopes around them.\n";
   }
   if (overflow) {
     out += fmt::format("{} gathers the names that found no room.\n", Summary::overflow_name);

@@ -82,16 +82,20 @@ Summary Merger::read(const Store& store, const ReadOptions& options) {
   MergedRows rows;
   for (Path& path : paths_) path.now = path.open = {};
   std::uint64_t dropped = store.dropped();
+  double time_of_threads = 0;
+  open_outside_tree_ = 0;
   store.for_each_shard([&](const Shard& shard) {
+    time_of_threads += static_cast<double>(options.now - std::min(options.now, options.since));
+    if (options.with_open_calls) open_outside_tree_ += shard.open_stand_ins();
     add_shard(shard, options, rows);
     add_open_calls(shard, options, rows);
     dropped += shard.dropped();
   });
 
   Summary summary;
-  summary.dropped = dropped - dropped_at_reset_ + options.unobserved;
+  summary.dropped = dropped - dropped_at_reset_ + options.unobserved + open_outside_tree_;
   name_rows(rows);
-  fold_thinned(rows);
+  fold_thinned(rows, time_of_threads);
   for (auto& [name, merged] : rows) report_row(*name, merged, options, summary);
   if (!options.parents_hidden) report_tree(rows, options, summary);
   summary.sort();
@@ -226,7 +230,7 @@ void Merger::report_row(const Name& name, MergedRow& merged, const ReadOptions& 
   const Buckets buckets = buckets_since(at_reset.counts, all_buckets);
   Sums sums = merged.sums;
   sums.add(at_reset.sums, -1);
-  merged.self_known = sums.lost_children == 0 && options.unobserved == 0;
+  merged.self_known = sums.lost_children == 0 && options.unobserved + open_outside_tree_ == 0;
   if (buckets.empty() && merged.open_calls.empty()) return;
   sums.add(merged.open);
   if (options.reset) {
@@ -235,6 +239,10 @@ void Merger::report_row(const Name& name, MergedRow& merged, const ReadOptions& 
   }
 
   ScopeStats& row = summary.rows.emplace_back(merged.heading);
+  if (!row.short_name.empty()) {
+    const std::string& first = first_names_.try_emplace(&name, row.name).first->second;
+    if (first != row.name) row.first_name = first;
+  }
   for (const Histogram::Bucket& bucket : buckets) {
     const auto middle = static_cast<double>(Histogram::middle_of(bucket.index));
     row.histogram.add(ticks_to_time(middle, options), bucket.count);
@@ -267,8 +275,10 @@ void Merger::report_row(const Name& name, MergedRow& merged, const ReadOptions& 
   row.total = merged.history.thinned ? row.sum : ticks_to_time(sums.outermost_sum, options);
   const double tick = options.nanoseconds_per_tick;
   model::settle_estimate(row, sums.variance * tick * tick, merged.excess * tick);
-  if (row.unfinished == 0)
+  if (row.unfinished == 0) {
     row.total = at_reset.highest_total = std::max(row.total, at_reset.highest_total);
+    row.sum = at_reset.highest_sum = std::max(row.sum, at_reset.highest_sum);
+  }
   if (!name.async && !options.parents_hidden && !merged.history.thinned) {
     if (merged.self_known) row.self = ticks_to_time(sums.self + merged.self_of_thinned, options);
     summary.dropped_from_tree += whole_count(sums.calls_outside_tree);
@@ -277,7 +287,7 @@ void Merger::report_row(const Name& name, MergedRow& merged, const ReadOptions& 
 
 // The calls of a thinned site count as self time of the nearest measured scope. Those from before
 // it was thinned are made to count so too.
-void Merger::fold_thinned(MergedRows& rows) {
+void Merger::fold_thinned(MergedRows& rows, double time_of_threads) {
   std::map<std::pair<std::uint32_t, const Name*>, double> thinned_time;
   for (std::uint32_t i = 0; i < paths_.size(); ++i) {
     Path& path = paths_[i];
@@ -293,6 +303,11 @@ void Merger::fold_thinned(MergedRows& rows) {
     const Path& above = paths_[key.first];
     rows[key.second].excess +=
         std::max(time - (above.now.sum - above.at_reset.sum + above.open.sum), 0.0);
+  }
+  for (auto& [name, row] : rows) {
+    if (!row.history.thinned || name->async) continue;
+    row.excess =
+        std::max(row.excess, row.sums.sum - rows_at_reset_[name].sums.sum - time_of_threads);
   }
 }
 

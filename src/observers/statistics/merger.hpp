@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <string>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -24,8 +25,9 @@ struct ReadOptions {
   bool reset = false;
   /// Since the last reset: scopes that never reached the observer.
   std::uint64_t unobserved = 0;
-  /// The present tick.
+  /// The present tick, and that of the last reset.
   std::uint64_t now = 0;
+  std::uint64_t since = 0;
   /// Whether to count the calls that are open, with their time so far; not for a reset.
   bool with_open_calls = false;
   /// Of each call in the tree.
@@ -61,8 +63,9 @@ class Merger {
   struct Totals {
     Sums sums;
     Counts counts;
-    /// Since then. A capped total could fall, as the figures that it rests on are read one by one.
+    /// Since then. A capped time could fall, as the figures that it rests on are read one by one.
     std::chrono::nanoseconds highest_total{};
+    std::chrono::nanoseconds highest_sum{};
   };
 
   struct MergedRow {
@@ -104,13 +107,16 @@ class Merger {
   void report_tree(MergedRows& rows, const ReadOptions& options, Summary& summary);
   void add_open_calls(const Shard& shard, const ReadOptions& options, MergedRows& rows);
   static void name_rows(MergedRows& rows);
-  void fold_thinned(MergedRows& rows);
+  void fold_thinned(MergedRows& rows, double time_of_threads);
 
   std::unordered_map<const Name*, Totals> rows_at_reset_;
+  std::unordered_map<const Name*, std::string> first_names_;
   std::vector<Path> paths_;  // Parents come first.
   std::map<std::pair<std::uint32_t, const Name*>, std::uint32_t> path_numbers_;
   /// For each shard, the path of each node by its number.
   std::unordered_map<const Shard*, std::vector<std::uint32_t>> paths_of_nodes_;
+  /// Of the present reading: open calls that have no place in the tree, and so are in no row.
+  std::uint64_t open_outside_tree_ = 0;
   std::uint64_t dropped_at_reset_ = 0;
 };
 

@@ -188,6 +188,7 @@ Node* Shard::stand_in_for(Row& row) noexcept {
     node->shard = this;
   }
   node->row = &row;
+  open_stand_ins_.add(1);
   return node;
 }
 
@@ -233,6 +234,7 @@ void Shard::recycle(Node& node) noexcept {
   } else {
     node.outer = spare_stand_ins_;
     spare_stand_ins_ = &node;
+    open_stand_ins_.set(open_stand_ins_.own() - 1);
   }
 }
 

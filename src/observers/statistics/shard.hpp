@@ -179,6 +179,7 @@ class Shard {
   const Table<Node>& nodes() const noexcept { return nodes_; }
   const Table<SiteUse>& sites() const noexcept { return sites_; }
   LatestCount latest_count() const noexcept { return buckets_.latest(); }
+  std::uint64_t open_stand_ins() const noexcept { return open_stand_ins_.get(); }
   std::uint64_t dropped() const noexcept { return dropped_.get(); }
 
  private:
@@ -208,6 +209,7 @@ class Shard {
   Shard* older_ = nullptr;
   Node* spare_stand_ins_ = nullptr;
   Cell<std::uint64_t> dropped_;
+  Cell<std::uint64_t> open_stand_ins_;
   /// The outermost scopes that did not take the fast path, as no sampled one does.
   std::uint64_t trees_ = 0;
   Node root_;

@@ -86,9 +86,10 @@ Summary StatisticsRegistration::read(Reading reading) {
   const budget::BudgetLink* link = observer_->budget();
   if (link != nullptr && !stopped_at_) histories_ = link->histories(last_reset_.budget);
   Summary summary = merger_->read(
-      *observer_->store(), {nanoseconds_per_tick(), histories_, observer_->hides_parents(), reset,
-                            moment.unobserved - last_reset_.unobserved, moment.clock.ticks,
-                            reading == Reading::with_open_calls, weight_in_tree_});
+      *observer_->store(),
+      {nanoseconds_per_tick(), histories_, observer_->hides_parents(), reset,
+       moment.unobserved - last_reset_.unobserved, moment.clock.ticks, last_reset_.clock.ticks,
+       reading == Reading::with_open_calls, weight_in_tree_});
   summary.duration = std::max(moment.clock.time - last_reset_.clock.time, {});
   summary.overhead = moment.overhead - last_reset_.overhead;
   if (has_users_clock_) summary.overhead = nominal_overhead(summary);

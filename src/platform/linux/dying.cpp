@@ -1,9 +1,11 @@
 #include "platform/dying.hpp"
 
 #include <sys/syscall.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <csignal>
 #include <cstdint>
 #include <ctime>
@@ -38,7 +40,11 @@ std::atomic<int> fatal_signal{0};
 std::atomic<bool> others_stopped{false};
 Notifier others_resumed;
 
-void stop_or_die(int, siginfo_t* info, void*) {
+void stop_or_die(int, siginfo_t* info, void* registers) {
+  const std::uint64_t mask = std::uint64_t{1} << (unblockable_signal - 1);
+  while (info->si_code != SI_TIMER && has_failed_a_call(registers)) {
+    ::syscall(SYS_rt_sigtimedwait, &mask, info, nullptr, sizeof mask);
+  }
   if (info->si_code == SI_TIMER) return die_now(fatal_signal.load());
   for (std::uint32_t seen = others_resumed.count(); others_stopped.load();
        seen = others_resumed.count()) {
@@ -78,6 +84,19 @@ void stop_other_threads() noexcept {
 void resume_other_threads() noexcept {
   others_stopped.store(false);
   others_resumed.notify();
+}
+
+bool has_failed_a_call(const void* registers) noexcept {
+  if (registers == nullptr) return false;
+  [[maybe_unused]] const mcontext_t& machine =
+      static_cast<const ucontext_t*>(registers)->uc_mcontext;
+#if defined(__x86_64__)
+  return machine.gregs[REG_RAX] == -EINTR;
+#elif defined(__aarch64__)
+  return static_cast<std::int64_t>(machine.regs[0]) == -EINTR;
+#else
+  return false;
+#endif
 }
 
 void restore_default_action(int signal) noexcept {

@@ -1,15 +1,19 @@
 // Many programs, Python among them, install their handler only if they find the default action. So
-// the library stands in front of sigaction() and signal(). Until it has replaced a default, and for
-// all other signals, they only pass the call on.
+// the library stands in front of sigaction() and signal(); and of kill(), after which a thread
+// expects to be dead. Until it has replaced a default, and for all other signals, they only pass
+// the call on.
 #include "platform/end_signals.hpp"
 
 #include <dlfcn.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <ctime>
 
 #include "base/errno_keeper.hpp"
+#include "platform/dying.hpp"
+#include "platform/imports.hpp"
 
 #ifdef __GLIBC__
 // A static program has no next definition to look up, but has these other names.
@@ -33,6 +37,7 @@ EndSignalFunction end_signal_function = nullptr;
 SetAction next_sigaction = &__sigaction;
 SetHandler next_signal = &::ssignal;
 SetHandler next_sysv_signal = &::sysv_signal;
+int (*next_kill)(pid_t, int) = nullptr;
 
 template <class Function>
 void look_up_next(const char* name, Function& next) noexcept {
@@ -41,6 +46,7 @@ void look_up_next(const char* name, Function& next) noexcept {
 
 __attribute__((constructor(101))) void look_up_next_definitions() {
   look_up_next("sigaction", next_sigaction);
+  look_up_next("kill", next_kill);
   look_up_next("signal", next_signal);
   look_up_next("__sysv_signal", next_sysv_signal);
 }
@@ -48,14 +54,15 @@ __attribute__((constructor(101))) void look_up_next_definitions() {
 const SetAction next_sigaction = &::sigaction;
 #endif
 
-void on_end_signal(int signal, siginfo_t* info, void*) {
+void on_end_signal(int signal, siginfo_t* info, void* registers) {
   const base::ErrnoKeeper keeper;
   struct sigaction present {};
   next_sigaction(signal, nullptr, &present);
   // A later handler calls the one that it replaced only if that is not the default action. And the
   // default action of process 1 is to go on.
   if (present.sa_sigaction != &on_end_signal || ::getpid() == 1) return;
-  end_signal_function(signal, info != nullptr && info->si_code == SI_TIMER);
+  end_signal_function(signal, info != nullptr && info->si_code == SI_TIMER,
+                      has_failed_a_call(registers));
 }
 
 struct sigaction action_in_place_of_default() noexcept {
@@ -91,6 +98,45 @@ RECFN_UNSANITIZED Handler set_handler(SetHandler set, int signal, Handler next) 
   set_action_unseen(signal, next == SIG_DFL ? &by_default : nullptr, &earlier);
   return next != SIG_DFL && set(signal, next) == SIG_ERR ? SIG_ERR : earlier.sa_handler;
 }
+
+RECFN_UNSANITIZED int own_sigaction(int signal, const struct sigaction* next,
+                                    struct sigaction* earlier) noexcept {
+  return replaces_default_of(signal) ? set_action_unseen(signal, next, earlier)
+                                     : next_sigaction(signal, next, earlier);
+}
+
+RECFN_UNSANITIZED Handler own_signal(int signal, Handler next) noexcept {
+  return set_handler(next_signal, signal, next);
+}
+
+RECFN_UNSANITIZED Handler own_sysv_signal(int signal, Handler next) noexcept {
+  return set_handler(next_sysv_signal, signal, next);
+}
+
+// The kernel would hand the signal to the main thread, and let the caller run on meanwhile.
+RECFN_UNSANITIZED int own_kill(pid_t process, int signal) noexcept {
+  if (replaces_default_of(signal) && process == ::getpid()) {
+    struct sigaction present {};
+    sigset_t blocked;
+    next_sigaction(signal, nullptr, &present);
+    ::pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    if (present.sa_sigaction == &on_end_signal && sigismember(&blocked, signal) == 0)
+      return ::raise(signal);
+  }
+  return next_kill != nullptr ? next_kill(process, signal)
+                              : static_cast<int>(::syscall(SYS_kill, process, signal));
+}
+
+// The C library comes first where recfn was loaded by dlopen, or for another library.
+void get_in_front_of_libc() noexcept {
+  if (::dlsym(RTLD_DEFAULT, "sigaction") != reinterpret_cast<void*>(&__sigaction)) return;
+  redirect_imports({{"sigaction", reinterpret_cast<void*>(&own_sigaction)},
+                    {"signal", reinterpret_cast<void*>(&own_signal)},
+                    {"__sysv_signal", reinterpret_cast<void*>(&own_sysv_signal)},
+                    {"kill", reinterpret_cast<void*>(&own_kill)}});
+}
+#else
+void get_in_front_of_libc() noexcept {}
 #endif
 
 }  // namespace
@@ -98,6 +144,7 @@ RECFN_UNSANITIZED Handler set_handler(SetHandler set, int signal, Handler next) 
 void replace_default_of_end_signals(EndSignalFunction function) noexcept {
   if (::getpid() == 1) return;
   end_signal_function = function;
+  get_in_front_of_libc();
   const struct sigaction ours = action_in_place_of_default();
   for (const int signal : end_signals) {
     struct sigaction present {};
@@ -126,18 +173,20 @@ RECFN_NAMESPACE_END
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-reserved-identifier)
 RECFN_IN_FRONT_OF_LIBC int sigaction(int number, const struct sigaction* next,
                                      struct sigaction* earlier) noexcept {
-  using namespace recfn::platform;
-  return replaces_default_of(number) ? set_action_unseen(number, next, earlier)
-                                     : next_sigaction(number, next, earlier);
+  return recfn::platform::own_sigaction(number, next, earlier);
 }
 
 RECFN_IN_FRONT_OF_LIBC sighandler_t signal(int number, sighandler_t next) noexcept {
-  return recfn::platform::set_handler(recfn::platform::next_signal, number, next);
+  return recfn::platform::own_signal(number, next);
 }
 
 // What signal() stands for in strict ISO C.
 RECFN_IN_FRONT_OF_LIBC sighandler_t __sysv_signal(int number, sighandler_t next) noexcept {
-  return recfn::platform::set_handler(recfn::platform::next_sysv_signal, number, next);
+  return recfn::platform::own_sysv_signal(number, next);
+}
+
+RECFN_IN_FRONT_OF_LIBC int kill(pid_t process, int number) noexcept {
+  return recfn::platform::own_kill(process, number);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name, bugprone-reserved-identifier)
 #endif

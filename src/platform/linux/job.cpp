@@ -8,11 +8,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
 #include <memory>
 
 #include "platform/clock.hpp"
-#include "platform/memory.hpp"
 #include "platform/process.hpp"
 #include "platform/system_file.hpp"
 #include "platform/thread.hpp"
@@ -51,23 +49,6 @@ std::string job_id(std::string_view name, std::string_view value) {
   }
   const std::string_view began = read_process_status(first, StatusField::start_time, buffer);
   return began.empty() ? "" : std::to_string(first).append(" ").append(began);
-}
-
-// The old list stays as it is, for whoever is reading it. Both are then the C library's.
-void pass_on_variable(std::string_view name, std::string_view value) {
-  const std::string entry = std::string(name).append("=").append(value);
-  std::size_t count = 0;
-  while (environ != nullptr && environ[count] != nullptr) ++count;
-  const std::size_t list_bytes = (count + 2) * sizeof(char*);
-  void* memory = allocate_pages(list_bytes + entry.size() + 1);
-  if (memory == nullptr) return;
-  auto** list = static_cast<char**>(memory);
-  char** end = std::copy_if(environ, environ + count, list, [&](const char* other) {
-    return std::strncmp(other, entry.c_str(), name.size() + 1) != 0;
-  });
-  *end = static_cast<char*>(memory) + list_bytes;
-  entry.copy(*end, entry.size());
-  __atomic_store_n(&environ, list, __ATOMIC_RELEASE);
 }
 
 std::optional<FileStamp> read_stamp(const std::string& path) {

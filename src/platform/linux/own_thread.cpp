@@ -16,6 +16,8 @@
 #include "platform/system_file.hpp"
 #include "platform/thread.hpp"
 
+extern "C" __attribute__((weak, visibility("default"))) void __tsan_init();
+
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 namespace {
@@ -25,6 +27,9 @@ std::size_t own_stack_bytes = std::size_t{1} << 20;
 ThreadExitHook main_exit_hook;
 std::atomic<bool> has_started_threads{false};
 
+// It takes two tables' descriptors of one number for the same, and reports races between them.
+bool has_thread_sanitizer() noexcept { return &__tsan_init != nullptr; }
+
 bool is_own_thread(std::uint32_t id) noexcept {
   char name[16];
   return read_thread_name(id, name).substr(0, 6) == "recfn-";
@@ -33,8 +38,17 @@ bool is_own_thread(std::uint32_t id) noexcept {
 // A process whose main thread has called pthread_exit() ends with its last thread, and the
 // library's must not count.
 std::chrono::nanoseconds exit_if_host_is_gone() {
-  const auto is_of_host = [](std::uint32_t id) { return id != process_id() && !is_own_thread(id); };
-  if (has_ended(process_id()) && !any_os_thread(is_of_host)) std::exit(0);
+  bool is_gone = false;
+  run_with_own_descriptors([&] {
+    // A list that lacks this very thread could not be read to its end.
+    bool has_self = false;
+    const auto is_of_host = [&](std::uint32_t id) {
+      has_self = has_self || id == thread_id();
+      return id != process_id() && !is_own_thread(id);
+    };
+    is_gone = has_ended(process_id()) && !any_os_thread(is_of_host) && has_self;
+  });
+  if (is_gone) std::exit(0);
   return std::chrono::milliseconds(20);
 }
 
@@ -104,7 +118,8 @@ void run_with_own_descriptors(const std::function<void()>& work) {
   };
   const base::CancellationShield shield;
   pthread_t thread{};
-  if (is_stand_in() || has_had_one_thread() || start_own_thread(thread, enter, &job) != 0)
+  if (is_stand_in() || has_had_one_thread() || has_thread_sanitizer() ||
+      start_own_thread(thread, enter, &job) != 0)
     return work();
   ::pthread_join(thread, nullptr);
   if (job.failure) std::rethrow_exception(job.failure);

@@ -142,11 +142,7 @@ bool comes_again(const siginfo_t& info) noexcept {
 
 // Takes effect when the handler returns, so that a core file shows the place and the cause of the
 // crash.
-void die_of(int signal, siginfo_t* info, void (*ours)(int, siginfo_t*, void*)) noexcept {
-  // A later handler that called ours is not done yet, and may need the other threads.
-  struct sigaction present {};
-  ::sigaction(signal, nullptr, &present);
-  const bool dies_at_once = present.sa_sigaction == ours && process_id() != 1;
+void die_of(int signal, siginfo_t* info) noexcept {
   sigset_t one;
   sigemptyset(&one);
   sigaddset(&one, signal);
@@ -155,7 +151,6 @@ void die_of(int signal, siginfo_t* info, void (*ours)(int, siginfo_t*, void*)) n
   if (info == nullptr ||
       ::syscall(SYS_rt_tgsigqueueinfo, process_id(), thread_id(), signal, info) != 0)
     ::raise(signal);
-  if (!dies_at_once) resume_other_threads();
 }
 
 }  // namespace
@@ -190,7 +185,7 @@ void SignalListener::handle(int signal, siginfo_t* info, void* registers) {
   SignalSlot& slot = signal_slots[signal];
   const bool crash = is_crash_signal(signal);
   const bool fault = crash && info != nullptr && comes_again(*info);
-  if (fault && is_unmended(*info, registers)) return die_of(signal, info, &handle);
+  if (fault && is_unmended(*info, registers)) return die_of(signal, info);
 
   sigset_t all;
   sigset_t before;
@@ -198,9 +193,13 @@ void SignalListener::handle(int signal, siginfo_t* info, void* registers) {
   ::pthread_sigmask(SIG_BLOCK, &all, &before);
   slot.walkers.fetch_add(1);
   const struct sigaction earlier = slot.earlier;
-  const bool fatal = crash && !is_function(earlier) && (fault || earlier.sa_handler == SIG_DFL);
+  const bool fatal = crash && !is_function(earlier) &&
+                     (fault || (earlier.sa_handler == SIG_DFL && process_id() != 1));
   if (fatal && begin_dying(signal, longest_crash)) {
-    stop_other_threads();
+    // A later handler that called ours is not done yet, and may need the other threads.
+    struct sigaction present {};
+    if (::sigaction(signal, nullptr, &present) == 0 && present.sa_sigaction == &handle)
+      stop_other_threads();
   } else if (fatal) {
     sleep_for(longest_crash);  // The thread that came first ends the process.
   }
@@ -209,7 +208,7 @@ void SignalListener::handle(int signal, siginfo_t* info, void* registers) {
     listener->function_(listener->context_, signal, fatal);
   }
   slot.walkers.fetch_sub(1);
-  if (fatal) return die_of(signal, info, &handle);
+  if (fatal) return die_of(signal, info);
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 
   if (is_function(earlier)) {

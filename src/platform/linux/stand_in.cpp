@@ -68,7 +68,7 @@ void* do_the_work(void*) {
   }
   handle_here(SIGALRM, give_up_if_asleep);
   let_through(SIG_UNBLOCK, SIGALRM);
-  const itimerval ticks{{0, 5000}, {0, 5000}};
+  const itimerval ticks{{0, 1000}, {0, 1000}};
   ::setitimer(ITIMER_REAL, &ticks, nullptr);
 
   pthread_t thread{};

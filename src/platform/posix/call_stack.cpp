@@ -28,7 +28,17 @@ bool any_caller(int frames, bool (*test)(_Unwind_Context*)) noexcept {
   return search.found;
 }
 
+bool loaded_before_main = false;
+
+// The loader calls it from five frames at most, and dlopen from over a dozen.
+__attribute__((constructor(101))) void note_how_it_is_loaded() {
+  static int frames = 0;
+  loaded_before_main = !any_caller(16, [](_Unwind_Context*) { return ++frames == 10; });
+}
+
 }  // namespace
+
+bool was_loaded_before_main() noexcept { return loaded_before_main; }
 
 bool in_signal_handler() noexcept {
   return any_caller(64, [](_Unwind_Context* frame) {

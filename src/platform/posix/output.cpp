@@ -20,17 +20,22 @@ namespace platform {
 namespace {
 
 bool began_without_stderr = false;
+struct stat first_stderr {};
 std::atomic<bool> stderr_is_stalled{false};
 
 __attribute__((constructor(101))) void note_whether_stderr_is_open() {
   const base::ErrnoKeeper keeper;
-  began_without_stderr = ::fcntl(STDERR_FILENO, F_GETFD) < 0;
+  began_without_stderr = ::fstat(STDERR_FILENO, &first_stderr) != 0;
 }
 
 // A stderr that was redirected on purpose is not closed on exec.
 bool has_stderr() noexcept {
-  return !began_without_stderr && ::fcntl(STDERR_FILENO, F_GETFD) == 0 &&
-         ::fileno(stderr) == STDERR_FILENO;
+  struct stat now {};
+  if (began_without_stderr || ::fileno(stderr) != STDERR_FILENO ||
+      ::fstat(STDERR_FILENO, &now) != 0)
+    return false;
+  return (now.st_dev == first_stderr.st_dev && now.st_ino == first_stderr.st_ino) ||
+         ::fcntl(STDERR_FILENO, F_GETFD) == 0;
 }
 
 bool stderr_takes_more() noexcept {

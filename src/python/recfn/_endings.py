@@ -11,9 +11,10 @@ from . import _core
 def install() -> None:
     if not _core.has_results():
         return
-    # os.environ is a copy from before the library set this, and children are often given a copy.
-    if mark := _core.getenv("RECFN_FIRST_PROCESS"):
-        os.environ["RECFN_FIRST_PROCESS"] = mark
+    # As the library does where it is loaded with the program: tells children who has the files.
+    options = os.environ.get("RECFN", "")
+    if os.environ.get("RECFN_FIRST_PROCESS", "").partition("-")[2] != options:
+        os.environ["RECFN_FIRST_PROCESS"] = f"{os.getpid()}-{options}"
 
     exit_at_once = os._exit
 
@@ -24,6 +25,7 @@ def install() -> None:
             _core.write_results()
         exit_at_once(status)
 
+    exit_with_results.__module__ = "os"  # Where pickle looks for it.
     os._exit = exit_with_results
 
 

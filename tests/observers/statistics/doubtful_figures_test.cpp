@@ -243,6 +243,8 @@ std::jmp_buf recovery;
 
 TEST(Longjmp, SkippedScopesEndWithTheOneAroundThem) {
   constexpr std::uint64_t requests = recfn::limits::depth + 10;
+  static std::string errors;
+  recfn::set_error_handler([](std::string_view message) { errors += message; });
   recfn::Statistics statistics(on_fake_time());
   recfn::Profiler profiler(faked<recfn::ProfilerOptions>());
   for (std::uint64_t i = 0; i < requests; ++i) {
@@ -257,6 +259,7 @@ TEST(Longjmp, SkippedScopesEndWithTheOneAroundThem) {
       EXPECT_EQ(node.total, requests * std::chrono::nanoseconds(10));
     }
   }
+  EXPECT_TRUE(mentions(errors, "longjmp"));
 }
 
 // It holds a guard of a block's site, as the frame of a suspended coroutine does.

@@ -3,6 +3,7 @@
 
 #include <recfn/export.hpp>
 #include <recfn/profiler.hpp>
+#include <recfn/runtime_site.hpp>
 
 #include <functional>
 #include <random>
@@ -113,6 +114,38 @@ TEST(Names, AShortNameFindsTheSumAndALongerOneItsRow) {
   EXPECT_EQ(summary.find("Video::update"), nullptr);
 }
 
+TEST(Names, ALongerNameFindsTheSumIfItFitsAllOfIt) {
+  const recfn::Summary summary =
+      summary_of([] { game::Pool<int>::grow(), game::Pool<char>::grow(); });
+  EXPECT_EQ(row(summary, "Pool::grow").calls, 2U);
+}
+
+TEST(Names, ASeriesKeepsTheNameThatItFirstHad) {
+  const recfn::Statistics statistics(on_fake_time());
+  const auto has_count = [&](const std::string& scope, int calls) {
+    const std::string line =
+        "_count{scope=\"" + scope + R"(",category="default"} )" + std::to_string(calls) + "\n";
+    return recfn::to_prometheus(statistics.snapshot()).find(line) != std::string::npos;
+  };
+  game::load(1), game::load(1);
+  EXPECT_TRUE(has_count("load", 2));
+  game::load(1.0);
+  EXPECT_TRUE(has_count("load", 2) && has_count("load(double)", 1));
+  EXPECT_EQ(names_in(statistics.snapshot()), (Names{"load(int)", "load(double)"}));
+}
+
+TEST(Names, AFunctionInAHeaderIsOneRowByWhateverPathItWasIncluded) {
+  const recfn::Summary summary = summary_of([] {
+    for (const char* file : {"a/../inc/u.h", "b/c/../.././inc/u.h", "inc/u.h"}) {
+      recfn::RuntimeSite(recfn::RuntimeSite::FunctionName{"helper", "int helper()"}, "default",
+                         file, 2)
+          .begin()
+          .end();
+    }
+  });
+  EXPECT_EQ(names_in(summary), Names{"helper"});
+}
+
 TEST(Names, FiltersTakeEitherForm) {
   const auto taken_by = [](const char* pattern) {
     recfn::StatisticsOptions options = on_fake_time();
@@ -127,6 +160,7 @@ TEST(Names, FiltersTakeEitherForm) {
                                       {"Pool::grow", 2U},
                                       {"Pool<int>::grow", 1U},
                                       {"P*", 0U},
+                                      {"static*::*", 0U},
                                       {"*.*", 0U}}) {
     EXPECT_EQ(taken_by(pattern), rows) << pattern;
   }
@@ -212,13 +246,13 @@ TEST(Names, AnyTwoFunctionsHaveTwoRows) {
   std::mt19937 random(3);
   for (int round = 0; round < 300; ++round) {
     std::vector<Function> functions;
-    std::set<std::pair<std::string, std::uint32_t>> distinct;
+    std::set<std::pair<std::string, std::string>> distinct;
     for (int i = 0; i < 12; ++i) {
       Function each{"f", "void "};
       for (auto count = random() % 9; count != 0; --count)
         each.signature += pieces[random() % pieces.size()];
-      each.line = random() % 3;
-      distinct.emplace(each.signature, each.line);
+      each.file = std::to_string(random() % 3) + "/x.cpp";
+      distinct.emplace(each.signature, each.file);
       functions.push_back(each);
     }
     const recfn::Summary summary = summary_with(functions);

@@ -282,10 +282,12 @@ void CrashDump::write_details(const Event& event, bool unfinished) noexcept {
   }
   if (unfinished) add("unfinished", true);
   if (event.ending == timeline::Ending::exception) add("exception", true);
-  // Names cannot be compared here, so the signature stands in for a qualified one.
-  if (const std::string_view signature = site_info(event.site).signature;
-      unfinished && !signature.empty()) {
-    add("function", signature.substr(0, timeline::argument_value_bytes));
+  // Names cannot be compared here, so a function's place stands in for its qualified name.
+  if (const SiteInfo& site = site_info(event.site); site.named_by_function) {
+    ShortText<100> place;
+    add("at", (place << base::file_name_of(site.location.file) << ":"
+                     << std::uint64_t{site.location.line})
+                  .view());
   }
   if (event.weight > 1) add("sample_weight", event.weight);
   json_.raw(any ? "}}" : "}");

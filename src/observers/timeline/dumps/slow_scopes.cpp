@@ -38,8 +38,11 @@ bool SlowLimits::explain(const base::SiteName& name, std::chrono::nanoseconds ti
   const std::chrono::nanoseconds limit = limit_of(name);
   if (time <= limit) return false;
   reason.clear();
-  reason << (still_open ? "stuck scope: " : "slow scope: ") << base::cut_text(name.name, 255)
-         << (still_open ? " open for " : " took ") << time << " (limit " << limit << ")";
+  reason << (still_open ? "stuck scope: " : "slow scope: ")
+         << base::cut_text(name.is_lambda() ? "lambda" : name.name, 255);
+  if (name.is_lambda())
+    reason << " at " << base::file_name_of(name.file) << ":" << std::uint64_t{name.line};
+  reason << (still_open ? " open for " : " took ") << time << " (limit " << limit << ")";
   return true;
 }
 
