@@ -3,11 +3,23 @@ recfn_need_zlib()
 
 # The report's page, style and script become string constants. Editing one makes the next build
 # generate them again.
-foreach(part html css js)
-  set(file ${CMAKE_CURRENT_SOURCE_DIR}/report/report.${part})
-  file(READ ${file} report_${part})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
-endforeach()
+function(recfn_join_report_files variable)
+  set(joined "")
+  foreach(name ${ARGN})
+    set(file ${CMAKE_CURRENT_SOURCE_DIR}/report/${name})
+    file(READ ${file} text)
+    string(APPEND joined "${text}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  endforeach()
+  set(${variable} "${joined}" PARENT_SCOPE)
+endfunction()
+recfn_join_report_files(report_html report.html)
+recfn_join_report_files(report_css report.css)
+# The script's files share one scope, and run in this order.
+recfn_join_report_files(report_js
+  script/text.js script/elements.js script/data.js script/trees.js script/tracks.js
+  script/heading.js script/search.js script/flame.js script/histogram.js script/table.js
+  script/details.js script/timeline_canvas.js script/timeline.js script/main.js)
 configure_file(report/report_files.hpp.in generated/report_files.hpp @ONLY)
 
 target_sources(recfn PRIVATE
@@ -18,7 +30,8 @@ target_sources(recfn PRIVATE
   json/summary_json.cpp
   perfetto/perfetto.cpp
   prometheus/prometheus.cpp
-  report/html.cpp
+  report/call_filter.cpp report/html.cpp report/merged_calls.cpp report/row_index.cpp
+  report/task_tree.cpp report/timeline_json.cpp
   table/table.cpp)
 target_include_directories(recfn PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(recfn PRIVATE

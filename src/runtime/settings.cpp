@@ -161,8 +161,7 @@ bool has_prometheus(const Settings& settings) {
 
 bool has_timeline(const Settings& settings) {
   const auto holds_events = [](const std::string& path) {
-    const std::optional<TraceFormat> format = trace_format_of(path);
-    return format != TraceFormat::folded && format != TraceFormat::html;
+    return trace_format_of(path) != TraceFormat::folded;
   };
   return settings.flight ||
          std::any_of(settings.trace_files.begin(), settings.trace_files.end(), holds_events);
@@ -191,9 +190,10 @@ constexpr Prerequisite a_budgeted_trace{"budget, and out or group", [](const Set
                                         }};
 constexpr Prerequisite any_trace{"out or flight",
                                  [](const Settings& s) { return s.needs_profiler() || s.flight; }};
-constexpr Prerequisite a_timeline{"flight, or out as .json, .json.gz or .pftrace", has_timeline};
+constexpr Prerequisite a_timeline{"flight, or out as .json, .json.gz, .pftrace or .html",
+                                  has_timeline};
 constexpr Prerequisite a_use_for_inputs{
-    "group=inputs, flight, or out as .json, .json.gz or .pftrace",
+    "group=inputs, flight, or out as .json, .json.gz, .pftrace or .html",
     [](const Settings& s) { return has_timeline(s) || s.grouping.group_by_inputs; }};
 constexpr Prerequisite any_prometheus{"metrics, or a summary in .prom", has_prometheus};
 constexpr Prerequisite some_metrics{"metrics",

@@ -6,6 +6,6 @@ endif()
 include(python_tests.cmake)
 recfn_add_program(save_described SOURCES save_described.cpp LIBRARIES recfn::recfn)
 
-foreach(reader perfetto promtool report text)
+foreach(reader perfetto promtool report report_calls report_flame text)
   recfn_add_unittest(readers.${reader} RECFN_SAVE_DESCRIBED=$<TARGET_FILE:save_described>)
 endforeach()

@@ -22,6 +22,9 @@ FLAGS = [
     "--remote-debugging-pipe",
 ]
 
+# What the browser needs to act on these keys itself.
+KEYS = {"Tab": {"windowsVirtualKeyCode": 9}, "Enter": {"windowsVirtualKeyCode": 13, "text": "\r"}}
+
 # Chromium expects the pipe on descriptors 3 and 4, which subprocess cannot arrange.
 LAUNCHER = """
 import os, sys
@@ -149,12 +152,25 @@ class Browser:
     def click(self, selector: str, text: str) -> None:
         """Clicks with the mouse, so what is hidden or covered does not get the click."""
         box = self.box(selector, text)
-        at = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+        self.click_at(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+
+    def mouse(self, kind: str, x: float, y: float, **more: Any) -> None:
+        self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, **more)
+
+    def click_at(self, x: float, y: float, count: int = 1) -> None:
         for kind in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **at)
+            self.mouse(kind, x, y, button="left", clickCount=count)
 
     def press(self, key: str) -> None:
         """Types one character, or a named key such as Escape."""
-        text = {"text": key} if len(key) == 1 else {}
-        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **text)
+        more: dict[str, Any] = {"text": key} if len(key) == 1 else KEYS.get(key, {})
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, **more)
         self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
+
+    def settle(self) -> None:
+        """Waits until the page has been told of a scroll or a resize, and has been painted."""
+        self.evaluate("new Promise((f) => requestAnimationFrame(() => requestAnimationFrame(f)))")
+
+    def set_theme(self, theme: str) -> None:
+        features = [{"name": "prefers-color-scheme", "value": theme}]
+        self.call("Emulation.setEmulatedMedia", features=features)

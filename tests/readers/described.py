@@ -78,6 +78,7 @@ class Trace:
     origin: int = 987_654_321_000_000
     parents_hidden: bool = False
     dropped: int = 0
+    duration: int = 0
     sites: list = field(default_factory=list)
     arguments: list = field(default_factory=list)
     threads: list = field(default_factory=list)

@@ -66,6 +66,7 @@ void read_argument(Trace::Argument& argument) {
 Trace read_trace() {
   Trace t;
   read_all(t.process_id, t.process_name, t.reason, t.origin, t.parents_hidden, t.lost.scopes);
+  read(t.duration);
   read_list(t.sites, [](auto& s) { read_all(s.name, s.category, s.file, s.function, s.line); });
   read_list(t.arguments, [](auto& arguments) {
     read_list(arguments.inputs, read_argument);

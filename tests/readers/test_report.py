@@ -1,66 +1,17 @@
-"""The HTML report, used with a mouse and keyboard in headless Chromium."""
+"""The HTML report's notices and table, used with a mouse and keyboard in headless Chromium."""
 
-import chromium
-from described import AWKWARD, NONE, SavingTest, Trace, awkward_trace, repaired
-from perfetto_engine import skip
-
-NAMES = "#rows td:first-child > span:first-child"
+from described import AWKWARD, NONE, Scope, Thread, Trace, awkward_trace, repaired
+from report_page import NAMES, PageTest, server_run
 
 
-def server_run():
-    """`serve` takes 10 ms, of which `query` has 5 and nine calls of `parse` 0.9."""
-    trace = Trace(process_name="server")
-    serve = trace.add("serve", 0, 10_000_000)
-    query = trace.add("query", 0, 5_000_000, serve)
-    trace.add("parse", 0, 1_000_000, query)
-    for i in range(60, 69):
-        trace.add("parse", i * 100_000, (i + 1) * 100_000, serve)
+def many_rows(name):
+    trace = Trace()
+    for i in range(300):
+        trace.add(name.format(i), 1000 * i, 1000 * i + 900 - i)
     return trace
 
 
-class ReportTest(SavingTest):
-    browser = None
-
-    def setUp(self):
-        if not chromium.find():
-            skip("Chromium is not on PATH, and RECFN_CHROMIUM does not name it")
-        if not ReportTest.browser:
-            ReportTest.browser = chromium.Browser(chromium.find())
-            self.addClassCleanup(self.browser.close)
-
-    def tearDown(self):
-        self.assertEqual(self.browser.reported("Runtime.exceptionThrown"), [])
-        self.assertEqual(self.browser.reported("Log.entryAdded"), [])
-        self.assertEqual(len(self.browser.reported("Network.requestWillBeSent")), 1)
-
-    def open(self, trace, name="t.html"):
-        self.browser.open(*self.save(trace, name))
-        return self.browser
-
-    def share(self, name):
-        width = self.browser.box(".frame", name)["width"]
-        return round(width / self.browser.box(".frame", "all")["width"], 2)
-
-    def test_frames_are_as_wide_as_their_time_and_zoom_on_a_click(self):
-        page = self.open(server_run())
-        self.assertCountEqual(page.texts(".frame"), ["all", "serve", "query", "parse", "parse"])
-        self.assertEqual((self.share("serve"), self.share("query")), (1, 0.5))
-        page.click(".frame", "query")
-        self.assertEqual((self.share("query"), self.share("parse")), (1, 0.2))
-        self.assertEqual(page.texts("#selected"), ["query"])
-        page.click("#reset", "Reset zoom (Esc)")
-        self.assertEqual(self.share("query"), 0.5)
-
-    def test_search_marks_frames_filters_rows_and_gives_their_share(self):
-        page = self.open(server_run())
-        for key in "/PAR":
-            page.press(key)
-        self.assertEqual(page.texts(".match"), ["parse", "parse"])
-        self.assertEqual(page.texts(NAMES), ["parse"])
-        self.assertEqual(page.texts("#matched"), ["19.0% of the time"])
-        page.press("Escape")
-        self.assertEqual((page.texts(".match"), len(page.texts(NAMES))), ([], 3))
-
+class ReportTest(PageTest):
     def test_the_table_sorts_by_a_column_either_way(self):
         page = self.open(server_run())
         self.assertEqual(page.texts(NAMES), ["serve", "query", "parse"])
@@ -75,21 +26,13 @@ class ReportTest(SavingTest):
         page.click("th", "Name")
         self.assertEqual(page.texts(NAMES), ["serve", "query", "parse"])
 
-    def test_a_row_shows_its_latency_histogram(self):
-        page = self.open(server_run())
-        page.click(NAMES, "parse")
-        self.assertEqual(page.texts("#selected"), ["parse"])
-        heights = page.evaluate(
-            "[...document.querySelectorAll('#histogram i')].map((bar) => bar.offsetHeight)"
-        )
-        fast, between, slow = sum(heights[:10]), sum(heights[10:70]), sum(heights[70:])
-        self.assertEqual(between, 0)
-        self.assertAlmostEqual(fast / slow, 9, delta=1.5)
-
     def test_any_name_stays_text(self):
         page = self.open(awkward_trace())
         self.assertCountEqual(page.texts(NAMES), [repaired(text) for text in AWKWARD] * 2)
         self.assertEqual(page.texts("#notices li"), [repaired(b" ".join(AWKWARD))])
+        for _ in range(2 * len(AWKWARD)):
+            page.evaluate("document.querySelector('#slowest button').click()")
+            page.evaluate("document.querySelector('.chosen').nextSibling?.click()")
         self.assertEqual(
             page.evaluate("[typeof attacked, document.images.length]"), ["undefined", 0]
         )
@@ -114,6 +57,70 @@ class ReportTest(SavingTest):
             parent = trace.add(f"f{i}", i, 50_000 - i, parent)
         page = self.open(trace)
         self.assertIn("100 smaller frames left out of this report", page.texts("#notices li"))
-        self.assertEqual(len(page.texts(NAMES)), 200)
-        page.click("#more", "Show more (19,800 left)")
-        self.assertEqual(len(page.texts(NAMES)), 400)
+        self.assertLess(len(page.texts(NAMES)) + len(page.texts(".frame")), 100)
+        self.assertIn("64 levels deep", page.texts("#thinned")[0])
+        self.scroll("#table-window", 10**7)
+        self.assertTrue(self.is_on_screen(NAMES, "f19999"))
+        self.scroll("#flame-window", 10**7)
+        self.assertTrue(self.is_on_screen(".frame", "f19999"))
+
+    def test_a_sampled_row_gives_the_share_of_its_calls_that_were_measured(self):
+        trace = Trace(parents_hidden=True, duration=1000)
+        trace.add("hot", 0, 100, weight=1)
+        trace.add("hot", 200, 300, weight=99)
+        (path,) = self.save(trace, "t.html")
+        # Under a budget, this field is the present rate, and not the share so far.
+        before, field, after = path.read_text().partition('"sampling_rate":0.02')
+        self.assertTrue(field)
+        path.write_text(before + '"sampling_rate":0.0015' + after)
+        page = self.browser
+        page.open(path)
+        self.assertIn("2% sampled", page.texts(".tag"))
+        self.assertTrue(any(tag.startswith("\u00b1") for tag in page.texts(".tag")))
+        notices = " ".join(page.texts("#notices li"))
+        self.assertIn("A Total can exceed the length of the run", notices)
+        self.assertIn("Self is unknown", notices)
+
+    def test_a_report_from_a_summary_has_no_timeline(self):
+        page = self.open(server_run(), "summary.html")
+        self.assertTrue(page.evaluate("document.getElementById('timeline').hidden"))
+        self.assertIn("no single calls", page.texts("#slowest")[0])
+        self.assertEqual(page.texts("#callees .clipped"), ["query", "parse"])
+
+    def test_long_names_keep_their_ends(self):
+        page = self.open(many_rows("a very long name " * 20 + "{}"))
+        self.assertTrue(self.is_on_screen(NAMES + " > span", "a very long name 2"))
+        page.click(NAMES, "a very long name " * 20 + "2")
+        self.assertEqual(page.texts("#selected"), ["a very long name " * 20 + "2"])
+
+    def test_a_chosen_row_the_header_and_the_names_stay_in_sight(self):
+        page = self.open(many_rows("row {}"))
+        for width in (1200, 600):
+            page.resize(width, 900)
+            self.scroll("#table-window", 28 * 78)
+            name = f"row {80 + width // 600}"
+            before = page.box(NAMES, name)
+            page.click(NAMES, name)
+            page.evaluate("document.getElementById('table-window').scrollLeft = 10000")
+            page.settle()
+            self.assertEqual(page.texts("#selected"), [name])
+            self.assertTrue(self.is_on_screen(NAMES, name))
+            self.assertTrue(self.is_on_screen("th", "Name"))
+            self.assertEqual(page.box(NAMES, name)["y"], before["y"])
+
+    def test_arrow_keys_go_through_all_rows(self):
+        page = self.open(many_rows("row {}"))
+        page.click(NAMES, "row 1")
+        for _ in range(40):
+            page.press("ArrowDown")
+        self.assertEqual(page.texts("#selected"), ["row 41"])
+        self.assertTrue(self.is_on_screen(NAMES, "row 41"))
+
+    def test_indices_out_of_range_are_unknown(self):
+        trace = Trace(threads=[Thread(1, "", [Scope(-5, 10, 7, parent=3, arguments=9)])])
+        trace.async_scopes.append((0, 2**63 - 1, 7, 7, 7, 7))
+        trace.flows += [(0, 0, 0, 0), (0, 5, 5, 0)]
+        page = self.open(trace)
+        self.assertEqual(page.texts(".thread"), ["thread (1)", "(unknown) \u00b7 async"])
+        page.click("#tasks", "")
+        self.assertEqual(page.texts(".frame"), ["all", "\u21aa (unknown)"])

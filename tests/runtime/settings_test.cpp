@@ -193,11 +193,12 @@ TEST(Settings, AnOptionWithoutEffectIsAMistake) {
           "'tree' in RECFN has no effect without a summary on stderr, or in .txt, .csv or .json"});
   for (const char* idle :
        {"out=a.json,budget=1%", "summary=a.prom,sort=self", "summary=a.html,tree",
-        "out=a.folded,outputs", "out=a.html,inputs", "summary,label=a:b"}) {
+        "out=a.folded,outputs", "summary=a.html,inputs", "summary,label=a:b"}) {
     EXPECT_EQ(parse_settings(idle).mistakes.size(), 1U) << idle;
   }
-  for (const char* used : {"summary=a.csv,tree", "out=a.html,out=a.pftrace,outputs",
-                           "summary,group=inputs,inputs", "summary=a.prom,label=a:b,prefix=c"}) {
+  for (const char* used :
+       {"summary=a.csv,tree", "out=a.folded,out=a.pftrace,outputs", "out=a.html,inputs,outputs",
+        "summary,group=inputs,inputs", "summary=a.prom,label=a:b,prefix=c"}) {
     EXPECT_EQ(parse_settings(used).mistakes, Strings{}) << used;
   }
 }

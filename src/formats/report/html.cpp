@@ -1,6 +1,8 @@
-// The report: one file made of the page, style and script in report/, and a Summary as JSON.
+// The report: one file made of the page, style and script in report/, and its data as JSON.
 #include "base/text.hpp"
 #include "formats/records.hpp"
+#include "formats/report/task_tree.hpp"
+#include "formats/report/timeline_json.hpp"
 #include "formats/timeline.hpp"
 #include "formats/writers.hpp"
 #include "report_files.hpp"
@@ -28,8 +30,17 @@ void write_inside_script(std::string_view json, Output& out) {
   out << json;
 }
 
+TableOptions report_listing() {
+  TableOptions options;
+  options.limit = report_limit;
+  options.tree = true;
+  return options;
+}
+
+/// `from_trace` holds the JSON members that a Summary cannot give, each followed by a comma.
 void write_report(const Summary& summary, std::string_view title, std::string_view clock,
-                  const std::vector<std::string>& remarks, Output& out) {
+                  const std::vector<std::string>& remarks, std::string_view from_trace,
+                  Output& out) {
   std::string json = "{\"title\":";
   base::append_json_string(json, title);
   json += ",\"clock\":";
@@ -39,10 +50,8 @@ void write_report(const Summary& summary, std::string_view title, std::string_vi
     if (&remark != remarks.data()) json += ',';
     base::append_json_string(json, remark);
   }
-  TableOptions options;
-  options.limit = report_limit;
-  options.tree = true;
-  json += "]," + summary_json_members(summary, options, true) + "}";
+  json.append("],").append(from_trace);
+  json += summary_json_members(summary, report_listing(), true) + "}";
 
   std::string_view page = report_html;
   write_up_to("{{style}}", page, out);
@@ -56,14 +65,20 @@ void write_report(const Summary& summary, std::string_view title, std::string_vi
 }  // namespace
 
 void write_html(const Trace& trace, Output& out) {
-  write_report(summarize(trace), trace.process_name, clock_name(trace.clock), notices(trace), out);
+  const Summary summary = summarize(trace);
+  const report::RowIndex rows(trace, list_rows(summary, report_listing()));
+  const std::string from_trace =
+      "\"timeline\":" + report::timeline_json(trace, rows) +
+      ",\n\"task_tree\":" + report::task_tree_json(trace, rows, report_limit) + ",\n";
+  write_report(summary, trace.process_name, clock_name(trace.clock), notices(trace), from_trace,
+               out);
 }
 
 void write_html(const Summary& summary, Output& out) {
   Trace losses;
   losses.lost = {summary.dropped, summary.dropped_events, summary.dropped_arguments};
   losses.min_duration = summary.min_duration;
-  write_report(summary, "", "", notices(losses), out);
+  write_report(summary, "", "", notices(losses), "", out);
 }
 
 }  // namespace formats
