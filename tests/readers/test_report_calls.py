@@ -64,7 +64,8 @@ class DetailsTest(PageTest):
         page = self.open(run_on_two_threads())
         self.assertEqual(page.texts("#source"), ["read_block\nsrc/disk.cpp:42\nsrc/net.cpp:7"])
         self.assertEqual(
-            page.texts("#slowest b"), ["10.0 ms", "1.00 ms", *(f"{n} \u00b5s" for n in (999, 998, 997))]
+            page.texts("#slowest b"),
+            ["10.0 ms", "1.00 ms", *(f"{n} \u00b5s" for n in (999, 998, 997))],
         )
         values = 'path="a.bin", shape=[2, 4] \u00b7 \u2192 bytes=9 \u00b7 net.cpp:7'
         self.assertEqual(

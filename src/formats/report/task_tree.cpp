@@ -143,17 +143,16 @@ class TaskTree {
       const std::uint32_t above = open_.empty() ? Trace::none : open_.back().measured;
       const std::uint32_t row = rows_.row_of(scope.site, false);
       const bool thinned = rows_.is_thinned(row);
-      const std::int64_t shared =
-          above == Trace::none || thinned ? 0 : take_from(open_[above], scopes, scope);
 
       if (inner != tasks_.end() && inner->scope == ScopeId(thread, index)) {
-        if (above != Trace::none) open_[above].moved += shared;
+        if (above != Trace::none) open_[above].moved += take_from(open_[above], scopes, scope);
         index = inner->end;
         seek({thread, index});
         continue;
       }
       std::uint32_t node = above == Trace::none ? base : open_[above].node;
       if (!thinned) {
+        if (above != Trace::none) take_from(open_[above], scopes, scope);
         node = is_task && above == Trace::none ? task_node(base, row) : tree_.child(node, 2 * row);
         if (node == sites_.size()) sites_.push_back(scope.site);
       }

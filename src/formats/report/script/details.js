@@ -31,7 +31,8 @@ function drawLinks(id, links, ifNone, shown = FIRST_LINKS) {
   list.replaceChildren(...links.slice(0, shown).map(linkEntry));
   if (!links.length) list.append(remark(ifNone));
   if (links.length <= shown) return;
-  const more = list.appendChild(element("button", "entry quiet", `${count(links.length - shown)} more`));
+  const more = element("button", "entry quiet", `${count(links.length - shown)} more`);
+  list.append(more);
   more.onclick = () => {
     drawLinks(id, links, ifNone, shown + MORE_LINKS);
     list.children[shown].focus();
@@ -44,10 +45,11 @@ function drawCallersAndCallees(row) {
   if (row.async) unknown = "An async scope has no callers or callees.";
   else if (row.estimated) unknown = "Unknown: its calls were sampled one by one.";
   drawLinks("callers", callers, unknown);
-  drawLinks("callees", callees, callers.length ? "No other recorded scope." : unknown);
+  drawLinks("callees", callees, callers.length ? "None in the call tree." : unknown);
   const placed = sum(callers, (link) => link.calls);
   if (callers.length && !row.estimated && placed < row.calls) {
-    byId("callers").append(remark(`Unknown for ${counted(row.calls - placed, "call")} left out of the call tree.`));
+    const missing = counted(row.calls - placed, "call");
+    byId("callers").append(remark(`Unknown for ${missing} left out of the call tree.`));
   }
 }
 
@@ -63,7 +65,8 @@ function callEntry(call, showPlace) {
 
 function drawSlowest(row, showPlaces) {
   if (!tracks) {
-    byId("slowest").replaceChildren(remark("A report made from a summary has no single calls and no timeline."));
+    const why = "A report made from a summary has no single calls and no timeline.";
+    byId("slowest").replaceChildren(remark(why));
     return;
   }
   byId("slowest").replaceChildren(...slowestCalls(row).map((call) => callEntry(call, showPlaces)));
@@ -77,13 +80,18 @@ function drawDetails() {
   byId("selected").textContent = joined(row.name, row.thread, row.inputs);
 
   const places = placesOf(row);
-  const others = places.length > MOST_PLACES && `and ${counted(places.length - MOST_PLACES, "other place")}`;
-  const source = [row.function !== row.name && row.function, ...places.slice(0, MOST_PLACES), others];
+  const source = [
+    row.function !== row.name && row.function,
+    ...places.slice(0, MOST_PLACES),
+    places.length > MOST_PLACES && `and ${counted(places.length - MOST_PLACES, "other place")}`,
+  ];
   byId("source").textContent = source.filter(Boolean).join("\n");
 
-  const figure = (name) => `${name} ${marked(row, time(row[`${name}_ns`]))}`.replaceAll(" ", "\u00a0");
+  const figure = (name) => `${name} ${marked(row, time(row[`${name}_ns`]))}`;
   const figures = ["min", "p50", "p99", "max"].map(figure);
-  byId("latency-facts").textContent = joined(marked(row, counted(row.calls, "call")), ...figures, ...tagsOf(row));
+  const facts = [marked(row, counted(row.calls, "call")), ...figures];
+  const unbroken = facts.map((fact) => fact.replaceAll(" ", "\u00a0"));
+  byId("latency-facts").textContent = joined(...unbroken, ...tagsOf(row));
   drawCallersAndCallees(row);
   drawSlowest(row, places.length > 1);
   drawHistogram(row);

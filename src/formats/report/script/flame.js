@@ -26,9 +26,10 @@ function describeNode(node) {
 }
 
 function resetHover() {
+  const keys = "Arrow keys move between frames, and Enter zooms.";
   if (!state.tree.nodes.length) byId("hover").hidden = true;
   else if (flame.zoom.up) setCaption("hover", ...describeNode(flame.zoom));
-  else setCaption("hover", "Click a frame to zoom in.", "Arrow keys move between frames, and Enter zooms.");
+  else setCaption("hover", "Click a frame to zoom in.", keys);
 }
 
 function placeBox(made, { level, left, width }) {
@@ -56,7 +57,8 @@ function narrowFrames(box) {
   const match = box.nodes.find((node) => node.firstMatch)?.firstMatch;
   const strip = element("div", match ? "narrow match" : "narrow");
   const target = match ?? box.nodes[0];
-  const what = `${counted(box.nodes.length, "narrow frame")}: ${time(sum(box.nodes, (node) => node.whole_ns))}`;
+  const total = sum(box.nodes, (node) => node.whole_ns);
+  const what = `${counted(box.nodes.length, "narrow frame")}: ${time(total)}`;
   strip.onmouseenter = () => setCaption("hover", `Click to zoom to ${target.name}`, what);
   strip.onclick = () => zoomTo(target, true);
   return placeBox(strip, box);

@@ -3,17 +3,14 @@
 function explanations() {
   const some = (test) => data.rows.some(test);
   const outlastsRun = (row) => data.duration_ns && row.total_ns > data.duration_ns;
-  const lacksSelf = (row) => row.self_ns === null && !row.async;
   return [
     some((row) => row.estimated) && "~ marks an estimate from sampled calls",
     some((row) => row.estimated && outlastsRun(row)) &&
       "A Total can exceed the length of the run: it adds up all threads, and an estimate also " +
         "carries its error and can count recursive calls twice",
-    some((row) => row.estimated && lacksSelf(row)) &&
-      "Self is unknown (\u2013) where calls were sampled one by one, as their children may not " +
-        "have been measured",
-    some((row) => !row.estimated && lacksSelf(row)) &&
-      "Self is unknown (\u2013) where a scope's children were lost or skipped",
+    some((row) => row.self_ns === null && !row.async) &&
+      "Self is unknown (\u2013) where a scope's children may not have been measured, because " +
+        "calls were sampled one by one or were lost",
   ].filter(Boolean);
 }
 

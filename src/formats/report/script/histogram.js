@@ -12,8 +12,8 @@ function axisOf(row) {
   };
 }
 
-// Shares each bin out among the bars that it overlaps, so that no bar stands out by chance. It hands
-// out whole measured calls, so there are never more bars than those.
+// Shares each bin out among the bars that it overlaps, so that no bar stands out by chance. It
+// hands out whole measured calls, so there are never more bars than those.
 function barCounts(row, axis, size) {
   const counts = new Array(size).fill(0);
   const weight = row.calls / row.samples || 1;
@@ -47,7 +47,8 @@ function bars(row, size) {
 // Round times along the axis: the roundest first, then whichever still have room.
 function ticks(axis, pixels) {
   const chosen = [];
-  const hasRoom = (ns) => chosen.every((t) => Math.abs(axis.place(t) - axis.place(ns)) * pixels > 64);
+  const distance = (a, b) => Math.abs(axis.place(a) - axis.place(b)) * pixels;
+  const hasRoom = (ns) => chosen.every((other) => distance(other, ns) > 64);
   const add = (digits) => {
     for (let ns = digits / 10; ns < axis.timeAt(1); ns *= 10) {
       if (Number.isInteger(ns) && ns >= axis.timeAt(0) && hasRoom(ns)) chosen.push(ns);

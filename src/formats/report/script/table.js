@@ -12,7 +12,13 @@ const table = {
 const allSelf = sum(data.rows, (row) => row.self_ns ?? 0);
 for (const row of data.rows) Object.assign(row, { self_share: row.self_ns, place: placeOf(row) });
 
-const labelColumn = (title, key) => ({ title, key, label: true, width: 170, text: (row) => row[key] });
+const labelColumn = (title, key) => ({
+  title,
+  key,
+  label: true,
+  width: 170,
+  text: (row) => row[key],
+});
 const figureColumn = (title, key, format, width = 78) => ({
   title,
   key,
@@ -95,8 +101,9 @@ function showRows() {
   const scrolled = Math.floor(byId("table-window").scrollTop / ROW_HEIGHT);
   const first = Math.max(0, Math.min(scrolled - 5, rows.length - size));
   const shown = rows.slice(first, first + size);
+  const rowsBelow = rows.length - first - shown.length;
   byId("rows").style.setProperty("--above", `${first * ROW_HEIGHT}px`);
-  byId("rows").style.setProperty("--below", `${(rows.length - first - shown.length) * ROW_HEIGHT}px`);
+  byId("rows").style.setProperty("--below", `${rowsBelow * ROW_HEIGHT}px`);
   table.visible.show(shown);
 }
 
@@ -122,7 +129,9 @@ function markChosenRow() {
   // The band has room for the header, which covers the top of the window.
   if (index >= 0) scrollToBand(byId("table-window"), index * ROW_HEIGHT, 2 * ROW_HEIGHT);
   showRows();
-  for (const [row, line] of table.visible.elements) line.classList.toggle("chosen", row === state.chosen);
+  for (const [row, line] of table.visible.elements) {
+    line.classList.toggle("chosen", row === state.chosen);
+  }
 }
 
 byId("table-window").onscroll = showRows;

@@ -8,7 +8,8 @@ function time(ns) {
   return `${value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0)} ${unit}`;
 }
 
-const count = (n) => Math.round(n).toLocaleString("en-US");
+const grouped = new Intl.NumberFormat("en-US");
+const count = (n) => grouped.format(Math.round(n));
 const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 const percent = (part, whole) => `${(whole ? (100 * part) / whole : 0).toFixed(1)}%`;
 const marked = (item, text) => (item.estimated && text !== time(null) ? `~${text}` : text);
@@ -26,7 +27,8 @@ function moment(ns, step, largest = ns) {
 }
 
 const LABEL_FONT = "12px system-ui, sans-serif";
-const measurer = Object.assign(document.createElement("canvas").getContext("2d"), { font: LABEL_FONT });
+const measurer = document.createElement("canvas").getContext("2d");
+measurer.font = LABEL_FONT;
 
 // Cuts a label in the middle, since long names often differ only at the end.
 function fitted(text, pixels) {

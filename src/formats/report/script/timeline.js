@@ -1,17 +1,23 @@
 // Zooming, panning and pointing in the timeline.
 
+const SHORTEST_VIEW = 10; // ns
+
 function setView(begin, span) {
   const whole = tracks.end - tracks.begin || 1;
-  view.span = clamp(span, Math.min(10, whole), whole);
+  view.span = clamp(span, Math.min(SHORTEST_VIEW, whole), whole);
   view.begin = clamp(begin, tracks.begin, tracks.begin + whole - view.span);
   drawTimeline();
 }
 
 const showWholeRun = () => setView(0, Infinity);
-const zoomToItem = ({ begin, duration }) => setView(begin - Math.max(duration, 10) / 2, 2 * Math.max(duration, 10));
+
+function zoomToItem({ begin, duration }) {
+  const length = Math.max(duration, SHORTEST_VIEW);
+  setView(begin - length / 2, 2 * length);
+}
 
 function zoomTimeline(factor, x = view.pixels / 2) {
-  const span = Math.max(10, view.span * factor);
+  const span = Math.max(SHORTEST_VIEW, view.span * factor);
   setView(timeAtX(x) - (span * x) / view.pixels, span);
 }
 
@@ -31,7 +37,8 @@ function describeItem(item = state.call) {
 function showCall(call) {
   state.call = call;
   const box = byId("timeline-window");
-  box.scrollTop = call.lane.top - Math.min(TITLE_HEIGHT + call.level * LANE_HEIGHT, box.clientHeight / 2);
+  const belowTitle = TITLE_HEIGHT + call.level * LANE_HEIGHT;
+  box.scrollTop = call.lane.top - Math.min(belowTitle, box.clientHeight / 2);
   zoomToItem(call);
   describeItem();
   byId("timeline").scrollIntoView({ block: "nearest" });
@@ -49,7 +56,8 @@ function listenToPointer(canvas) {
   canvas.onpointermove = (event) => {
     if (!drag) return describeItem(pointedAt(event));
     drag.moved ||= Math.abs(event.clientX - drag.x) > 3;
-    if (drag.moved) setView(drag.begin + ((drag.x - event.clientX) / view.pixels) * view.span, view.span);
+    const shift = ((drag.x - event.clientX) / view.pixels) * view.span;
+    if (drag.moved) setView(drag.begin + shift, view.span);
   };
   canvas.onpointerup = (event) => {
     if (!drag || drag.moved) return;

@@ -84,7 +84,8 @@ function drawTimeline() {
 
   const style = getComputedStyle(canvas);
   const names = ["text", "quiet", "ink", "match", "dimmed", "accent"];
-  const theme = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
+  const theme = {};
+  for (const name of names) theme[name] = style.getPropertyValue(`--${name}`);
   const inView = ({ top }) => top > scrollTop - TITLE_HEIGHT && top < scrollTop + clientHeight;
   for (const lane of tracks.lanes.filter(inView)) paintLane(pen, lane, theme);
   const outlined = state.call && extentOf(state.call);

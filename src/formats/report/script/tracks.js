@@ -23,9 +23,11 @@ function layOutTracks(timeline) {
   const layout = { titles: [], lanes: [], height: 0, begin: Infinity, end: 0, kept: 0, merged: 0 };
   for (const track of timeline.tracks) {
     const { thread } = track;
-    const calls = track.calls.map(([level, begin, duration, site, unfinished, exception, inputs, outputs]) => (
-      { level, begin, duration, site: sites[site], thread, unfinished, exception, inputs, outputs }
-    ));
+    const calls = track.calls.map((call) => {
+      const [level, begin, duration, number, unfinished, exception, inputs, outputs] = call;
+      const site = sites[number];
+      return { level, begin, duration, site, thread, unfinished, exception, inputs, outputs };
+    });
     const blocks = track.blocks.map(([level, begin, duration, merged, busy]) => (
       { level, begin, duration, thread, merged, busy }
     ));
@@ -62,7 +64,9 @@ function slowestCalls(row) {
   return calls.slice(0, data.timeline.slowest_of_a_row);
 }
 
-const startOf = (call) => `at ${moment(call.begin, Math.min(call.duration / 10, call.begin / 100))}`;
+// With three to six digits: more for a shorter call.
+const startOf = ({ begin, duration }) =>
+  `at ${moment(begin, clamp(duration / 10, begin / 1e5, begin / 100))}`;
 
 const valuesOf = (call) =>
   joined(

@@ -14,7 +14,7 @@ function linkTree(nodes, nodeCount) {
   for (const node of [root, ...nodes].reverse()) {
     const nested = node.children.filter((child) => !child.task);
     if (node === root) root.total_ns = sum(nested, (child) => child.total_ns);
-    node.tasks_ns = sum(node.children, (child) => child.tasks_ns + (child.task ? child.total_ns : 0));
+    node.tasks_ns = sum(node.children, (child) => (child.task ? child.whole_ns : child.tasks_ns));
     node.whole_ns = node.total_ns + node.tasks_ns;
     node.width = Math.max(node.whole_ns, sum(node.children, (child) => child.width));
   }
