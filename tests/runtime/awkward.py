@@ -31,7 +31,7 @@ class Case(unittest.TestCase):
             [*command, host],
             cwd=self.folder,
             env={**os.environ, "RECFN": options, **variables},
-            preexec_fn=default_signals,  # noqa: PLW1509
+            preexec_fn=default_signals,
             text=True,
             **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
         )

@@ -58,7 +58,7 @@ class Endings(Case):
 
     def test_every_leaves_a_summary_after_sigkill(self):
         host = self.start("waits", "summary=s.csv,every=1ms")
-        while not (self.folder / "s.csv").exists() or "work,default,,,20," not in self.text("s.csv"):
+        while "s.csv" not in self.files() or "work,default,,,20," not in self.text("s.csv"):
             self.assertIsNone(host.poll())
             time.sleep(0.001)
         host.kill()

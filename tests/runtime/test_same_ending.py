@@ -68,8 +68,8 @@ class SameEnding(Case):
 
     def test_a_host_that_has_recfn_through_another_library_finds_the_default_actions_too(self):
         command = (os.environ["RECFN_INDIRECT_HOST"],)
-        self.assertEqual(self.run_host("handles what has the default action", "summary", command), 0)
-        self.assertEqual(self.out, "was the default\nhandled\n")
+        status = self.run_host("handles what has the default action", "summary", command)
+        self.assertEqual((status, self.out), (0, "was the default\nhandled\n"))
         status = self.run_host("TERM raised again by a handler", "summary=s.csv", command)
         self.assertEqual((status, self.calls("s.csv")), (-signal.SIGTERM, 20))
 
