@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <memory>
 #include <string>
 
 #include "platform/call_stack.hpp"
@@ -47,7 +48,7 @@ void start_from_environment() noexcept {
     if (settings.help) platform::write_to_stderr(help_text());
     if (!settings.observes()) return;
     platform::follow_daemons();
-    finish_at_ending(*new Session(std::move(settings), join_job(text)));
+    finish_at_ending(*std::make_unique<Session>(std::move(settings), join_job(text)).release());
   });
 }
 
