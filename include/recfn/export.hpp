@@ -41,7 +41,8 @@ struct TableOptions {
 RECFN_API std::string to_table(const Summary& summary, const TableOptions& options = {});
 
 /// The same rows for programs, with times in whole nanoseconds. In CSV a loss is a last line,
-/// "(dropped)", that has `calls` and no other figure.
+/// "(dropped)", that has `calls` and no other figure. JSON always has the histograms and the tree,
+/// so that `load_summary` reads all of it back.
 RECFN_API std::string to_csv(const Summary& summary, const TableOptions& options = {});
 RECFN_API std::string to_json(const Summary& summary, const TableOptions& options = {});
 

@@ -38,7 +38,8 @@ struct RECFN_API ScopeStats {
   std::string name{};
   /// Empty if the row's sites are in different categories.
   std::string category{};
-  /// Such as "worker (4711)" when grouped by thread, else empty.
+  /// Such as "worker (4711)" when grouped by thread, "app (4700)" when grouped by process, and
+  /// "app (4700) / worker (4711)" when by both; else empty.
   std::string thread{};
   /// Such as "rows=3, shape=[2, 4]" when grouped by inputs, else empty.
   std::string inputs{};
@@ -132,6 +133,8 @@ struct RECFN_API Summary {
   std::uint64_t dropped_arguments = 0;
   /// For `find`: where several rows have one short name, their sum.
   std::vector<ScopeStats> sums{};
+  /// Such as "app (4700)". Empty if that is unknown, or if it covers several processes.
+  std::string process{};
 
   /// The first row of that name, or null. A function is found by its short name or any more of its
   /// qualified one; a short name that fits several rows gives their sum. The pointer lasts until
@@ -149,9 +152,24 @@ struct SummaryOptions {
   bool group_by_inputs = false;
   /// Gives each place in the source its own row, even where guards have the same name.
   bool group_by_site = false;
+  /// Gives each process of a merged trace its own rows and tree.
+  bool group_by_process = false;
 };
 
 /// Takes time linear in the number of scopes.
 RECFN_API Summary summarize(const Trace& trace, const SummaryOptions& options = {});
+
+struct MergeOptions {
+  /// Gives each summary its own rows and tree, under its `process`, or else its number in the list.
+  bool group_by_process = false;
+  /// For summaries that were grouped by site. Without it, guards of one name stay apart only if
+  /// some summary has them apart.
+  bool group_by_site = false;
+};
+
+/// Adds up processes or machines. Functions are named again, so that two which never met in one
+/// process still get a row each. Quantiles stay within 1%, and `duration` is the longest. The calls
+/// of a summary that has no tree count in `dropped_from_tree` if another has one.
+RECFN_API Summary merge(std::vector<Summary> summaries, const MergeOptions& options = {});
 
 RECFN_NAMESPACE_END

@@ -14,6 +14,7 @@ target_sources(recfn PRIVATE
   annotations.cpp distortion.cpp formats.cpp job_files.cpp listing.cpp save.cpp timeline.cpp
   chrome_json/chrome_json.cpp chrome_json/gzip.cpp
   csv/csv.cpp
+  diff/diff_html.cpp diff/diff_json.cpp diff/diff_save.cpp diff/diff_tables.cpp
   folded/folded.cpp
   json/summary_json.cpp
   perfetto/perfetto.cpp

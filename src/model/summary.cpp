@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "model/checked.hpp"
+#include "model/merging.hpp"
 #include "model/names.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -21,30 +22,6 @@ using SumKey = std::tuple<std::string_view, std::string_view, std::string_view, 
 
 SumKey sum_key(const ScopeStats& row) noexcept {
   return {short_name_of(row), row.thread, row.inputs, row.async, row.overflow};
-}
-
-void add_row(ScopeStats& sum, const ScopeStats& row) {
-  const auto plus = [](std::chrono::nanoseconds a, std::chrono::nanoseconds b) {
-    return std::chrono::nanoseconds(checked_time(a) + checked_time(b));
-  };
-  const auto spread = [](const ScopeStats& of) {
-    return of.error * static_cast<double>(of.sum.count());
-  };
-  const double both_spreads = std::hypot(spread(sum), spread(row));
-  if (sum.category != row.category) sum.category.clear();
-  sum.estimated = sum.estimated || row.estimated;
-  sum.muted = sum.muted || row.muted;
-  sum.calls += row.calls;
-  sum.samples += row.samples;
-  sum.unfinished += row.unfinished;
-  sum.sampling_rate = std::min(sum.sampling_rate, row.sampling_rate);
-  sum.total = plus(sum.total, row.total);
-  sum.sum = plus(sum.sum, row.sum);
-  sum.self = sum.self && row.self ? std::optional(plus(*sum.self, *row.self)) : std::nullopt;
-  sum.min = std::min(sum.min, row.min);
-  sum.max = std::max(sum.max, row.max);
-  sum.histogram.merge(row.histogram);
-  sum.error = sum.sum.count() > 0 ? both_spreads / static_cast<double>(sum.sum.count()) : 0;
 }
 
 // Where one row of a sum runs inside another, each has that time in its total.
@@ -93,6 +70,31 @@ std::vector<ScopeStats> sums_of(const Summary& summary) {
 }
 
 }  // namespace
+
+void add_row(ScopeStats& sum, const ScopeStats& row) {
+  const auto plus = [](std::chrono::nanoseconds a, std::chrono::nanoseconds b) {
+    return std::chrono::nanoseconds(checked_time(a) + checked_time(b));
+  };
+  const auto spread = [](const ScopeStats& of) {
+    return of.error * static_cast<double>(of.sum.count());
+  };
+  const double both_spreads = std::hypot(spread(sum), spread(row));
+  if (sum.category != row.category) sum.category.clear();
+  sum.estimated = sum.estimated || row.estimated;
+  sum.muted = sum.muted || row.muted;
+  sum.calls += row.calls;
+  sum.samples += row.samples;
+  sum.unfinished += row.unfinished;
+  sum.sampling_rate = std::min(sum.sampling_rate, row.sampling_rate);
+  sum.total = plus(sum.total, row.total);
+  sum.sum = plus(sum.sum, row.sum);
+  sum.self = sum.self && row.self ? std::optional(plus(*sum.self, *row.self)) : std::nullopt;
+  sum.min = std::min(sum.min, row.min);
+  sum.max = std::max(sum.max, row.max);
+  sum.histogram.merge(row.histogram);
+  sum.error = sum.sum.count() > 0 ? both_spreads / static_cast<double>(sum.sum.count()) : 0;
+}
+
 }  // namespace model
 
 std::chrono::nanoseconds ScopeStats::mean() const noexcept {

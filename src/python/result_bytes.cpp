@@ -13,7 +13,7 @@ namespace {
 // not compile until its line here agrees.
 #define RECFN_RESULT_STRUCTS(X)                                                                   \
   X(Summary, rows, tree, duration, overhead, dropped, dropped_from_tree, min_duration,            \
-    dropped_events, dropped_arguments, sums)                                                      \
+    dropped_events, dropped_arguments, sums, process)                                             \
   X(ScopeStats, name, category, thread, inputs, async, overflow, estimated, calls, samples,       \
     unfinished, sampling_rate, total, sum, self, min, max, histogram, muted, error, short_name,   \
     function, file, line)                                                                         \

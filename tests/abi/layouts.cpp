@@ -65,7 +65,8 @@ LAYOUT(SlowScope, 40, (name, 0) (limit, 32));
 LAYOUT(Dump, 80, (path, 0) (reason, 32) (error, 64));
 LAYOUT(DumpCounts, 24, (written, 0) (failed, 8) (suppressed, 16));
 LAYOUT(MetricsWriterOptions, 88, (interval, 0) (prometheus, 8));
-LAYOUT(SummaryOptions, 3, (group_by_thread, 0) (group_by_inputs, 1) (group_by_site, 2));
+LAYOUT(SummaryOptions, 4, (group_by_thread, 0) (group_by_inputs, 1) (group_by_site, 2)
+       (group_by_process, 3));
 LAYOUT(TableOptions, 24, (sort_by, 0) (limit, 8) (tree, 16) (reverse, 17) (locations, 18));
 LAYOUT(PrometheusOptions, 80, (prefix, 0) (labels, 32) (buckets, 56));
 LAYOUT(Histogram, 24, (buckets_, 0));
@@ -76,9 +77,18 @@ LAYOUT(ScopeStats, 360, (name, 0) (category, 32) (thread, 64) (inputs, 96) (asyn
        (line, 352));
 LAYOUT(CallNode, 208, (name, 0) (thread, 32) (inputs, 64) (parent, 96) (estimated, 100)
        (calls, 104) (total, 112) (self, 120) (function, 136) (file, 168) (line, 200));
-LAYOUT(Summary, 128, (rows, 0) (tree, 24) (duration, 48) (overhead, 56) (dropped, 64)
+LAYOUT(Summary, 160, (rows, 0) (tree, 24) (duration, 48) (overhead, 56) (dropped, 64)
        (dropped_from_tree, 72) (min_duration, 80) (dropped_events, 88) (dropped_arguments, 96)
-       (sums, 104));
+       (sums, 104) (process, 128));
+LAYOUT(MergeOptions, 2, (group_by_process, 0) (group_by_site, 1));
+LAYOUT(RunFigures, 48, (calls, 0) (total, 8) (self, 16) (mean, 32) (p99, 40));
+LAYOUT(ScopeDiff, 216, (name, 0) (thread, 32) (inputs, 64) (async, 96) (estimated, 97) (cause, 98)
+       (before, 104) (after, 152) (noise, 200));
+LAYOUT(NodeDiff, 72, (name, 0) (parent, 32) (before, 40) (after, 48) (calls_before, 56)
+       (calls_after, 64));
+LAYOUT(Diff, 80, (rows, 0) (tree, 24) (runs_before, 48) (runs_after, 56) (dropped_before, 64)
+       (dropped_after, 72));
+LAYOUT(DiffTableOptions, 16, (limit, 0) (color, 8));
 LAYOUT(Trace, 328, (process_id, 0) (process_name, 8) (reason, 40) (clock, 72) (origin, 80)
        (wall_origin, 88) (duration, 96) (scope_cost, 104) (parents_hidden, 112) (lost, 120)
        (sites, 144) (arguments, 168) (threads, 192) (async_scopes, 216) (flows, 240)

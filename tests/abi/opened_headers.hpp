@@ -28,6 +28,7 @@
 
 #define private public
 #define protected public
+#include <recfn/diff_export.hpp>
 #include <recfn/flight_recorder.hpp>
 #include <recfn/metrics_writer.hpp>
 #include <recfn/observer.hpp>

@@ -12,6 +12,8 @@ OWNERS = {
     "trace.hpp": "model",
     "summary.hpp": "model",
     "histogram.hpp": "model",
+    "diff.hpp": "model",
+    "diff_export.hpp": "formats",
     "export.hpp": "formats",
     "profiler.hpp": "observers",
     "statistics.hpp": "observers",

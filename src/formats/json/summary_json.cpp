@@ -1,51 +1,26 @@
 // A Summary as JSON, one row a line.
 #include "base/text.hpp"
 #include "formats/distortion.hpp"
-#include "formats/records.hpp"
+#include "formats/json/json_records.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace formats {
 namespace {
 
-class JsonRecords final : public RecordWriter {
- public:
-  explicit JsonRecords(std::string& out) : out_(out) {}
-
-  void text(const char* key, const std::string& value) override {
-    base::append_json_string(member(key), value);
-  }
-  void flag(const char* key, bool value) override { member(key) += value ? "true" : "false"; }
-  void count(const char* key, std::optional<std::uint64_t> value) override {
-    member(key) += value ? std::to_string(*value) : "null";
-  }
-  void time(const char* key, std::optional<std::chrono::nanoseconds> value) override {
-    member(key) += value ? std::to_string(value->count()) : "null";
-  }
-  void share(const char* key, double value) override {
-    base::append_json_double(member(key), value);
-  }
-
-  /// Writes the key, and returns the text to append its value to.
-  std::string& member(const char* key) {
-    if (!out_.empty() && out_.back() != '{') out_ += ',';
-    base::append_json_string(out_, key);
-    return out_ += ':';
-  }
-
- private:
-  std::string& out_;
-};
-
 /// Joins buckets to sixteen for each power of two, which is all that a picture can show.
-void append_histogram(std::string& out, const Histogram& histogram) {
+Histogram coarsened(const Histogram& histogram) {
   Histogram coarse;
   for (const Histogram::Bucket& bucket : histogram.buckets()) {
     const std::uint64_t value = Histogram::lowest_in(bucket.index);
     const int spare_bits = 63 - __builtin_clzll(value | 16) - 4;
     coarse.add(std::chrono::nanoseconds(value >> spare_bits << spare_bits), bucket.count);
   }
+  return coarse;
+}
+
+void append_histogram(std::string& out, const Histogram& histogram) {
   out += '[';
-  for (const Histogram::Bucket& bucket : coarse.buckets()) {
+  for (const Histogram::Bucket& bucket : histogram.buckets()) {
     out += out.back() == '[' ? "[" : ",[";
     base::append_number(out, Histogram::lowest_in(bucket.index));
     out += ',';
@@ -55,11 +30,10 @@ void append_histogram(std::string& out, const Histogram& histogram) {
   out += ']';
 }
 
-}  // namespace
+enum class Histograms : std::uint8_t { none, coarse, full };
 
-std::string summary_json_members(const Summary& summary, const TableOptions& options,
-                                 bool histograms) {
-  std::string out;
+void append_summary_members(std::string& out, const Summary& summary, const TableOptions& options,
+                            Histograms histograms) {
   JsonRecords records(out);
   const auto open_record = [&] { out += out.back() == '[' ? "\n{" : ",\n{"; };
   records.time("duration_ns", summary.duration);
@@ -81,11 +55,13 @@ std::string summary_json_members(const Summary& summary, const TableOptions& opt
     if (row->estimated) records.accuracy(*row);
     if (distortion.affects(*row)) records.flag("distorted", true);
     if (!row->short_name.empty()) records.text("short_name", row->short_name);
-    if (histograms) append_histogram(records.member("histogram"), row->histogram);
+    if (histograms != Histograms::none) {
+      append_histogram(records.member("histogram"), histograms == Histograms::full ? row->histogram : coarsened(row->histogram));
+    }
     out += '}';
   }
   out += "\n]";
-  if (!options.tree) return out;
+  if (!options.tree) return;
 
   records.member("tree") += '[';
   std::size_t id = 0;
@@ -95,13 +71,28 @@ std::string summary_json_members(const Summary& summary, const TableOptions& opt
     out += '}';
   }
   out += "\n]";
+}
+
+}  // namespace
+
+std::string summary_json_members(const Summary& summary, const TableOptions& options,
+                                 bool histograms) {
+  std::string out;
+  append_summary_members(out, summary, options, histograms ? Histograms::coarse : Histograms::none);
   return out;
 }
 
 }  // namespace formats
 
 std::string to_json(const Summary& summary, const TableOptions& options) {
-  return "{" + formats::summary_json_members(summary, options, false) + "}\n";
+  std::string out = "{";
+  formats::JsonRecords records(out);
+  records.count("version", formats::summary_json_version);
+  if (!summary.process.empty()) records.text("process", summary.process);
+  TableOptions with_tree = options;
+  with_tree.tree = true;
+  formats::append_summary_members(out, summary, with_tree, formats::Histograms::full);
+  return out + "}\n";
 }
 
 RECFN_NAMESPACE_END
