@@ -51,6 +51,23 @@ function(recfn_need_json)
   endif()
 endfunction()
 
+# Traces are read with its streaming parser. It gets a namespace of its own, so that a static recfn
+# shares no inline function with a program that has another version.
+function(recfn_need_rapidjson)
+  if(NOT TARGET recfn::rapidjson)
+    find_path(RECFN_RAPIDJSON_INCLUDE_DIR rapidjson/reader.h)
+    set(headers ${RECFN_RAPIDJSON_INCLUDE_DIR})
+    if(NOT headers)
+      recfn_fetch(recfn_rapidjson Tencent/rapidjson v1.1.0 f54b0e47a08782a6131cc3d60f94d038fa6e0a51
+        ${recfn_sources_only})
+      set(headers ${recfn_rapidjson_SOURCE_DIR}/include)
+    endif()
+    add_library(recfn::rapidjson INTERFACE IMPORTED)
+    target_include_directories(recfn::rapidjson INTERFACE ${headers})
+    target_compile_definitions(recfn::rapidjson INTERFACE RAPIDJSON_NAMESPACE=recfn_rapidjson)
+  endif()
+endfunction()
+
 # A fetched zlib becomes part of whatever links it, so that an installed recfn needs none.
 function(recfn_need_zlib)
   if(NOT TARGET ZLIB::ZLIB)

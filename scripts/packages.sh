@@ -22,6 +22,7 @@ build                 required  ninja-build         ninja
 build                 fetched   libfmt-dev          <fmt/format.h>
 build                 fetched   zlib1g-dev          <zlib.h>
 build                 fetched   nlohmann-json3-dev  <nlohmann/json.hpp>
+build                 fetched   rapidjson-dev       <rapidjson/reader.h>
 demo,test,lint,bench  fetched   libbenchmark-dev    <benchmark/benchmark.h>
 demo,test,lint,bench  optional  libdnnl-dev         <dnnl.h>
 test,lint,bench       fetched   libgtest-dev        <gtest/gtest.h>
@@ -32,7 +33,6 @@ test,lint,bench       optional  ccache              ccache
 test,lint,bench       optional  libcpp-httplib-dev  <httplib.h>
 test,lint,bench       optional  libsqlite3-dev      <sqlite3.h>
 test,lint,bench       optional  libboost-context-dev  <boost/context/fiber.hpp>
-test,lint,bench       optional  rapidjson-dev       <rapidjson/document.h>
 test,lint,bench       optional  libstb-dev          <stb/stb_image.h>
 test,lint,bench       optional  universal-ctags     ctags-universal
 test,lint,bench       optional  pkg-config          pkg-config

@@ -86,6 +86,15 @@ struct Trace {
     std::string name{};
     /// In the order in which they began, so parents come first.
     std::vector<Scope> scopes{};
+    /// An index of `processes`, if that is not empty.
+    std::uint32_t process = 0;
+  };
+
+  /// One of the processes of a merged trace.
+  struct Process {
+    /// The OS's id. Processes of different machines or containers may have the same one.
+    std::uint32_t id = 0;
+    std::string name{};
   };
 
   /// One call of an async guard, which has neither parent nor children.
@@ -169,6 +178,8 @@ struct Trace {
   std::chrono::nanoseconds overhead{};
   /// Scopes that ended sooner than this were left out.
   std::chrono::nanoseconds min_duration{};
+  /// Empty if all threads belong to the one process of `process_id` and `process_name`.
+  std::vector<Process> processes{};
 
   /// The scopes kept, synchronous and async.
   std::size_t size() const noexcept {

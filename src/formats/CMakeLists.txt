@@ -1,4 +1,5 @@
 recfn_need_fmt()
+recfn_need_rapidjson()
 recfn_need_zlib()
 
 # The report's page, style and script become string constants. Editing one makes the next build
@@ -23,4 +24,5 @@ target_sources(recfn PRIVATE
 target_include_directories(recfn PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(recfn PRIVATE
   $<BUILD_INTERFACE:fmt::fmt-header-only>
+  $<BUILD_INTERFACE:recfn::rapidjson>
   $<BUILD_INTERFACE:ZLIB::ZLIB>)

@@ -21,13 +21,14 @@ namespace {
   X(Histogram::Bucket, index, count)                                                              \
   X(Trace, process_id, process_name, reason, clock, origin, wall_origin, duration, scope_cost,    \
     parents_hidden, lost, sites, arguments, threads, async_scopes, flows, instants, counters,     \
-    overhead, min_duration)                                                                       \
+    overhead, min_duration, processes)                                                            \
   X(Trace::Losses, scopes, events, arguments)                                                     \
   X(Trace::Site, name, category, file, function, line, thinned, muted, named_by_function,         \
     signature)                                                                                    \
   X(Trace::Arguments, inputs, outputs)                                                            \
   X(Trace::Argument, key, value)                                                                  \
-  X(Trace::Thread, id, name, scopes)                                                              \
+  X(Trace::Process, id, name)                                                                     \
+  X(Trace::Thread, id, name, scopes, process)                                                     \
   X(Trace::Scope, begin, duration, site, parent, depth, arguments, weight, unfinished, exception, \
     children_lost)                                                                                \
   X(Trace::AsyncScope, begin, duration, site, begin_thread, end_thread, arguments, weight,        \

@@ -79,13 +79,14 @@ LAYOUT(CallNode, 208, (name, 0) (thread, 32) (inputs, 64) (parent, 96) (estimate
 LAYOUT(Summary, 128, (rows, 0) (tree, 24) (duration, 48) (overhead, 56) (dropped, 64)
        (dropped_from_tree, 72) (min_duration, 80) (dropped_events, 88) (dropped_arguments, 96)
        (sums, 104));
-LAYOUT(Trace, 328, (process_id, 0) (process_name, 8) (reason, 40) (clock, 72) (origin, 80)
+LAYOUT(Trace, 352, (process_id, 0) (process_name, 8) (reason, 40) (clock, 72) (origin, 80)
        (wall_origin, 88) (duration, 96) (scope_cost, 104) (parents_hidden, 112) (lost, 120)
        (sites, 144) (arguments, 168) (threads, 192) (async_scopes, 216) (flows, 240)
-       (instants, 264) (counters, 288) (overhead, 312) (min_duration, 320));
+       (instants, 264) (counters, 288) (overhead, 312) (min_duration, 320) (processes, 328));
 LAYOUT(Trace::Site, 168, (name, 0) (category, 32) (file, 64) (function, 96) (line, 128)
        (thinned, 132) (muted, 133) (named_by_function, 134) (signature, 136));
-LAYOUT(Trace::Thread, 64, (id, 0) (name, 8) (scopes, 40));
+LAYOUT(Trace::Thread, 72, (id, 0) (name, 8) (scopes, 40) (process, 64));
+LAYOUT(Trace::Process, 40, (id, 0) (name, 8));
 LAYOUT(Trace::Scope, 40, (begin, 0) (duration, 8) (site, 16) (parent, 20) (depth, 24)
        (arguments, 28) (weight, 32) (unfinished, 36) (exception, 37) (children_lost, 38));
 LAYOUT(Trace::AsyncScope, 40, (begin, 0) (duration, 8) (site, 16) (begin_thread, 20)
@@ -96,6 +97,7 @@ LAYOUT(Trace::Flow, 16, (from_thread, 0) (from_scope, 4) (to_thread, 8) (to_scop
 LAYOUT(Trace::Instant, 24, (time, 0) (site, 8) (thread, 12) (arguments, 16));
 LAYOUT(Trace::Counter, 24, (time, 0) (site, 8) (thread, 12) (value, 16));
 LAYOUT(Trace::Losses, 24, (scopes, 0) (events, 8) (arguments, 16));
+LAYOUT(LoadOptions, 8, (memory_limit, 0));
 LAYOUT(Timer, 8, (config_, 0));
 LAYOUT(Interval<double>, 24, (estimate, 0) (low, 8) (high, 16));
 LAYOUT(TaskSpec, 152, (label, 0) (sub_label, 32) (description, 64) (env, 96) (threads, 128)

@@ -29,6 +29,7 @@
 #define private public
 #define protected public
 #include <recfn/flight_recorder.hpp>
+#include <recfn/load.hpp>
 #include <recfn/metrics_writer.hpp>
 #include <recfn/observer.hpp>
 #include <recfn/profiler.hpp>
