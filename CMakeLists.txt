@@ -10,6 +10,7 @@ project(recfn
 option(RECFN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(RECFN_BUILD_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(RECFN_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(RECFN_BUILD_COMMAND "Build the recfn command" ${PROJECT_IS_TOP_LEVEL})
 option(RECFN_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(RECFN_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(RECFN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")

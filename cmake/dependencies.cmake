@@ -85,6 +85,18 @@ function(recfn_need_zlib)
   endif()
 endfunction()
 
+function(recfn_need_cli11)
+  if(NOT TARGET CLI11::CLI11)
+    find_package(CLI11 2.1 CONFIG QUIET)
+  endif()
+  if(NOT TARGET CLI11::CLI11)
+    recfn_fetch(recfn_cli11 CLIUtils/CLI11 v2.4.2 6c7b07a878ad834957b98d0f9ce1dbe0cb204fc9
+      ${recfn_sources_only})
+    add_library(CLI11::CLI11 INTERFACE IMPORTED)
+    target_include_directories(CLI11::CLI11 INTERFACE ${recfn_cli11_SOURCE_DIR}/include)
+  endif()
+endfunction()
+
 function(recfn_need_gtest)
   if(NOT TARGET GTest::gtest_main)
     find_package(GTest 1.11 CONFIG QUIET)

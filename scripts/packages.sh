@@ -20,6 +20,7 @@ build                 required  g++                 ${cxx%% *}
 build                 required  cmake               cmake
 build                 required  ninja-build         ninja
 build                 fetched   libfmt-dev          <fmt/format.h>
+build                 fetched   libcli11-dev        <CLI/CLI.hpp>
 build                 fetched   zlib1g-dev          <zlib.h>
 build                 fetched   nlohmann-json3-dev  <nlohmann/json.hpp>
 build                 fetched   rapidjson-dev       <rapidjson/reader.h>

@@ -3,11 +3,13 @@
 #pragma once
 
 #include <recfn/detail/config.hpp>
+#include <recfn/summary.hpp>
 #include <recfn/trace.hpp>
 
 #include <cstddef>
 #include <filesystem>
 #include <system_error>
+#include <variant>
 #include <vector>
 
 RECFN_NAMESPACE_BEGIN
@@ -33,5 +35,14 @@ RECFN_API Trace load_trace(const std::filesystem::path& path, const LoadOptions&
 /// One timeline of several traces, whose processes stay apart even if their ids are equal. Traces
 /// of one machine are aligned by `origin`, and those of different machines by `wall_origin`.
 RECFN_API Trace merge(std::vector<Trace> traces);
+
+/// Reads a summary's .json, or summarizes any file that `load_trace` reads, and fails as that does.
+/// Release 1.0 saved no histograms, so of its files only p50, p90 and p99 are true quantiles.
+RECFN_API Summary load_summary(const std::filesystem::path& path, const LoadOptions& options = {});
+RECFN_API Summary load_summary(const std::filesystem::path& path, std::error_code& error) noexcept;
+
+/// Gives whichever the file holds.
+RECFN_API std::variant<Trace, Summary> load(const std::filesystem::path& path,
+                                            const LoadOptions& options = {});
 
 RECFN_NAMESPACE_END

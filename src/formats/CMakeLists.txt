@@ -17,7 +17,7 @@ target_sources(recfn PRIVATE
   csv/csv.cpp
   diff/diff_html.cpp diff/diff_json.cpp diff/diff_save.cpp diff/diff_tables.cpp
   folded/folded.cpp
-  json/summary_json.cpp
+  json/summary_fields.cpp json/summary_json.cpp json/summary_reader.cpp
   perfetto/perfetto.cpp
   prometheus/prometheus.cpp
   report/html.cpp

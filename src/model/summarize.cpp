@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "model/checked.hpp"
 #include "model/input_text.hpp"
+#include "model/merging.hpp"
 #include "model/names.hpp"
 #include "model/tally.hpp"
 
@@ -19,6 +20,21 @@ std::string thread_label(const Trace& trace, std::size_t slot) {
   if (slot == trace.threads.size()) return unknown_name;
   const Trace::Thread& thread = trace.threads[slot];
   return (thread.name.empty() ? "thread" : thread.name) + " (" + std::to_string(thread.id) + ")";
+}
+
+/// An index of `processes`, or the number of them for the trace's own.
+std::size_t process_slot(const Trace& trace, std::size_t thread) {
+  const std::size_t count = trace.processes.size();
+  return thread < trace.threads.size() ? std::min<std::size_t>(trace.threads[thread].process, count) : count;
+}
+
+std::string process_label_at(const Trace& trace, std::size_t slot) {
+  if (slot == trace.processes.size()) return process_label(trace.process_name, trace.process_id);
+  const Trace::Process& process = trace.processes[slot];
+  const auto twins = std::count_if(trace.processes.data(), &process, [&](const auto& other) {
+    return other.id == process.id && other.name == process.name;
+  });
+  return process_label(process.name, process.id) + (twins == 0 ? "" : " #" + std::to_string(twins + 1));
 }
 
 class Summarizer {
@@ -68,6 +84,11 @@ class Summarizer {
     std::uint32_t row = 0;
   };
 
+  std::size_t group_of(std::size_t thread) const {
+    if (options_.group_by_thread) return thread;
+    return options_.group_by_process ? process_slot(trace_, thread) : 0;
+  }
+
   /// What the sites of one row have in common.
   std::string name_key(std::size_t slot) const {
     std::string key = std::to_string(names_[slot].size()) + ' ' + names_[slot];
@@ -87,7 +108,7 @@ class Summarizer {
     if (arguments != nullptr) {
       row = find_row(site, thread, async, arguments);
     } else {
-      const std::size_t group = (options_.group_by_thread ? 2 * thread : 0) + (async ? 1 : 0);
+      const std::size_t group = 2 * group_of(thread) + (async ? 1 : 0);
       LastRow& last = last_rows_[site];
       if (last.group != group) last = {group, find_row(site, thread, async, nullptr)};
       row = last.row;
@@ -102,7 +123,7 @@ class Summarizer {
                                                bool async, const Trace::Arguments* arguments) {
     const Trace::Site& site = site_at(trace_, site_index);
     key_ = async ? 'a' : 's';
-    base::append_number(key_, options_.group_by_thread ? thread : 0);
+    base::append_number(key_, group_of(thread));
     key_ += ' ';
     const std::string name = name_key(site_index);
     key_ += name;
@@ -123,6 +144,8 @@ class Summarizer {
       is_thinned_.push_back(thinned != thinned_names_.end() ? 1 : 0);
       row.muted = is_thinned_.back() && thinned->second;
       if (options_.group_by_thread) row.thread = thread_label(trace_, thread);
+      if (options_.group_by_process)
+        row.thread = within_process(process_label_at(trace_, process_slot(trace_, thread)), row.thread);
     }
     ScopeStats& row = summary_.rows[entry->second];
     if (row.category != site.category) row.category.clear();
@@ -213,6 +236,8 @@ class Summarizer {
     summary_.dropped = trace_.dropped();
     summary_.dropped_events = trace_.lost.events;
     summary_.dropped_arguments = trace_.lost.arguments;
+    if (trace_.processes.size() == 1 || (trace_.processes.empty() && trace_.process_id != 0))
+      summary_.process = process_label_at(trace_, 0);
     summary_.sort();
     return std::move(summary_);
   }

@@ -4,9 +4,11 @@
 
 #include "base/path_pattern.hpp"
 #include "formats/formats.hpp"
+#include "model/merging.hpp"
 #include "observers/timeline/dumps/dumper.hpp"
 #include "platform/output.hpp"
 #include "platform/stand_in.hpp"
+#include "platform/system_file.hpp"
 #include "runtime/paths.hpp"
 #include "runtime/report_exceptions.hpp"
 
@@ -34,6 +36,11 @@ Options with_timeline_settings(Options options, const Settings& settings) {
   return with_common_settings(std::move(options), settings);
 }
 
+Summary of_this_process(Summary summary) {
+  summary.process = model::process_label(std::string(platform::process_name()), platform::process_id());
+  return summary;
+}
+
 // As save(), but with the options that were given.
 void render(const Summary& summary, SummaryFormat format, const Settings& settings,
             formats::Sink& file) {
@@ -41,7 +48,7 @@ void render(const Summary& summary, SummaryFormat format, const Settings& settin
     return file.write(detail::to_prometheus_with_pid(summary, settings.metrics.prometheus));
   if (format == SummaryFormat::table) return file.write(to_table(summary, settings.table));
   if (format == SummaryFormat::csv) return file.write(to_csv(summary, settings.table));
-  if (format == SummaryFormat::json) return file.write(to_json(summary, settings.table));
+  if (format == SummaryFormat::json) return file.write(to_json(of_this_process(summary), settings.table));
   formats::write_as(summary, format, file);
 }
 

@@ -82,9 +82,10 @@ bool set_group(Settings& settings, Text value) {
   SummaryOptions grouping = settings.grouping;
   for (const std::string& part : split_at('|', value)) {
     const std::string key = normalised(part);
-    if (key != "thread" && key != "inputs" && key != "site") return false;
+    if (key != "thread" && key != "inputs" && key != "site" && key != "process") return false;
     (key == "thread" ? grouping.group_by_thread
      : key == "site" ? grouping.group_by_site
+     : key == "process" ? grouping.group_by_process
                      : grouping.group_by_inputs) = true;
   }
   settings.grouping = grouping;
@@ -267,8 +268,8 @@ constexpr Option all_options[] = {
    [](Settings& s, Text v) { return set_switch(s.table.tree, v); }},
   {"locations", "Show each row's file and line", expects_switch, a_table,
    [](Settings& s, Text v) { return set_switch(s.table.locations, v); }},
-  {"group=thread|inputs|site", "Give each thread, list of inputs or guard its own rows",
-   "thread, inputs or site", a_summary, set_group},
+  {"group=BY", "Give each process, thread, inputs or site its own rows, as in thread|site",
+   "process, thread, inputs or site", a_summary, set_group},
 
   {"interval=TIME", "The time between writes of metrics (15s)",
    "a time of 1ms or more, such as 15s", some_metrics,
@@ -404,6 +405,12 @@ Settings parse_settings(std::string_view text) {
         "put it under the budget");
   }
   return settings;
+}
+
+std::vector<OptionText> option_texts() {
+  std::vector<OptionText> texts;
+  for (const Option& option : all_options) texts.push_back({option.name(), option.usage, option.help});
+  return texts;
 }
 
 std::string help_text() {

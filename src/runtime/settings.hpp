@@ -68,6 +68,16 @@ struct Settings {
 /// Accepts any bytes, and throws only std::bad_alloc.
 Settings parse_settings(std::string_view text);
 
+struct OptionText {
+  std::string_view name;
+  /// `name`, `name=VALUE` or `name[=VALUE]`.
+  std::string_view usage;
+  std::string_view help;
+};
+
+/// Every option, for the flags of the recfn command.
+std::vector<OptionText> option_texts();
+
 /// What `RECFN=help` prints.
 std::string help_text();
 

@@ -338,8 +338,8 @@ TEST_F(Save, ANameLongerThanTheBufferIsWrittenWhole) {
               trace.sites[0].name);
 }
 
-TEST_F(Save, SummaryJsonHasTheRowsAndOnRequestTheTree) {
-  const json parsed = json::parse(to_json(summarize(small_run()), {recfn::SortBy::total, 0, true}));
+TEST_F(Save, SummaryJsonHasTheRowsAndTheTree) {
+  const json parsed = json::parse(to_json(summarize(small_run())));
   EXPECT_EQ(parsed["rows"][1]["name"], "parse");
   EXPECT_EQ(parsed["rows"][1]["self_ns"], 3'500'000);
   EXPECT_EQ(parsed["tree"][0]["parent"], nullptr);

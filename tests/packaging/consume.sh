@@ -6,7 +6,7 @@
 #
 # The library is compiled only once: both ways of embedding it use one build folder, with a fresh
 # cache each time, and the shared and the static library are linked from the same objects.
-# CTest sets CMAKE, CXX, WORK, and for the build under test, BUILD and BUILD_LINKAGE.
+# CTest sets CMAKE, CXX, WORK, and for the build under test, BUILD, BUILD_LINKAGE and WITH_COMMAND.
 # shellcheck source=tests/packaging/common.sh
 source "$(dirname "$0")/common.sh"
 need git ninja readelf
@@ -64,6 +64,7 @@ install_and_move() {
   rm -rf "$prefix"
   "$CMAKE" --install "$built" --prefix "$WORK/installed-$linkage"
   mv "$WORK/installed-$linkage" "$prefix"
+  [[ $built != "$BUILD" || $WITH_COMMAND != 1 ]] || prints '^recfn [0-9]' "$prefix/bin/recfn" --version
   ! grep -rIlF -e "$root" -e "$WORK" "$prefix" || fail "these files hold an absolute path"
 }
 

@@ -21,7 +21,7 @@ OWNERS = {
     "environment.hpp": "runtime",
     "metrics_writer.hpp": "runtime",
 }
-LIBRARIES = {"fmt/": "fmt", "zlib.h": "zlib", "nlohmann/": "json"}
+LIBRARIES = {"fmt/": "fmt", "zlib.h": "zlib", "nlohmann/": "json", "CLI/": "CLI11"}
 
 
 def allowed_uses():

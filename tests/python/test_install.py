@@ -73,6 +73,7 @@ class Workshop:
         self.pip("install", "--target", site, what, cwd=cwd)
         shutil.rmtree(self.source / "build", ignore_errors=True)
         self.run(sys.executable, "-c", USE, PYTHONPATH=str(site))
+        self.run(site / "bin" / "recfn", "--version")
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,7 @@ function(check_settings)
     endif()
   endforeach()
 
-  foreach(part TESTS BENCH EXAMPLES)
+  foreach(part TESTS BENCH EXAMPLES COMMAND)
     if(RECFN_BUILD_${part})
       message(SEND_ERROR "RECFN_BUILD_${part} is on in a parent project")
     endif()

@@ -1,0 +1,27 @@
+recfn_need_cli11()
+recfn_need_zlib()
+
+# It is made of the library's own objects. So it reaches the table of options, which the shared
+# library hides, and runs from wherever pip or a user puts it.
+recfn_add_program(recfn_command
+  SOURCES diff.cpp job.cpp main.cpp options.cpp report.cpp results.cpp run.cpp terminal.cpp
+    $<TARGET_OBJECTS:recfn>
+  LIBRARIES CLI11::CLI11 ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
+add_dependencies(recfn_command recfn)
+target_compile_features(recfn_command PRIVATE cxx_std_17)
+target_include_directories(recfn_command PRIVATE
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+set_target_properties(recfn_command PROPERTIES
+  OUTPUT_NAME recfn
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# CLI11 is slow to compile, and still slower to optimise for code that runs once.
+set_source_files_properties(main.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE")
+
+if(SKBUILD)
+  install(TARGETS recfn_command DESTINATION ${SKBUILD_SCRIPTS_DIR})
+elseif(RECFN_INSTALL)
+  # Optional, so that the libraries can be built and installed alone.
+  install(TARGETS recfn_command OPTIONAL)
+endif()

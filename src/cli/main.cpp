@@ -1,0 +1,169 @@
+// Reads the command line and calls a verb. No other file includes CLI11, which is slow to compile.
+#include <recfn/environment.hpp>
+#include <recfn/version.hpp>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/terminal.hpp"
+#include "cli/verbs.hpp"
+
+// An exported RECFN is meant for the programs under study.
+RECFN_IGNORE_ENVIRONMENT();
+
+RECFN_NAMESPACE_BEGIN
+namespace cli {
+namespace {
+
+constexpr const char* main_examples = R"(Examples:
+  recfn run -- ./app                      print a table of the program's scopes
+  recfn report run.*.pftrace --out a.html merge traces into one report
+  recfn diff before.json after.json       show what changed
+
+Exit codes: 0; 1 for a regression found; 2 for an error. run passes on its program's.)";
+
+constexpr const char* run_examples = R"(A SHARE is 0.01 or 1%, a SIZE 64M, a TIME 250ms.
+Without --summary or --out, the table is printed on stderr.
+
+Examples:
+  recfn run --sort self --limit 20 -- ./app input.txt
+  recfn run --group process -- mpirun -n 4 ./solver
+  recfn run --summary before.json --out run.pftrace -- python3 train.py)";
+
+constexpr const char* report_examples = R"(Examples:
+  recfn report run.*.json --sort p99
+  recfn report run.pftrace --tree
+  recfn report a.pftrace b.pftrace --out job.html --summary=job.csv)";
+
+constexpr const char* diff_examples = R"(Examples:
+  recfn diff before.json after.json
+  recfn diff old/ new/ --out diff.html --out diff.md
+  recfn diff --before a1.json a2.json --after b1.json b2.json --margin 5%)";
+
+// An optional value may follow its flag after a space only where it cannot be a program or a file.
+void add_option_flag(CLI::App& verb, const runtime::OptionText& text, bool values_are_clear) {
+  const std::string name(text.name);
+  std::string names = "--" + name;
+  std::replace(names.begin(), names.end(), '_', '-');
+  if (names != "--" + name) names += ",--" + name;
+  const std::string_view rest = text.usage.substr(name.size());
+  const bool is_optional = !rest.empty() && rest[0] == '[';
+  std::string help(text.help);
+  if (rest.empty() || (is_optional && !values_are_clear)) {
+    if (is_optional) help += " (--" + std::string(text.usage) + ")";
+    verb.add_flag(names)->description(help)->take_all();
+    return;
+  }
+  verb.add_option(names)
+      ->description(help)
+      ->type_name(std::string(is_optional ? rest : rest.substr(1)))
+      ->expected(is_optional ? 0 : 1, 1)
+      ->allow_extra_args(false)
+      ->take_all();
+}
+
+Flags given_flags(const CLI::App& verb) {
+  Flags flags;
+  for (const runtime::OptionText& text : runtime::option_texts()) {
+    const CLI::Option* option = verb.get_option_no_throw("--" + std::string(text.name));
+    if (option == nullptr) continue;
+    for (const std::string& value : option->results()) flags.push_back({std::string(text.name), value});
+  }
+  return flags;
+}
+
+void take_program(RunRequest& request, const std::vector<std::string>& remaining) {
+  if (!remaining.empty() && remaining[0].rfind('-', 0) == 0)
+    throw std::invalid_argument("unknown flag '" + remaining[0] + "'; recfn run --help lists them");
+  if (!remaining.empty() && !request.command.empty()) request.command.insert(request.command.begin(), "--");
+  request.command.insert(request.command.begin(), remaining.begin(), remaining.end());
+  if (request.command.empty()) throw std::invalid_argument("run needs a program, as in recfn run -- ./app");
+}
+
+void take_sides(DiffRequest& request, const std::vector<std::string>& sides) {
+  const bool by_flags = sides.empty() && !request.before.empty() && !request.after.empty();
+  if (by_flags) return;
+  if (sides.size() != 2 || !request.before.empty() || !request.after.empty())
+    throw std::invalid_argument("diff needs BEFORE and AFTER, or else --before and --after");
+  request.before = {sides[0]};
+  request.after = {sides[1]};
+}
+
+int run_command_line(std::vector<std::string> words) {
+  RunRequest running;
+  ReportRequest reporting;
+  DiffRequest diffing;
+  std::vector<std::string> sides;
+
+  const auto dashes = std::find(words.begin(), words.end(), "--");
+  const bool has_program = dashes != words.end() && words[0] == "run";
+  if (has_program) {
+    running.command.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+
+  CLI::App app("Profiles programs that have recfn's guards, and reads their results.", "recfn");
+  app.set_version_flag("--version", "recfn " + std::to_string(RECFN_VERSION_MAJOR) + "." + std::to_string(RECFN_VERSION_MINOR) + "." + std::to_string(RECFN_VERSION_PATCH));
+  app.require_subcommand(0, 1)->footer(main_examples);
+
+  CLI::App& run = *app.add_subcommand("run", "Run a program, and give one result for all its processes");
+  run.prefix_command()->footer(run_examples);
+  CLI::App& report = *app.add_subcommand("report", "Read and merge traces or summaries; print the table, or write any format");
+  report.footer(report_examples);
+  report.add_option("FILE", reporting.files, "A .pftrace, .json or .json.gz, or a folder of them")->required();
+  for (runtime::OptionText text : runtime::option_texts()) {
+    if (text.name != "help") add_option_flag(run, text, has_program);
+    if (text.name == "summary") text.help = "Print the table, or write .txt .csv .json .prom .html";
+    if (text.name == "out") text.help = "Write .json .json.gz .pftrace .folded .html .txt .csv .prom";
+    if (shapes_output(text.name) || text.name == "group") add_option_flag(report, text, false);
+  }
+  run.add_option("--wait", running.wait, "How long to wait for processes that outlive the program (5s)")->type_name("TIME");
+
+  CLI::App& diff = *app.add_subcommand("diff", "Rank scopes by the time that they gained or lost between two runs");
+  diff.footer(diff_examples);
+  diff.add_option("SIDES", sides, "BEFORE and AFTER: each a run's file, or a folder of runs");
+  diff.add_option("--before", diffing.before, "The files of several runs")->type_name("FILE");
+  diff.add_option("--after", diffing.after, "Likewise")->type_name("FILE");
+  diff.add_option("--out", diffing.outputs, "Write .txt, .md, .json or .html in place of printing")->type_name("FILE")->allow_extra_args(false);
+  diff.add_option("--limit", diffing.limit, "Show at most this many rows")->type_name("N");
+  diff.add_option("--margin", diffing.margin, "Exit with 1 if a scope gained more than this share")->type_name("SHARE");
+
+  try {
+    std::reverse(words.begin(), words.end());
+    app.parse(words);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw std::invalid_argument(std::string(error.what()) + "; see recfn --help");
+  }
+  if (run.parsed()) {
+    running.flags = given_flags(run);
+    take_program(running, run.remaining());
+    return run_verb(running);
+  }
+  if (report.parsed()) {
+    reporting.flags = given_flags(report);
+    return report_verb(reporting);
+  }
+  if (diff.parsed()) {
+    take_sides(diffing, sides);
+    return diff_verb(diffing);
+  }
+  print_text(stderr, app.help());
+  return exit_error;
+}
+
+}  // namespace
+}  // namespace cli
+RECFN_NAMESPACE_END
+
+int main(int argc, char** argv) {
+  try {
+    return recfn::cli::run_command_line({argv + std::min(argc, 1), argv + argc});
+  } catch (const std::exception& error) {
+    recfn::cli::tell_error(error.what());
+    return recfn::cli::exit_error;
+  }
+}

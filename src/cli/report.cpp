@@ -1,0 +1,67 @@
+// `recfn report`: reads and merges saved results, and prints or converts them.
+#include <unistd.h>
+
+#include <stdexcept>
+
+#include "cli/results.hpp"
+#include "cli/verbs.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace cli {
+namespace {
+
+// .json and .html can hold either kind of result, so with a summary among the inputs they get one.
+void ask_only_for_summaries(runtime::Settings& settings, const std::string& summary_file) {
+  for (const std::string& path : settings.trace_files) {
+    if (!summary_format_of(path)) {
+      throw std::invalid_argument(std::string("cannot write '").append(path).append("': '").append(summary_file).append("' is a summary, which has no timeline"));
+    }
+    settings.summary_files.push_back(path);
+  }
+  settings.trace_files.clear();
+}
+
+// A summary cannot be split again.
+void check_grouping(const Summary& summary, const SummaryOptions& grouping, const std::string& file) {
+  if (grouping.group_by_thread && !summary.rows.empty() && summary.rows[0].thread.empty())
+    throw std::invalid_argument("cannot group '" + file + "' by thread: it is a summary that was saved without threads");
+}
+
+}  // namespace
+
+int report_verb(const ReportRequest& request) {
+  // Whether an option such as `sort` has an effect depends on what the files hold.
+  const Flags flags = with_defaults(request.flags);
+  Flags with_table = flags;
+  with_table.push_back({"summary"});
+  runtime::Settings settings = settings_of(with_table);
+  settings.print_summary = runtime::parse_settings(as_variable(flags)).print_summary;
+  prepare_outputs(settings);
+
+  const std::vector<std::string> files = with_folders_opened(request.files);
+  std::vector<Summary> summaries;
+  std::vector<Trace> traces;
+  const auto add_summary_of = [&](const Trace& trace) { summaries.push_back(summarize(trace, settings.grouping)); };
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    std::variant<Trace, Summary> result = load_one_of(files, i);
+    if (Summary* summary = std::get_if<Summary>(&result)) {
+      check_grouping(*summary, settings.grouping, files[i]);
+      ask_only_for_summaries(settings, files[i]);
+      summaries.push_back(std::move(*summary));
+    } else if (settings.trace_files.empty()) {
+      add_summary_of(std::get<Trace>(result));
+    } else {
+      traces.push_back(std::get<Trace>(std::move(result)));
+    }
+  }
+  if (settings.wants_summary()) {
+    for (const Trace& trace : traces) add_summary_of(trace);
+  }
+  const auto process = static_cast<std::uint32_t>(::getpid());
+  write_summaries(std::move(summaries), settings, process, stdout);
+  write_traces(std::move(traces), settings, process);
+  return 0;
+}
+
+}  // namespace cli
+RECFN_NAMESPACE_END

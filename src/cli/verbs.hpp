@@ -1,0 +1,41 @@
+// What each verb is given, once main.cpp has read the command line. A verb returns the exit code,
+// and throws for an error.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/options.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace cli {
+
+inline constexpr int exit_regression = 1;
+inline constexpr int exit_error = 2;
+
+struct RunRequest {
+  Flags flags;
+  std::vector<std::string> command;
+  std::string wait = "5s";
+};
+
+struct ReportRequest {
+  Flags flags;
+  std::vector<std::string> files;
+};
+
+struct DiffRequest {
+  /// Each is a run's file, or a folder of them.
+  std::vector<std::string> before;
+  std::vector<std::string> after;
+  std::vector<std::string> outputs;
+  std::string limit = "0";
+  std::string margin;
+};
+
+int run_verb(const RunRequest& request);
+int report_verb(const ReportRequest& request);
+int diff_verb(const DiffRequest& request);
+
+}  // namespace cli
+RECFN_NAMESPACE_END
