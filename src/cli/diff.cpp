@@ -24,8 +24,10 @@ std::vector<Summary> load_runs(const std::vector<std::string>& paths) {
 }
 
 bool has_regressed(const ScopeDiff& row, double margin) {
-  const std::chrono::nanoseconds sure_gain = row.change() - row.noise.value_or(std::chrono::nanoseconds(0));
-  return row.cause != Cause::appeared && static_cast<double>(sure_gain.count()) > margin * static_cast<double>(row.before.total.count());
+  const std::chrono::nanoseconds sure_gain =
+      row.change() - row.noise.value_or(std::chrono::nanoseconds(0));
+  return row.cause != Cause::appeared && static_cast<double>(sure_gain.count()) >
+                                             margin * static_cast<double>(row.before.total.count());
 }
 
 }  // namespace
@@ -34,12 +36,14 @@ int diff_verb(const DiffRequest& request) {
   const std::optional<std::size_t> limit = runtime::parse_count(request.limit);
   const std::optional<double> margin = runtime::parse_share(request.margin);
   if (!limit) throw std::invalid_argument("--limit takes a whole number");
-  if (!margin && !request.margin.empty()) throw std::invalid_argument("--margin takes a share from 0 to 1, such as 0.05 or 5%");
+  if (!margin && !request.margin.empty())
+    throw std::invalid_argument("--margin takes a share from 0 to 1, such as 0.05 or 5%");
 
   std::vector<Summary> before = load_runs(request.before);
   const Diff changes = diff(std::move(before), load_runs(request.after));
   for (const std::string& path : request.outputs) save(changes, path, {*limit});
-  if (request.outputs.empty()) print_table(stdout, to_table(changes, {*limit, wants_color(stdout)}));
+  if (request.outputs.empty())
+    print_table(stdout, to_table(changes, {*limit, wants_color(stdout)}));
 
   int code = 0;
   for (const ScopeDiff& row : changes.rows) {

@@ -27,9 +27,11 @@ pid_t spawn(std::vector<std::string>& command, const sigset_t& mask) {
   ::posix_spawnattr_setsigmask(&attributes, &mask);
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   pid_t child = 0;
-  const int error = ::posix_spawnp(&child, arguments[0], nullptr, &attributes, arguments.data(), environ);
+  const int error =
+      ::posix_spawnp(&child, arguments[0], nullptr, &attributes, arguments.data(), environ);
   ::posix_spawnattr_destroy(&attributes);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run '" + command[0] + "'");
+  if (error != 0)
+    throw std::system_error(error, std::generic_category(), "cannot run '" + command[0] + "'");
   return child;
 }
 
@@ -74,11 +76,13 @@ bool wait_for_orphans(const sigset_t& signals, std::chrono::nanoseconds wait) {
 
 }  // namespace
 
-JobEnding run_job(std::vector<std::string> command, const std::string& options, std::chrono::nanoseconds wait) {
+JobEnding run_job(std::vector<std::string> command, const std::string& options,
+                  std::chrono::nanoseconds wait) {
   sigset_t signals;
   sigset_t programs_mask;
   ::sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGURG, SIGWINCH, SIGPROF}) {
+  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
+                           SIGURG, SIGWINCH, SIGPROF}) {
     ::sigaddset(&signals, signal);
   }
   ::sigprocmask(SIG_BLOCK, &signals, &programs_mask);

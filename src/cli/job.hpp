@@ -23,7 +23,8 @@ struct JobEnding {
 /// Starts the command with RECFN set to `options`, and passes signals on to it. Once it has ended,
 /// waits up to `wait` for the processes that it left behind. Throws std::system_error if it cannot
 /// be started. Those signals stay blocked afterwards, so that a late one does not lose the results.
-JobEnding run_job(std::vector<std::string> command, const std::string& options, std::chrono::nanoseconds wait);
+JobEnding run_job(std::vector<std::string> command, const std::string& options,
+                  std::chrono::nanoseconds wait);
 
 /// Dies of the program's signal, if it had one, or else gives its exit code.
 int end_like(const JobEnding& ending);

@@ -69,7 +69,8 @@ Flags given_flags(const CLI::App& verb) {
   for (const runtime::OptionText& text : runtime::option_texts()) {
     const CLI::Option* option = verb.get_option_no_throw("--" + std::string(text.name));
     if (option == nullptr) continue;
-    for (const std::string& value : option->results()) flags.push_back({std::string(text.name), value});
+    for (const std::string& value : option->results())
+      flags.push_back({std::string(text.name), value});
   }
   return flags;
 }
@@ -77,9 +78,11 @@ Flags given_flags(const CLI::App& verb) {
 void take_program(RunRequest& request, const std::vector<std::string>& remaining) {
   if (!remaining.empty() && remaining[0].rfind('-', 0) == 0)
     throw std::invalid_argument("unknown flag '" + remaining[0] + "'; recfn run --help lists them");
-  if (!remaining.empty() && !request.command.empty()) request.command.insert(request.command.begin(), "--");
+  if (!remaining.empty() && !request.command.empty())
+    request.command.insert(request.command.begin(), "--");
   request.command.insert(request.command.begin(), remaining.begin(), remaining.end());
-  if (request.command.empty()) throw std::invalid_argument("run needs a program, as in recfn run -- ./app");
+  if (request.command.empty())
+    throw std::invalid_argument("run needs a program, as in recfn run -- ./app");
 }
 
 void take_sides(DiffRequest& request, const std::vector<std::string>& sides) {
@@ -105,30 +108,42 @@ int run_command_line(std::vector<std::string> words) {
   }
 
   CLI::App app("Profiles programs that have recfn's guards, and reads their results.", "recfn");
-  app.set_version_flag("--version", "recfn " + std::to_string(RECFN_VERSION_MAJOR) + "." + std::to_string(RECFN_VERSION_MINOR) + "." + std::to_string(RECFN_VERSION_PATCH));
+  app.set_version_flag("--version", "recfn " + std::to_string(RECFN_VERSION_MAJOR) + "." +
+                                        std::to_string(RECFN_VERSION_MINOR) + "." +
+                                        std::to_string(RECFN_VERSION_PATCH));
   app.require_subcommand(0, 1)->footer(main_examples);
 
-  CLI::App& run = *app.add_subcommand("run", "Run a program, and give one result for all its processes");
+  CLI::App& run =
+      *app.add_subcommand("run", "Run a program, and give one result for all its processes");
   run.prefix_command()->footer(run_examples);
-  CLI::App& report = *app.add_subcommand("report", "Read and merge traces or summaries; print the table, or write any format");
+  CLI::App& report = *app.add_subcommand(
+      "report", "Read and merge traces or summaries; print the table, or write any format");
   report.footer(report_examples);
-  report.add_option("FILE", reporting.files, "A .pftrace, .json or .json.gz, or a folder of them")->required();
+  report.add_option("FILE", reporting.files, "A .pftrace, .json or .json.gz, or a folder of them")
+      ->required();
   for (runtime::OptionText text : runtime::option_texts()) {
     if (text.name != "help") add_option_flag(run, text, has_program);
     if (text.name == "summary") text.help = "Print the table, or write .txt .csv .json .prom .html";
-    if (text.name == "out") text.help = "Write .json .json.gz .pftrace .folded .html .txt .csv .prom";
+    if (text.name == "out")
+      text.help = "Write .json .json.gz .pftrace .folded .html .txt .csv .prom";
     if (shapes_output(text.name) || text.name == "group") add_option_flag(report, text, false);
   }
-  run.add_option("--wait", running.wait, "How long to wait for processes that outlive the program (5s)")->type_name("TIME");
+  run.add_option("--wait", running.wait,
+                 "How long to wait for processes that outlive the program (5s)")
+      ->type_name("TIME");
 
-  CLI::App& diff = *app.add_subcommand("diff", "Rank scopes by the time that they gained or lost between two runs");
+  CLI::App& diff = *app.add_subcommand(
+      "diff", "Rank scopes by the time that they gained or lost between two runs");
   diff.footer(diff_examples);
   diff.add_option("SIDES", sides, "BEFORE and AFTER: each a run's file, or a folder of runs");
   diff.add_option("--before", diffing.before, "The files of several runs")->type_name("FILE");
   diff.add_option("--after", diffing.after, "Likewise")->type_name("FILE");
-  diff.add_option("--out", diffing.outputs, "Write .txt, .md, .json or .html in place of printing")->type_name("FILE")->allow_extra_args(false);
+  diff.add_option("--out", diffing.outputs, "Write .txt, .md, .json or .html in place of printing")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
   diff.add_option("--limit", diffing.limit, "Show at most this many rows")->type_name("N");
-  diff.add_option("--margin", diffing.margin, "Exit with 1 if a scope gained more than this share")->type_name("SHARE");
+  diff.add_option("--margin", diffing.margin, "Exit with 1 if a scope gained more than this share")
+      ->type_name("SHARE");
 
   try {
     std::reverse(words.begin(), words.end());

@@ -14,7 +14,8 @@ std::string as_variable(const Flags& flags) {
     if (value.empty()) continue;
     const char quote = value.find('"') == std::string::npos ? '"' : '\'';
     if (value.find(quote) != std::string::npos) {
-      throw std::invalid_argument("--" + name + " cannot take both kinds of quotation mark in one value");
+      throw std::invalid_argument("--" + name +
+                                  " cannot take both kinds of quotation mark in one value");
     }
     text.append(1, '=').append(1, quote).append(value).append(1, quote);
   }
@@ -23,7 +24,8 @@ std::string as_variable(const Flags& flags) {
 
 Flags with_defaults(Flags flags) {
   const auto has = [&](std::string_view name) {
-    return std::any_of(flags.begin(), flags.end(), [&](const Flag& flag) { return flag.name == name; });
+    return std::any_of(flags.begin(), flags.end(),
+                       [&](const Flag& flag) { return flag.name == name; });
   };
   if (!has("summary") && !has("out")) flags.push_back({"summary"});
   const runtime::Settings settings = runtime::parse_settings(as_variable(flags));
@@ -37,13 +39,15 @@ runtime::Settings settings_of(const Flags& flags) {
   std::string message = settings.mistakes.front();
   constexpr std::string_view where = " in RECFN";
   constexpr std::string_view ignoring = "ignoring";
-  if (const std::size_t at = message.rfind(where); at != std::string::npos) message.erase(at, where.size());
+  if (const std::size_t at = message.rfind(where); at != std::string::npos)
+    message.erase(at, where.size());
   if (message.rfind(ignoring, 0) == 0) message.replace(0, ignoring.size(), "cannot take");
   throw std::invalid_argument(message);
 }
 
 bool shapes_output(std::string_view name) {
-  constexpr std::string_view names[] = {"summary", "out", "sort", "reverse", "limit", "tree", "locations", "label", "prefix"};
+  constexpr std::string_view names[] = {"summary", "out",       "sort",  "reverse", "limit",
+                                        "tree",    "locations", "label", "prefix"};
   return std::find(std::begin(names), std::end(names), name) != std::end(names);
 }
 

@@ -14,7 +14,11 @@ namespace {
 void ask_only_for_summaries(runtime::Settings& settings, const std::string& summary_file) {
   for (const std::string& path : settings.trace_files) {
     if (!summary_format_of(path)) {
-      throw std::invalid_argument(std::string("cannot write '").append(path).append("': '").append(summary_file).append("' is a summary, which has no timeline"));
+      throw std::invalid_argument(std::string("cannot write '")
+                                      .append(path)
+                                      .append("': '")
+                                      .append(summary_file)
+                                      .append("' is a summary, which has no timeline"));
     }
     settings.summary_files.push_back(path);
   }
@@ -22,9 +26,11 @@ void ask_only_for_summaries(runtime::Settings& settings, const std::string& summ
 }
 
 // A summary cannot be split again.
-void check_grouping(const Summary& summary, const SummaryOptions& grouping, const std::string& file) {
+void check_grouping(const Summary& summary, const SummaryOptions& grouping,
+                    const std::string& file) {
   if (grouping.group_by_thread && !summary.rows.empty() && summary.rows[0].thread.empty())
-    throw std::invalid_argument("cannot group '" + file + "' by thread: it is a summary that was saved without threads");
+    throw std::invalid_argument("cannot group '" + file +
+                                "' by thread: it is a summary that was saved without threads");
 }
 
 }  // namespace
@@ -41,7 +47,9 @@ int report_verb(const ReportRequest& request) {
   const std::vector<std::string> files = with_folders_opened(request.files);
   std::vector<Summary> summaries;
   std::vector<Trace> traces;
-  const auto add_summary_of = [&](const Trace& trace) { summaries.push_back(summarize(trace, settings.grouping)); };
+  const auto add_summary_of = [&](const Trace& trace) {
+    summaries.push_back(summarize(trace, settings.grouping));
+  };
   for (std::size_t i = 0; i < files.size(); ++i) {
     std::variant<Trace, Summary> result = load_one_of(files, i);
     if (Summary* summary = std::get_if<Summary>(&result)) {

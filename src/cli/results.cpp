@@ -15,16 +15,17 @@ RECFN_NAMESPACE_BEGIN
 namespace cli {
 namespace {
 
-void save_summary(const Summary& summary, const std::string& path, const runtime::Settings& settings, std::uint32_t process) {
+void save_summary(const Summary& summary, const std::string& path,
+                  const runtime::Settings& settings, std::uint32_t process) {
   const std::optional<SummaryFormat> format = summary_format_of(path);
   if (format == SummaryFormat::html) return save(summary, path);
   PrometheusOptions prometheus = settings.metrics.prometheus;
   for (auto& label : prometheus.labels) label.second = base::expand_pid(label.second, process);
   base::AtomicFile file(path);
   file.write(format == SummaryFormat::prometheus ? to_prometheus(summary, prometheus)
-             : format == SummaryFormat::csv ? to_csv(summary, settings.table)
-             : format == SummaryFormat::json ? to_json(summary, settings.table)
-                                             : to_table(summary, settings.table));
+             : format == SummaryFormat::csv      ? to_csv(summary, settings.table)
+             : format == SummaryFormat::json     ? to_json(summary, settings.table)
+                                                 : to_table(summary, settings.table));
   file.commit();
 }
 
@@ -45,15 +46,19 @@ std::vector<std::string> with_folders_opened(const std::vector<std::string>& pat
   std::vector<std::string> files;
   for (const std::string& path : paths) {
     std::error_code told_when_read;
-    const std::vector<std::string> more = std::filesystem::is_directory(path, told_when_read) ? files_in(path) : std::vector{path};
-    if (more.empty()) throw std::invalid_argument("the folder '" + path + "' has no .json, .json.gz or .pftrace file");
+    const std::vector<std::string> more =
+        std::filesystem::is_directory(path, told_when_read) ? files_in(path) : std::vector{path};
+    if (more.empty())
+      throw std::invalid_argument("the folder '" + path +
+                                  "' has no .json, .json.gz or .pftrace file");
     files.insert(files.end(), more.begin(), more.end());
   }
   return files;
 }
 
 std::variant<Trace, Summary> load_one_of(const std::vector<std::string>& files, std::size_t index) {
-  const Progress progress("Reading " + std::to_string(index + 1) + " of " + std::to_string(files.size()) + ": " + files[index]);
+  const Progress progress("Reading " + std::to_string(index + 1) + " of " +
+                          std::to_string(files.size()) + ": " + files[index]);
   return load(files[index]);
 }
 
@@ -66,22 +71,27 @@ void prepare_outputs(runtime::Settings& settings) {
     for (const std::string& pattern : *patterns) {
       if (base::has_pid(std::filesystem::path(pattern).parent_path().native())) continue;
       const std::filesystem::path path = base::expand_pid(pattern, 0);
-      if (::access(path.c_str(), W_OK) == 0 || ::access(path.parent_path().c_str(), W_OK | X_OK) == 0) continue;
+      if (::access(path.c_str(), W_OK) == 0 ||
+          ::access(path.parent_path().c_str(), W_OK | X_OK) == 0)
+        continue;
       throw std::system_error(errno, std::generic_category(), "cannot write '" + pattern + "'");
     }
   }
 }
 
-void write_summaries(std::vector<Summary> parts, const runtime::Settings& settings, std::uint32_t process, std::FILE* screen) {
+void write_summaries(std::vector<Summary> parts, const runtime::Settings& settings,
+                     std::uint32_t process, std::FILE* screen) {
   if (!settings.wants_summary()) return;
-  const Summary summary = merge(std::move(parts), {settings.grouping.group_by_process, settings.grouping.group_by_site});
+  const Summary summary = merge(
+      std::move(parts), {settings.grouping.group_by_process, settings.grouping.group_by_site});
   for (const std::string& pattern : settings.summary_files) {
     save_summary(summary, base::expand_pid(pattern, process), settings, process);
   }
   if (settings.print_summary) print_table(screen, to_table(summary, settings.table));
 }
 
-void write_traces(std::vector<Trace> parts, const runtime::Settings& settings, std::uint32_t process) {
+void write_traces(std::vector<Trace> parts, const runtime::Settings& settings,
+                  std::uint32_t process) {
   if (settings.trace_files.empty()) return;
   const Trace trace = parts.size() == 1 ? std::move(parts[0]) : merge(std::move(parts));
   for (const std::string& pattern : settings.trace_files) {

@@ -26,8 +26,10 @@ std::variant<Trace, Summary> load_one_of(const std::vector<std::string>& files, 
 void prepare_outputs(runtime::Settings& settings);
 
 /// These merge their parts, and write every file and table that the settings ask for.
-void write_summaries(std::vector<Summary> parts, const runtime::Settings& settings, std::uint32_t process, std::FILE* screen);
-void write_traces(std::vector<Trace> parts, const runtime::Settings& settings, std::uint32_t process);
+void write_summaries(std::vector<Summary> parts, const runtime::Settings& settings,
+                     std::uint32_t process, std::FILE* screen);
+void write_traces(std::vector<Trace> parts, const runtime::Settings& settings,
+                  std::uint32_t process);
 
 }  // namespace cli
 RECFN_NAMESPACE_END

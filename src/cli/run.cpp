@@ -19,8 +19,10 @@ namespace {
 
 class PrivateFolder {
  public:
-  PrivateFolder() : path_(std::filesystem::absolute(std::filesystem::temp_directory_path()) / "recfn-XXXXXX") {
-    if (::mkdtemp(path_.data()) == nullptr) throw std::system_error(errno, std::generic_category(), "cannot make '" + path_ + "'");
+  PrivateFolder()
+      : path_(std::filesystem::absolute(std::filesystem::temp_directory_path()) / "recfn-XXXXXX") {
+    if (::mkdtemp(path_.data()) == nullptr)
+      throw std::system_error(errno, std::generic_category(), "cannot make '" + path_ + "'");
   }
   PrivateFolder(const PrivateFolder&) = delete;
   PrivateFolder& operator=(const PrivateFolder&) = delete;
@@ -37,10 +39,12 @@ class PrivateFolder {
   bool kept_ = false;
 };
 
-Flags flags_for_processes(const Flags& given, const runtime::Settings& settings, const std::string& folder) {
+Flags flags_for_processes(const Flags& given, const runtime::Settings& settings,
+                          const std::string& folder) {
   Flags flags;
   for (const Flag& flag : given) {
-    const bool shapes_metrics = !settings.metrics_file.empty() && (flag.name == "label" || flag.name == "prefix");
+    const bool shapes_metrics =
+        !settings.metrics_file.empty() && (flag.name == "label" || flag.name == "prefix");
     if (shapes_metrics || !shapes_output(flag.name)) flags.push_back(flag);
   }
   const std::string start = base::as_pattern(folder);
@@ -58,7 +62,8 @@ std::string why_no_results(const std::string& program, const JobEnding& ending) 
 }
 
 // False if no process wrote any.
-bool gather_results(const std::string& folder, const runtime::Settings& settings, const std::string& program, std::uint32_t process) {
+bool gather_results(const std::string& folder, const runtime::Settings& settings,
+                    const std::string& program, std::uint32_t process) {
   const std::vector<std::string> files = files_in(folder);
   std::vector<Summary> summaries;
   std::vector<Trace> traces;
@@ -70,12 +75,14 @@ bool gather_results(const std::string& folder, const runtime::Settings& settings
       summaries.push_back(std::move(*summary));
     } else {
       const Trace& trace = traces.emplace_back(std::get<Trace>(std::move(result)));
-      any_guard_ran |= trace.size() + trace.dropped() + trace.instants.size() + trace.counters.size() != 0;
+      any_guard_ran |=
+          trace.size() + trace.dropped() + trace.instants.size() + trace.counters.size() != 0;
     }
   }
   if (!summaries.empty()) write_summaries(std::move(summaries), settings, process, stderr);
   if (!traces.empty()) write_traces(std::move(traces), settings, process);
-  if (!files.empty() && !any_guard_ran) tell("'" + program + "' has no guards that ran, or the filters and sampling took none");
+  if (!files.empty() && !any_guard_ran)
+    tell("'" + program + "' has no guards that ran, or the filters and sampling took none");
   return !files.empty();
 }
 
@@ -89,11 +96,14 @@ JobEnding run_and_gather(const RunRequest& request) {
 
   PrivateFolder folder;
   const std::string& program = request.command.front();
-  JobEnding ending = run_job(request.command, as_variable(flags_for_processes(flags, asked, folder.path())), *wait);
+  JobEnding ending = run_job(request.command,
+                             as_variable(flags_for_processes(flags, asked, folder.path())), *wait);
   if (!settings.wants_summary() && settings.trace_files.empty()) return ending;
-  if (ending.left_running) tell("processes of the job are still running, and are left out; --wait gives them longer");
+  if (ending.left_running)
+    tell("processes of the job are still running, and are left out; --wait gives them longer");
   try {
-    if (!gather_results(folder.path(), settings, program, ending.process)) tell(why_no_results(program, ending));
+    if (!gather_results(folder.path(), settings, program, ending.process))
+      tell(why_no_results(program, ending));
   } catch (const std::exception& error) {
     folder.keep();
     tell_error(error.what());

@@ -30,7 +30,8 @@ void print_text(std::FILE* stream, std::string_view text) {
 }
 
 void print_table(std::FILE* stream, std::string table) {
-  if (wants_color(stream) && table.rfind("Name", 0) == 0) table.insert(table.find('\n'), "\x1b[0m").insert(0, "\x1b[1m");
+  if (wants_color(stream) && table.rfind("Name", 0) == 0)
+    table.insert(table.find('\n'), "\x1b[0m").insert(0, "\x1b[1m");
   print_text(stream, table);
 }
 
@@ -41,12 +42,14 @@ void tell(std::string_view message) {
 void tell_error(std::string_view message) {
   constexpr std::string_view own_name = "recfn: ";
   if (message.rfind(own_name, 0) == 0) message.remove_prefix(own_name.size());
-  std::fprintf(stderr, "%s %s\n", wants_color(stderr) ? "\x1b[1;31mrecfn:\x1b[0m" : "recfn:", base::printable(message).c_str());
+  std::fprintf(stderr, "%s %s\n", wants_color(stderr) ? "\x1b[1;31mrecfn:\x1b[0m" : "recfn:",
+               base::printable(message).c_str());
 }
 
 // Wrapping is off meanwhile, so that there is only one line to erase.
 Progress::Progress(std::string_view activity) {
-  if (is_terminal(stderr)) std::fprintf(stderr, "\x1b[?7l%s\x1b[?7h", base::printable(activity).c_str());
+  if (is_terminal(stderr))
+    std::fprintf(stderr, "\x1b[?7l%s\x1b[?7h", base::printable(activity).c_str());
 }
 
 Progress::~Progress() {

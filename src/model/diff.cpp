@@ -28,7 +28,8 @@ void follow_moved_functions(Runs& before, const Runs& after) {
     std::map<Function, Places> places;
     for (const Summary& run : runs) {
       for (const ScopeStats& row : run.rows) {
-        if (!row.short_name.empty()) places[{row.short_name, row.function}].emplace(row.file, row.line);
+        if (!row.short_name.empty())
+          places[{row.short_name, row.function}].emplace(row.file, row.line);
       }
     }
     return places;
@@ -85,7 +86,8 @@ struct SideTally {
       return rounded_time(static_cast<double>(checked_time(time)) / runs());
     };
     return {static_cast<double>(sum->calls) / runs(), each(sum->total),
-            sum->self ? std::optional(each(*sum->self)) : std::nullopt, sum->mean(), sum->quantile(0.99)};
+            sum->self ? std::optional(each(*sum->self)) : std::nullopt, sum->mean(),
+            sum->quantile(0.99)};
   }
 
   double variance_of_mean() const {
@@ -125,8 +127,10 @@ Cause cause_of(const RunFigures& before, const RunFigures& after) {
   if (by_calls == 0 && by_mean == 0) return Cause::unchanged;
   const bool more = by_calls > 0;
   const bool slower = by_mean > 0;
-  if (4 * std::abs(by_mean) < std::abs(by_calls)) return more ? Cause::more_calls : Cause::fewer_calls;
-  if (4 * std::abs(by_calls) < std::abs(by_mean)) return slower ? Cause::slower_calls : Cause::faster_calls;
+  if (4 * std::abs(by_mean) < std::abs(by_calls))
+    return more ? Cause::more_calls : Cause::fewer_calls;
+  if (4 * std::abs(by_calls) < std::abs(by_mean))
+    return slower ? Cause::slower_calls : Cause::faster_calls;
   if (more) return slower ? Cause::more_and_slower_calls : Cause::more_but_faster_calls;
   return slower ? Cause::fewer_but_slower_calls : Cause::fewer_and_faster_calls;
 }
@@ -152,7 +156,9 @@ std::vector<ScopeDiff> diff_rows(const Runs& runs, std::size_t runs_before) {
     row.before = before.figures();
     row.after = after.figures();
     row.noise = noise_between(before, after);
-    row.cause = !before.sum ? Cause::appeared : !after.sum ? Cause::vanished : cause_of(row.before, row.after);
+    row.cause = !before.sum  ? Cause::appeared
+                : !after.sum ? Cause::vanished
+                             : cause_of(row.before, row.after);
   }
   std::stable_sort(rows.begin(), rows.end(), [](const ScopeDiff& a, const ScopeDiff& b) {
     return std::chrono::abs(a.change()) > std::chrono::abs(b.change());
@@ -170,8 +176,10 @@ std::vector<NodeDiff> diff_tree(const Runs& runs, std::size_t runs_before) {
     const bool is_after = run >= runs_before;
     std::vector<std::uint32_t> places;
     for (const CallNode& node : runs[run].tree) {
-      const std::uint32_t parent = node.parent < places.size() ? places[node.parent] : CallNode::none;
-      const auto [entry, added] = known.try_emplace({parent, node.name}, static_cast<std::uint32_t>(tree.size()));
+      const std::uint32_t parent =
+          node.parent < places.size() ? places[node.parent] : CallNode::none;
+      const auto [entry, added] =
+          known.try_emplace({parent, node.name}, static_cast<std::uint32_t>(tree.size()));
       if (added) {
         tree.push_back({node.name, parent});
         totals.emplace_back();
@@ -200,7 +208,8 @@ Diff diff(const Summary& before, const Summary& after) {
 }
 
 Diff diff(std::vector<Summary> before, std::vector<Summary> after) {
-  if (before.empty() || after.empty()) throw std::invalid_argument("recfn: a diff needs at least one run on each side");
+  if (before.empty() || after.empty())
+    throw std::invalid_argument("recfn: a diff needs at least one run on each side");
   Diff result;
   result.runs_before = before.size();
   result.runs_after = after.size();

@@ -46,12 +46,18 @@ class SummaryMerger {
   template <class RowOrNode>
   Key key_of(const RowOrNode& item, bool async) const {
     const bool placed = by_site_ || kept_apart_.count(item.name) != 0;
-    return {item.name, item.thread, item.inputs, async, placed ? View(item.file) : View(), placed ? item.line : 0};
+    return {item.name,
+            item.thread,
+            item.inputs,
+            async,
+            placed ? View(item.file) : View(),
+            placed ? item.line : 0};
   }
 
   void add_rows(const Summary& part) {
     for (const ScopeStats& row : part.rows) {
-      const auto [entry, added] = rows_.try_emplace({key_of(row, row.async), row.overflow}, merged_.rows.size());
+      const auto [entry, added] =
+          rows_.try_emplace({key_of(row, row.async), row.overflow}, merged_.rows.size());
       if (added) {
         merged_.rows.push_back(row);
         continue;
@@ -59,7 +65,8 @@ class SummaryMerger {
       ScopeStats& sum = merged_.rows[entry->second];
       add_row(sum, row);
       if (sum.estimated && sum.calls != 0) {
-        sum.sampling_rate = std::min(1.0, static_cast<double>(sum.samples) / static_cast<double>(sum.calls));
+        sum.sampling_rate =
+            std::min(1.0, static_cast<double>(sum.samples) / static_cast<double>(sum.calls));
       }
       if (place_rank(row.file, row.line) < place_rank(sum.file, sum.line)) {
         sum.function = row.function;
@@ -73,13 +80,16 @@ class SummaryMerger {
     std::vector<std::uint32_t> places;
     places.reserve(part.tree.size());
     for (const CallNode& node : part.tree) {
-      const std::uint32_t parent = node.parent < places.size() ? places[node.parent] : CallNode::none;
+      const std::uint32_t parent =
+          node.parent < places.size() ? places[node.parent] : CallNode::none;
       const Key key = key_of(node, false);
-      const auto [entry, added] = nodes_.try_emplace({parent, key}, static_cast<std::uint32_t>(merged_.tree.size()));
+      const auto [entry, added] =
+          nodes_.try_emplace({parent, key}, static_cast<std::uint32_t>(merged_.tree.size()));
       places.push_back(entry->second);
       if (added) {
         const auto row = rows_.find({key, false});
-        CallNode& first = merged_.tree.emplace_back(row == rows_.end() ? node : node_of(merged_.rows[row->second], parent));
+        CallNode& first = merged_.tree.emplace_back(
+            row == rows_.end() ? node : node_of(merged_.rows[row->second], parent));
         first.parent = parent;
         first.calls = 0;
         first.self = first.total = std::chrono::nanoseconds(0);
@@ -88,7 +98,8 @@ class SummaryMerger {
       sum.estimated = sum.estimated || node.estimated;
       sum.calls += node.calls;
       sum.total = both_times(sum.total, node.total);
-      sum.self = sum.self && node.self ? std::optional(both_times(*sum.self, *node.self)) : std::nullopt;
+      sum.self =
+          sum.self && node.self ? std::optional(both_times(*sum.self, *node.self)) : std::nullopt;
     }
   }
 
@@ -117,11 +128,15 @@ void put_under_processes(std::vector<Summary>& summaries) {
   std::map<std::string, int> uses;
   for (std::size_t i = 0; i < summaries.size(); ++i) {
     Summary& summary = summaries[i];
-    std::string label = summary.process.empty() ? "process " + std::to_string(i + 1) : summary.process;
+    std::string label =
+        summary.process.empty() ? "process " + std::to_string(i + 1) : summary.process;
     if (const int use = ++uses[label]; use > 1) label += " #" + std::to_string(use);
     const auto put = [&](std::string& thread) {
-      const bool is_there = !summary.process.empty() && (thread == summary.process || thread.rfind(summary.process + " / ", 0) == 0);
-      thread = is_there ? label + thread.substr(summary.process.size()) : within_process(label, thread);
+      const bool is_there =
+          !summary.process.empty() &&
+          (thread == summary.process || thread.rfind(summary.process + " / ", 0) == 0);
+      thread =
+          is_there ? label + thread.substr(summary.process.size()) : within_process(label, thread);
     };
     for (ScopeStats& row : summary.rows) put(row.thread);
     for (CallNode& node : summary.tree) put(node.thread);
@@ -154,7 +169,8 @@ void name_together(std::vector<Summary>& summaries) {
   for (const Summary& summary : summaries) {
     for (const ScopeStats& row : summary.rows) {
       const bool by_function = !row.short_name.empty();
-      sites.push_back({by_function ? row.short_name : row.name, by_function, row.function, row.file, row.line});
+      sites.push_back(
+          {by_function ? row.short_name : row.name, by_function, row.function, row.file, row.line});
     }
   }
   std::vector<std::string> names = distinct_names(sites);

@@ -25,7 +25,8 @@ std::string thread_label(const Trace& trace, std::size_t slot) {
 /// An index of `processes`, or the number of them for the trace's own.
 std::size_t process_slot(const Trace& trace, std::size_t thread) {
   const std::size_t count = trace.processes.size();
-  return thread < trace.threads.size() ? std::min<std::size_t>(trace.threads[thread].process, count) : count;
+  return thread < trace.threads.size() ? std::min<std::size_t>(trace.threads[thread].process, count)
+                                       : count;
 }
 
 std::string process_label_at(const Trace& trace, std::size_t slot) {
@@ -34,7 +35,8 @@ std::string process_label_at(const Trace& trace, std::size_t slot) {
   const auto twins = std::count_if(trace.processes.data(), &process, [&](const auto& other) {
     return other.id == process.id && other.name == process.name;
   });
-  return process_label(process.name, process.id) + (twins == 0 ? "" : " #" + std::to_string(twins + 1));
+  return process_label(process.name, process.id) +
+         (twins == 0 ? "" : " #" + std::to_string(twins + 1));
 }
 
 class Summarizer {
@@ -145,7 +147,8 @@ class Summarizer {
       row.muted = is_thinned_.back() && thinned->second;
       if (options_.group_by_thread) row.thread = thread_label(trace_, thread);
       if (options_.group_by_process)
-        row.thread = within_process(process_label_at(trace_, process_slot(trace_, thread)), row.thread);
+        row.thread =
+            within_process(process_label_at(trace_, process_slot(trace_, thread)), row.thread);
     }
     ScopeStats& row = summary_.rows[entry->second];
     if (row.category != site.category) row.category.clear();

@@ -13,6 +13,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(recfn_python NOMINSIZE NOSTRIP NB_DOMAIN recfn NB_SUPPRESS_WARNINGS
+  bind_comparisons.cpp
   bind_data.cpp
   bind_observers.cpp
   bind_recorders.cpp

@@ -258,8 +258,8 @@ void bind_data(nb::module_& module) {
       .def("counters", [](const Trace& self) { return EventReader(self).counters(); })
       .def(
           "summarize",
-          [](const Trace& self, bool by_thread, bool by_inputs, bool by_site) {
-            return summarize(self, {by_thread, by_inputs, by_site});
+          [](const Trace& self, bool by_thread, bool by_inputs, bool by_site, bool by_process) {
+            return summarize(self, {by_thread, by_inputs, by_site, by_process});
           },
           OthersRun())
       .def("save", save_data<Trace>)

@@ -21,6 +21,7 @@ namespace nb = nanobind;
 /// For functions that wait or take long, and touch no Python object.
 using OthersRun = nb::call_guard<WithoutGil>;
 
+void bind_comparisons(nb::module_& module);
 void bind_data(nb::module_& module);
 void bind_observers(nb::module_& module);
 void bind_recorders(nb::module_& module);

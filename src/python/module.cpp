@@ -175,6 +175,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("unpause_threads", unpause_threads);
 
   bind_data(module);
+  bind_comparisons(module);
   bind_observers(module);
   bind_recorders(module);
   bind_timer(module);

@@ -37,7 +37,8 @@ Options with_timeline_settings(Options options, const Settings& settings) {
 }
 
 Summary of_this_process(Summary summary) {
-  summary.process = model::process_label(std::string(platform::process_name()), platform::process_id());
+  summary.process =
+      model::process_label(std::string(platform::process_name()), platform::process_id());
   return summary;
 }
 
@@ -48,7 +49,8 @@ void render(const Summary& summary, SummaryFormat format, const Settings& settin
     return file.write(detail::to_prometheus_with_pid(summary, settings.metrics.prometheus));
   if (format == SummaryFormat::table) return file.write(to_table(summary, settings.table));
   if (format == SummaryFormat::csv) return file.write(to_csv(summary, settings.table));
-  if (format == SummaryFormat::json) return file.write(to_json(of_this_process(summary), settings.table));
+  if (format == SummaryFormat::json)
+    return file.write(to_json(of_this_process(summary), settings.table));
   formats::write_as(summary, format, file);
 }
 

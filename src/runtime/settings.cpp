@@ -83,10 +83,10 @@ bool set_group(Settings& settings, Text value) {
   for (const std::string& part : split_at('|', value)) {
     const std::string key = normalised(part);
     if (key != "thread" && key != "inputs" && key != "site" && key != "process") return false;
-    (key == "thread" ? grouping.group_by_thread
-     : key == "site" ? grouping.group_by_site
+    (key == "thread"    ? grouping.group_by_thread
+     : key == "site"    ? grouping.group_by_site
      : key == "process" ? grouping.group_by_process
-                     : grouping.group_by_inputs) = true;
+                        : grouping.group_by_inputs) = true;
   }
   settings.grouping = grouping;
   settings.table.locations = settings.table.locations || grouping.group_by_site;
@@ -409,7 +409,8 @@ Settings parse_settings(std::string_view text) {
 
 std::vector<OptionText> option_texts() {
   std::vector<OptionText> texts;
-  for (const Option& option : all_options) texts.push_back({option.name(), option.usage, option.help});
+  for (const Option& option : all_options)
+    texts.push_back({option.name(), option.usage, option.help});
   return texts;
 }
 

@@ -7,3 +7,9 @@ recfn_reach_private(formats_test formats/timeline.cpp)
 recfn_reach_private(formats_test model/names.cpp)
 recfn_reach_private(formats_test base/site_name.cpp)
 target_compile_definitions(formats_test PRIVATE RECFN_TEST_LOCALES="${locales}")
+
+recfn_add_gtest(summaries_test
+  SOURCES diff_test.cpp load_summary_test.cpp merge_summaries_test.cpp
+  LIBRARIES recfn::recfn)
+target_compile_definitions(summaries_test PRIVATE
+  RELEASE_1_SUMMARY="${CMAKE_CURRENT_SOURCE_DIR}/data/summary-1.0.json")

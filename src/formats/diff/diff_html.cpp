@@ -82,8 +82,10 @@ class DiffFlame {
       boxes_[i].width = std::max(boxes_[i].width, static_cast<double>(model::checked_time(longer)));
       boxes_[parent_of(i)].width += boxes_[i].width;
       if (parent_of(i) != tree.size()) continue;
-      all_.before = std::chrono::nanoseconds(model::checked_time(all_.before) + model::checked_time(tree[i].before));
-      all_.after = std::chrono::nanoseconds(model::checked_time(all_.after) + model::checked_time(tree[i].after));
+      all_.before = std::chrono::nanoseconds(model::checked_time(all_.before) +
+                                             model::checked_time(tree[i].before));
+      all_.after = std::chrono::nanoseconds(model::checked_time(all_.after) +
+                                            model::checked_time(tree[i].after));
       all_.calls_before += tree[i].calls_before;
       all_.calls_after += tree[i].calls_after;
     }
@@ -127,10 +129,13 @@ class DiffFlame {
     std::size_t depth = 0;
   };
 
-  std::size_t parent_of(std::size_t i) const { return tree_[i].parent < i ? tree_[i].parent : tree_.size(); }
+  std::size_t parent_of(std::size_t i) const {
+    return tree_[i].parent < i ? tree_[i].parent : tree_.size();
+  }
 
   std::string button(const NodeDiff& node, const Box& box) const {
-    const std::chrono::nanoseconds change(model::checked_time(node.after) - model::checked_time(node.before));
+    const std::chrono::nanoseconds change(model::checked_time(node.after) -
+                                          model::checked_time(node.before));
     const double share = std::abs(static_cast<double>(change.count())) / box.width;
     const double percent = 100 / boxes_.back().width;
     return fmt::format(
@@ -161,7 +166,8 @@ std::string to_html(const Diff& diff, const DiffTableOptions& options) {
   for (std::size_t i = 0; i < shown; ++i) {
     const int direction = direction_of(diff.rows[i]);
     out += direction > 0 ? "<tr class=\"gain\">" : direction < 0 ? "<tr class=\"loss\">" : "<tr>";
-    for (const std::string& cell : diff_cells(diff.rows[i])) out += "<td>" + as_html_text(cell) + "</td>";
+    for (const std::string& cell : diff_cells(diff.rows[i]))
+      out += "<td>" + as_html_text(cell) + "</td>";
     out += "</tr>\n";
   }
   return out + "</table></div>\n" + diff_page_script;

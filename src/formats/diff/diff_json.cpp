@@ -9,7 +9,17 @@ namespace formats {
 namespace {
 
 // In the order of Cause.
-constexpr const char* cause_keys[] = {"unchanged", "appeared", "vanished", "more_calls", "fewer_calls", "slower_calls", "faster_calls", "more_and_slower_calls", "more_but_faster_calls", "fewer_but_slower_calls", "fewer_and_faster_calls"};
+constexpr const char* cause_keys[] = {"unchanged",
+                                      "appeared",
+                                      "vanished",
+                                      "more_calls",
+                                      "fewer_calls",
+                                      "slower_calls",
+                                      "faster_calls",
+                                      "more_and_slower_calls",
+                                      "more_but_faster_calls",
+                                      "fewer_but_slower_calls",
+                                      "fewer_and_faster_calls"};
 
 void write_run_figures(JsonRecords& records, const char* key, const RunFigures& figures) {
   std::string& out = records.member(key) += '{';

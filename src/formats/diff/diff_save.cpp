@@ -24,7 +24,9 @@ void save(const Diff& diff, const std::filesystem::path& path, const DiffTableOp
   } else if (extension == ".html") {
     text = to_html(diff, options);
   } else {
-    throw std::invalid_argument("recfn: cannot save '" + base::printable(path.native()) + "': unknown extension; a diff is saved as .txt, .md, .json or .html");
+    throw std::invalid_argument(
+        "recfn: cannot save '" + base::printable(path.native()) +
+        "': unknown extension; a diff is saved as .txt, .md, .json or .html");
   }
   base::AtomicFile file(path);
   file.write(text);

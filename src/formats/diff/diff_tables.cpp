@@ -8,20 +8,32 @@ namespace {
 
 const char* wording_of(const ScopeDiff& row) {
   const bool on_both_sides = row.cause != Cause::appeared && row.cause != Cause::vanished;
-  if (on_both_sides && row.within_noise() && row.before.calls == row.after.calls && row.cause != Cause::unchanged)
+  if (on_both_sides && row.within_noise() && row.before.calls == row.after.calls &&
+      row.cause != Cause::unchanged)
     return "within noise";
   switch (row.cause) {
-    case Cause::unchanged: break;
-    case Cause::appeared: return "new";
-    case Cause::vanished: return "vanished";
-    case Cause::more_calls: return "called more often";
-    case Cause::fewer_calls: return "called less often";
-    case Cause::slower_calls: return "each call slower";
-    case Cause::faster_calls: return "each call faster";
-    case Cause::more_and_slower_calls: return "more calls, each slower";
-    case Cause::more_but_faster_calls: return "more calls, each faster";
-    case Cause::fewer_but_slower_calls: return "fewer calls, each slower";
-    case Cause::fewer_and_faster_calls: return "fewer calls, each faster";
+    case Cause::unchanged:
+      break;
+    case Cause::appeared:
+      return "new";
+    case Cause::vanished:
+      return "vanished";
+    case Cause::more_calls:
+      return "called more often";
+    case Cause::fewer_calls:
+      return "called less often";
+    case Cause::slower_calls:
+      return "each call slower";
+    case Cause::faster_calls:
+      return "each call faster";
+    case Cause::more_and_slower_calls:
+      return "more calls, each slower";
+    case Cause::more_but_faster_calls:
+      return "more calls, each faster";
+    case Cause::fewer_but_slower_calls:
+      return "fewer calls, each slower";
+    case Cause::fewer_and_faster_calls:
+      return "fewer calls, each faster";
   }
   return "unchanged";
 }
@@ -51,7 +63,10 @@ std::string markdown_table_line(const std::vector<std::string>& cells) {
 }  // namespace
 
 std::string signed_time(std::chrono::nanoseconds time) {
-  return (time.count() > 0 ? "+" : time.count() < 0 ? "-" : "") + readable_time(std::chrono::abs(time));
+  return (time.count() > 0   ? "+"
+          : time.count() < 0 ? "-"
+                             : "") +
+         readable_time(std::chrono::abs(time));
 }
 
 std::string call_count(double calls) {
@@ -80,7 +95,9 @@ std::vector<std::string> diff_cells(const ScopeDiff& row) {
   return {base::printable(name),
           wording_of(row),
           (row.estimated ? "~" : "") + signed_time(row.change()),
-          whole > 0 ? fmt::format("{:+.1f}%", 100 * static_cast<double>(row.change().count()) / whole) : "",
+          whole > 0
+              ? fmt::format("{:+.1f}%", 100 * static_cast<double>(row.change().count()) / whole)
+              : "",
           row.noise ? readable_time(*row.noise) : "",
           before.self && after.self ? signed_time(*after.self - *before.self) : "-",
           times(&RunFigures::total),
@@ -91,16 +108,21 @@ std::vector<std::string> diff_cells(const ScopeDiff& row) {
 
 std::vector<std::string> diff_notes(const Diff& diff, std::size_t shown) {
   std::vector<std::string> notes;
-  notes.push_back(counted(diff.runs_before, "run") + " before, " + counted(diff.runs_after, "run") + " after." +
-                  (diff.runs_before + diff.runs_after > 2 ? " Figures are those of an average run." : ""));
+  notes.push_back(
+      counted(diff.runs_before, "run") + " before, " + counted(diff.runs_after, "run") + " after." +
+      (diff.runs_before + diff.runs_after > 2 ? " Figures are those of an average run." : ""));
   notes.emplace_back(diff.runs_before < 2 || diff.runs_after < 2
-          ? "One run on a side cannot separate a small change from noise. Give several runs for each side."
-          : "Noise is how large a change chance alone may give, 19 times in 20.");
-  if (shown < diff.rows.size()) notes.push_back(counted(diff.rows.size() - shown, "more row") + " not shown.");
-  if (std::any_of(diff.rows.begin(), diff.rows.end(), [](const ScopeDiff& row) { return row.estimated; }))
+                         ? "One run on a side cannot separate a small change from noise. Give "
+                           "several runs for each side."
+                         : "Noise is how large a change chance alone may give, 19 times in 20.");
+  if (shown < diff.rows.size())
+    notes.push_back(counted(diff.rows.size() - shown, "more row") + " not shown.");
+  if (std::any_of(diff.rows.begin(), diff.rows.end(),
+                  [](const ScopeDiff& row) { return row.estimated; }))
     notes.emplace_back("~ marks an estimate from sampled calls.");
   if (diff.dropped_before != 0 || diff.dropped_after != 0) {
-    notes.push_back(fmt::format("{} dropped before and {} after, and not counted here.", counted(diff.dropped_before, "scope"), diff.dropped_after));
+    notes.push_back(fmt::format("{} dropped before and {} after, and not counted here.",
+                                counted(diff.dropped_before, "scope"), diff.dropped_after));
   }
   return notes;
 }
@@ -112,7 +134,9 @@ std::string to_table(const Diff& diff, const DiffTableOptions& options) {
   formats::Grid grid(formats::diff_titles(), formats::diff_label_columns);
   for (std::size_t i = 0; i < shown; ++i) {
     const int direction = options.color ? formats::direction_of(diff.rows[i]) : 0;
-    grid.add(formats::diff_cells(diff.rows[i]), direction > 0 ? "\x1b[31m" : direction < 0 ? "\x1b[32m" : "");
+    grid.add(formats::diff_cells(diff.rows[i]), direction > 0   ? "\x1b[31m"
+                                                : direction < 0 ? "\x1b[32m"
+                                                                : "");
   }
   std::string out = shown == 0 ? "" : grid.render();
   for (const std::string& note : formats::diff_notes(diff, shown)) (out += note) += '\n';

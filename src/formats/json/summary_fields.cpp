@@ -39,7 +39,9 @@ class TypedMembers {
   double share(const char* key, double otherwise) const {
     if (!has(key)) return otherwise;
     const double* value = std::get_if<double>(&members_.find(key)->second);
-    return value != nullptr && *value >= 0 ? *value : static_cast<double>(get<std::uint64_t>(key, "a number, 0 or more"));
+    return value != nullptr && *value >= 0
+               ? *value
+               : static_cast<double>(get<std::uint64_t>(key, "a number, 0 or more"));
   }
 
   template <class RowOrNode>
@@ -114,7 +116,8 @@ ScopeStats row_from(const JsonScalars& members, Histogram histogram) {
   row.sum = typed.time("sum_ns");
   row.min = typed.time("min_ns");
   row.max = typed.time("max_ns");
-  row.histogram = histogram.buckets().empty() ? histogram_of_quantiles(row, typed) : std::move(histogram);
+  row.histogram =
+      histogram.buckets().empty() ? histogram_of_quantiles(row, typed) : std::move(histogram);
   return row;
 }
 
@@ -131,7 +134,8 @@ CallNode node_from(const JsonScalars& members, std::size_t index) {
 void take_summary_facts(const JsonScalars& members, Summary& summary) {
   const TypedMembers typed(members);
   if (typed.count("version") > summary_json_version) {
-    throw DamagedSummary("version " + std::to_string(typed.count("version")) + " needs a later recfn");
+    throw DamagedSummary("version " + std::to_string(typed.count("version")) +
+                         " needs a later recfn");
   }
   typed.require({"duration_ns"});
   summary.process = typed.text("process");

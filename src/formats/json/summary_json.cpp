@@ -56,7 +56,8 @@ void append_summary_members(std::string& out, const Summary& summary, const Tabl
     if (distortion.affects(*row)) records.flag("distorted", true);
     if (!row->short_name.empty()) records.text("short_name", row->short_name);
     if (histograms != Histograms::none) {
-      append_histogram(records.member("histogram"), histograms == Histograms::full ? row->histogram : coarsened(row->histogram));
+      append_histogram(records.member("histogram"),
+                       histograms == Histograms::full ? row->histogram : coarsened(row->histogram));
     }
     out += '}';
   }

@@ -61,7 +61,8 @@ class SummaryBytes {
 };
 
 /// Depth 1 is the file's object, 2 the rows or the tree, 3 one of them, 4 a histogram, 5 a bucket.
-class SummaryEvents : public RAPIDJSON_NAMESPACE::BaseReaderHandler<RAPIDJSON_NAMESPACE::UTF8<>, SummaryEvents> {
+class SummaryEvents
+    : public RAPIDJSON_NAMESPACE::BaseReaderHandler<RAPIDJSON_NAMESPACE::UTF8<>, SummaryEvents> {
  public:
   explicit SummaryEvents(SummaryBytes& bytes) : bytes_(bytes) {}
 
@@ -69,7 +70,8 @@ class SummaryEvents : public RAPIDJSON_NAMESPACE::BaseReaderHandler<RAPIDJSON_NA
   bool has_rows() const { return has_rows_; }
   std::string place() const {
     if (list_ == List::none) return "";
-    return list_ == List::rows ? "rows[" + std::to_string(summary_.rows.size()) + "]: " : "tree[" + std::to_string(summary_.tree.size()) + "]: ";
+    return list_ == List::rows ? "rows[" + std::to_string(summary_.rows.size()) + "]: "
+                               : "tree[" + std::to_string(summary_.tree.size()) + "]: ";
   }
   Summary finish() {
     take_summary_facts(facts_, summary_);
@@ -88,7 +90,9 @@ class SummaryEvents : public RAPIDJSON_NAMESPACE::BaseReaderHandler<RAPIDJSON_NA
     const bool is_whole = value >= 0 && value < 0x1p64 && value == std::floor(value);
     return is_whole ? Uint64(static_cast<std::uint64_t>(value)) : scalar(value);
   }
-  bool String(const char* text, unsigned size, bool /*copy*/) { return scalar(std::string(text, size)); }
+  bool String(const char* text, unsigned size, bool /*copy*/) {
+    return scalar(std::string(text, size));
+  }
   bool Key(const char* text, unsigned size, bool /*copy*/) {
     key_.assign(text, size);
     return has_rows_ || depth_ != 1 || key_ != "traceEvents";
@@ -145,7 +149,8 @@ class SummaryEvents : public RAPIDJSON_NAMESPACE::BaseReaderHandler<RAPIDJSON_NA
     if (in_histogram_) {
       const auto* whole = std::get_if<std::uint64_t>(&value);
       const auto* real = std::get_if<double>(&value);
-      if (depth_ != 5 || pair_.size() == 2 || (whole == nullptr && real == nullptr)) reject_histogram();
+      if (depth_ != 5 || pair_.size() == 2 || (whole == nullptr && real == nullptr))
+        reject_histogram();
       pair_.push_back(whole != nullptr ? static_cast<double>(*whole) : *real);
     } else if (depth_ == 2 && list_ != List::none) {
       throw DamagedSummary("it must be an object");
@@ -159,7 +164,8 @@ class SummaryEvents : public RAPIDJSON_NAMESPACE::BaseReaderHandler<RAPIDJSON_NA
 
   // A bucket's least value has eight significant bits, so a double holds it exactly.
   void add_bucket() {
-    if (pair_.size() != 2 || !(pair_[0] >= 0 && pair_[0] < 0x1p63 && pair_[1] >= 0)) reject_histogram();
+    if (pair_.size() != 2 || !(pair_[0] >= 0 && pair_[0] < 0x1p63 && pair_[1] >= 0))
+      reject_histogram();
     histogram_.add(std::chrono::nanoseconds(static_cast<std::int64_t>(pair_[0])), pair_[1]);
     bytes_.charge(sizeof(Histogram::Bucket));
     pair_.clear();
@@ -182,7 +188,8 @@ struct SummaryFileCloser {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
 
-std::optional<Summary> read_if_summary(const std::filesystem::path& path, const LoadOptions& options) {
+std::optional<Summary> read_if_summary(const std::filesystem::path& path,
+                                       const LoadOptions& options) {
   // A pipe cannot be read twice. And `load_trace` tells why a file does not open.
   std::error_code unknown;
   if (!std::filesystem::is_regular_file(path, unknown)) return std::nullopt;
@@ -195,7 +202,8 @@ std::optional<Summary> read_if_summary(const std::filesystem::path& path, const 
   try {
     const bool parsed = !RAPIDJSON_NAMESPACE::Reader().Parse(bytes, events).IsError();
     if (parsed && events.has_rows() && !bytes.over_limit()) return events.finish();
-    cause = bytes.at_end() ? "the summary is cut off" : "it is not JSON at byte " + std::to_string(bytes.Tell());
+    cause = bytes.at_end() ? "the summary is cut off"
+                           : "it is not JSON at byte " + std::to_string(bytes.Tell());
   } catch (const DamagedSummary& damage) {
     cause = events.place() + damage.what();
   }
@@ -204,7 +212,9 @@ std::optional<Summary> read_if_summary(const std::filesystem::path& path, const 
   const std::string start = "recfn: cannot load '" + base::printable(path.native()) + "'";
   if (std::ferror(file.get()) != 0) throw std::system_error(EIO, std::generic_category(), start);
   if (bytes.over_limit()) {
-    throw std::system_error(EFBIG, std::generic_category(), start + ": it passes the memory limit of " + std::to_string(options.memory_limit) + " bytes");
+    throw std::system_error(EFBIG, std::generic_category(),
+                            start + ": it passes the memory limit of " +
+                                std::to_string(options.memory_limit) + " bytes");
   }
   throw std::system_error(EBADMSG, std::generic_category(), start + ": " + cause);
 }
@@ -213,7 +223,8 @@ std::optional<Summary> read_if_summary(const std::filesystem::path& path, const 
 }  // namespace formats
 
 std::variant<Trace, Summary> load(const std::filesystem::path& path, const LoadOptions& options) {
-  if (std::optional<Summary> summary = formats::read_if_summary(path, options)) return std::move(*summary);
+  if (std::optional<Summary> summary = formats::read_if_summary(path, options))
+    return std::move(*summary);
   return load_trace(path, options);
 }
 

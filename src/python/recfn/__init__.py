@@ -4,12 +4,12 @@ from pathlib import Path as _Path
 
 from . import _bootstrap, _core, _runtime  # noqa: F401  # The first must come first.
 from ._core import Call, RecordFunction, counter, instant, is_active, record_function, start, stop
+from ._diff import Diff, RunFigures, ScopeDiff, diff
 from ._measurement import (
     Compare,
     Interval,
     Measurement,
     load_measurements,
-    merge,
     parse_measurements,
 )
 from ._observers import (
@@ -27,6 +27,7 @@ from ._observers import (
 )
 from ._production import Dump, DumpCounts, FlightRecorder, MetricsWriter, Statistics
 from ._profile import profile
+from ._results import load, merge
 from ._summary import CallNode, Row, Summary
 from ._timer import PairedResult, Timer, compare_paired
 from ._trace import CounterEvent, InstantEvent, ScopeEvent, Trace
@@ -37,6 +38,7 @@ __all__ = [
     "Compare",
     "CounterEvent",
     "Diagnostics",
+    "Diff",
     "Dump",
     "DumpCounts",
     "FlightRecorder",
@@ -49,6 +51,8 @@ __all__ = [
     "PairedResult",
     "RecordFunction",
     "Row",
+    "RunFigures",
+    "ScopeDiff",
     "ScopeEvent",
     "Statistics",
     "Summary",
@@ -59,11 +63,13 @@ __all__ = [
     "compare_paired",
     "counter",
     "diagnostics",
+    "diff",
     "enabled",
     "get_cmake_dir",
     "get_include",
     "instant",
     "is_active",
+    "load",
     "load_measurements",
     "merge",
     "parse_measurements",

@@ -169,7 +169,7 @@ def _unwrap(measurements: Iterable[Measurement]) -> list[_core.Measurement]:
     return natives
 
 
-def merge(measurements: Iterable[Measurement]) -> list[Measurement]:
+def merge_measurements(measurements: Iterable[Measurement]) -> list[Measurement]:
     """Pools the samples of equal tasks, in order of first appearance."""
     return [wrap(native) for native in _core.merge(_unwrap(measurements))]
 

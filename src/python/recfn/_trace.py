@@ -64,6 +64,13 @@ class Trace:
         )
         self._adopt(native)
 
+    @classmethod
+    def _recorded_earlier(cls, native: _core.Trace) -> "Trace":
+        """Its threads keep their names, whichever threads have their ids now."""
+        trace = cls.__new__(cls)
+        trace._adopt(native)
+        return trace
+
     def _adopt(self, native: _core.Trace) -> None:
         self._native = native
         self._size, self.dropped, self.duration_ns = native.facts()
@@ -98,8 +105,9 @@ class Trace:
         group_by_thread: bool = False,
         group_by_inputs: bool = False,
         group_by_site: bool = False,
+        group_by_process: bool = False,
     ) -> Summary:
-        groups = map(bool, (group_by_thread, group_by_inputs, group_by_site))
+        groups = map(bool, (group_by_thread, group_by_inputs, group_by_site, group_by_process))
         return Summary(self._native.summarize(*groups))
 
     def save(self, path: Path) -> None:
