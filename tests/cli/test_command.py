@@ -1,5 +1,6 @@
 """The recfn command, run as a user runs it."""
 
+import gzip
 import json
 import os
 import pty
@@ -129,6 +130,12 @@ class Report(Case):
         self.recfn("report", "a.pftrace", "--out", "t.json.gz")
         self.recfn("report", "t.json.gz", "--summary=s.json")
         self.assertEqual(self.calls("s.json"), [3])
+
+    def test_reads_a_gzipped_summary_from_a_pipe(self):
+        self.record("a.json", 2)
+        packed = gzip.compress((self.folder / "a.json").read_bytes())
+        table = subprocess.check_output([COMMAND, "report", "/dev/stdin"], input=packed)
+        self.assertRegex(table, rb"\nstep +2 ")
 
     def test_names_a_file_that_it_cannot_read(self):
         self.recfn("report", "absent.json", code=2)

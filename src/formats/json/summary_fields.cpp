@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "formats/json/json_records.hpp"
+#include "formats/reading/refusal.hpp"
 #include "model/checked.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -134,8 +135,9 @@ CallNode node_from(const JsonScalars& members, std::size_t index) {
 void take_summary_facts(const JsonScalars& members, Summary& summary) {
   const TypedMembers typed(members);
   if (typed.count("version") > summary_json_version) {
-    throw DamagedSummary("version " + std::to_string(typed.count("version")) +
-                         " needs a later recfn");
+    throw Refusal(
+        std::errc::bad_message,
+        "a summary of version " + std::to_string(typed.count("version")) + " needs a later recfn");
   }
   typed.require({"duration_ns"});
   summary.process = typed.text("process");

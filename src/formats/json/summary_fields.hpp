@@ -20,7 +20,8 @@ struct DamagedSummary : std::runtime_error {
 using JsonScalar = std::variant<std::monostate, bool, std::uint64_t, double, std::string>;
 using JsonScalars = std::map<std::string, JsonScalar, std::less<>>;
 
-/// These throw DamagedSummary. `histogram` is empty for a row that has none.
+/// These throw DamagedSummary, or Refusal for a later version. `histogram` is empty for a row that
+/// has none.
 ScopeStats row_from(const JsonScalars& members, Histogram histogram);
 CallNode node_from(const JsonScalars& members, std::size_t index);
 void take_summary_facts(const JsonScalars& members, Summary& summary);

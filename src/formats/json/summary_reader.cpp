@@ -1,73 +1,44 @@
-// Reads a summary's JSON in one pass, and leaves any other file to `load_trace`.
+// Reads a summary's JSON in one pass, and leaves any other file to the readers of traces.
 #include <recfn/load.hpp>
 
-#include <rapidjson/reader.h>
-
-#include <cerrno>
 #include <cmath>
-#include <cstdio>
-#include <memory>
 #include <optional>
 
 #include "base/attempt.hpp"
 #include "base/text.hpp"
+#include "formats/chrome_json/json_stream.hpp"
 #include "formats/json/summary_fields.hpp"
+#include "formats/reading/readers.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace formats {
 namespace {
 
-/// A stream for the parser, which ends early once the memory limit is used up.
-class SummaryBytes {
- public:
-  using Ch = char;
-
-  SummaryBytes(std::FILE* file, std::size_t limit) : file_(file), limit_(limit) {
-    refill();
-    if (std::string_view(buffer_.data(), size_).substr(0, 3) == "\xEF\xBB\xBF") at_ = 3;
+/// Stops the parser at the key of the file's object that tells a summary from a trace.
+struct SummaryDetector
+    : recfn_rapidjson::BaseReaderHandler<recfn_rapidjson::UTF8<>, SummaryDetector> {
+  bool StartObject() { return ++depth < deepest_json; }
+  bool StartArray() { return depth != 0 && StartObject(); }
+  bool EndObject(unsigned /*count*/) { return --depth != 0; }
+  bool EndArray(unsigned count) { return EndObject(count); }
+  bool Key(const char* text, unsigned size, bool /*copy*/) {
+    const std::string_view key(text, size);
+    has_rows = depth == 1 && key == "rows";
+    return !has_rows && (depth != 1 || key != "traceEvents");
   }
 
-  char Peek() const { return at_ < size_ ? buffer_[at_] : '\0'; }
-  char Take() {
-    const char byte = Peek();
-    if (at_ < size_ && ++at_ == size_) refill();
-    return byte;
-  }
-  std::size_t Tell() const { return before_ + at_; }
-  // Only for parsing in place.
-  char* PutBegin() { return nullptr; }
-  void Put(char /*byte*/) {}
-  std::size_t PutEnd(char* /*begin*/) { return 0; }
-
-  /// Counts memory that the result takes beyond its text.
-  void charge(std::size_t bytes) { charged_ += bytes; }
-  bool over_limit() const { return Tell() + charged_ > limit_; }
-  bool at_end() const { return at_ >= size_; }
-
- private:
-  void refill() {
-    before_ += size_;
-    at_ = 0;
-    size_ = over_limit() ? 0 : std::fread(buffer_.data(), 1, buffer_.size(), file_);
-  }
-
-  std::FILE* file_;
-  std::size_t limit_;
-  std::vector<char> buffer_ = std::vector<char>(std::size_t{64} << 10);
-  std::size_t size_ = 0;
-  std::size_t at_ = 0;
-  std::size_t before_ = 0;
-  std::size_t charged_ = 0;
+  std::size_t depth = 0;
+  bool has_rows = false;
 };
 
 /// Depth 1 is the file's object, 2 the rows or the tree, 3 one of them, 4 a histogram, 5 a bucket.
-class SummaryEvents
-    : public RAPIDJSON_NAMESPACE::BaseReaderHandler<RAPIDJSON_NAMESPACE::UTF8<>, SummaryEvents> {
+class SummaryEvents {
  public:
-  explicit SummaryEvents(SummaryBytes& bytes) : bytes_(bytes) {}
+  explicit SummaryEvents(MemoryAllowance& memory) : memory_(memory) {}
 
-  /// Whether the file has shown itself to be a summary.
-  bool has_rows() const { return has_rows_; }
+  /// For JsonStream.
+  bool advanced = false;
+
   std::string place() const {
     if (list_ == List::none) return "";
     return list_ == List::rows ? "rows[" + std::to_string(summary_.rows.size()) + "]: "
@@ -93,9 +64,10 @@ class SummaryEvents
   bool String(const char* text, unsigned size, bool /*copy*/) {
     return scalar(std::string(text, size));
   }
+  bool RawNumber(const char* /*text*/, unsigned /*size*/, bool /*copy*/) { return false; }
   bool Key(const char* text, unsigned size, bool /*copy*/) {
     key_.assign(text, size);
-    return has_rows_ || depth_ != 1 || key_ != "traceEvents";
+    return advanced = true;
   }
 
   bool StartObject() {
@@ -104,22 +76,17 @@ class SummaryEvents
   }
   bool EndObject(unsigned /*count*/) {
     if (--depth_ != 2 || list_ == List::none) return true;
-    // A vector may have room for twice its elements.
     if (list_ == List::rows) {
-      bytes_.charge(2 * sizeof(ScopeStats));
-      summary_.rows.push_back(row_from(members_, std::exchange(histogram_, {})));
+      memory_.append(summary_.rows, row_from(members_, std::exchange(histogram_, {})));
     } else {
-      bytes_.charge(2 * sizeof(CallNode));
-      summary_.tree.push_back(node_from(members_, summary_.tree.size()));
+      memory_.append(summary_.tree, node_from(members_, summary_.tree.size()));
     }
     members_.clear();
-    return !bytes_.over_limit();
+    return true;
   }
 
   bool StartArray() {
-    if (depth_ == 0) return false;
     if (depth_ == 1) list_ = key_ == "rows" ? List::rows : key_ == "tree" ? List::tree : List::none;
-    has_rows_ = has_rows_ || list_ == List::rows;
     if (depth_ == 2 && list_ != List::none) throw DamagedSummary("it must be an object");
     if (depth_ == 3) in_histogram_ = list_ == List::rows && key_ == "histogram";
     if (depth_ == 5 && in_histogram_) reject_histogram();
@@ -141,8 +108,8 @@ class SummaryEvents
   }
 
   bool deepen() {
-    if (++depth_ > 64) throw DamagedSummary("it is nested over 64 deep");
-    return true;
+    if (++depth_ > deepest_json) throw DamagedSummary("it is nested too deeply");
+    return advanced = true;
   }
 
   bool scalar(JsonScalar value) {
@@ -157,9 +124,11 @@ class SummaryEvents
     } else if (depth_ == 1 || (depth_ == 3 && list_ != List::none)) {
       JsonScalars& members = depth_ == 1 ? facts_ : members_;
       if (members.size() == 1000) throw DamagedSummary("an object has over 1000 members");
+      const auto* text = std::get_if<std::string>(&value);
+      memory_.spend(key_.size() + (text != nullptr ? text->size() : 0));
       members[key_] = std::move(value);
     }
-    return true;
+    return advanced = true;
   }
 
   // A bucket's least value has eight significant bits, so a double holds it exactly.
@@ -167,70 +136,75 @@ class SummaryEvents
     if (pair_.size() != 2 || !(pair_[0] >= 0 && pair_[0] < 0x1p63 && pair_[1] >= 0))
       reject_histogram();
     histogram_.add(std::chrono::nanoseconds(static_cast<std::int64_t>(pair_[0])), pair_[1]);
-    bytes_.charge(sizeof(Histogram::Bucket));
+    memory_.spend(sizeof(Histogram::Bucket));
     pair_.clear();
   }
 
-  SummaryBytes& bytes_;
+  MemoryAllowance& memory_;
   Summary summary_;
   JsonScalars facts_;
   JsonScalars members_;
   Histogram histogram_;
   std::vector<double> pair_;
   std::string key_;
-  int depth_ = 0;
+  std::size_t depth_ = 0;
   List list_ = List::none;
   bool in_histogram_ = false;
-  bool has_rows_ = false;
 };
 
-struct SummaryFileCloser {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
+// Only a few short members come before the rows, even if a tool has sorted the keys.
+bool holds_summary(Input& input) {
+  constexpr std::size_t enough = 16 << 10;
+  const std::string head(input.peek(enough).substr(0, enough));
+  recfn_rapidjson::StringStream stream(head.c_str());
+  SummaryDetector detector;
+  JsonParser().Parse(stream, detector);
+  return detector.has_rows;
+}
 
-std::optional<Summary> read_if_summary(const std::filesystem::path& path,
-                                       const LoadOptions& options) {
-  // A pipe cannot be read twice. And `load_trace` tells why a file does not open.
-  std::error_code unknown;
-  if (!std::filesystem::is_regular_file(path, unknown)) return std::nullopt;
-  const std::unique_ptr<std::FILE, SummaryFileCloser> file(std::fopen(path.c_str(), "rbe"));
-  if (!file) return std::nullopt;
-
-  SummaryBytes bytes(file.get(), options.memory_limit);
-  SummaryEvents events(bytes);
-  std::string cause;
+Summary read_summary(Input& input, MemoryAllowance& memory) {
+  SummaryEvents events(memory);
+  JsonStream stream(input, events.advanced);
   try {
-    const bool parsed = !RAPIDJSON_NAMESPACE::Reader().Parse(bytes, events).IsError();
-    if (parsed && events.has_rows() && !bytes.over_limit()) return events.finish();
-    cause = bytes.at_end() ? "the summary is cut off"
-                           : "it is not JSON at byte " + std::to_string(bytes.Tell());
+    const recfn_rapidjson::ParseResult result = JsonParser().Parse(stream, events);
+    if (!result.IsError()) return events.finish();
+    refuse_damaged(stream.is_exhausted()
+                       ? "the summary is cut off"
+                       : "it is not JSON at byte " + std::to_string(result.Offset()));
   } catch (const DamagedSummary& damage) {
-    cause = events.place() + damage.what();
+    refuse_damaged(events.place() + damage.what());
   }
-  if (!events.has_rows()) return std::nullopt;
+}
 
-  const std::string start = "recfn: cannot load '" + base::printable(path.native()) + "'";
-  if (std::ferror(file.get()) != 0) throw std::system_error(EIO, std::generic_category(), start);
-  if (bytes.over_limit()) {
-    throw std::system_error(EFBIG, std::generic_category(),
-                            start + ": it passes the memory limit of " +
-                                std::to_string(options.memory_limit) + " bytes");
-  }
-  throw std::system_error(EBADMSG, std::generic_category(), start + ": " + cause);
+std::variant<Trace, Summary> read_either(Input& file, MemoryAllowance& memory) {
+  std::optional<Input> unpacked;
+  Input& input =
+      file.peek(2).substr(0, 2) == "\x1F\x8B" ? unpacked.emplace(gunzip_source(file)) : file;
+  if (input.peek(3).substr(0, 3) == "\xEF\xBB\xBF") input.skip(3);
+  if (holds_summary(input)) return read_summary(input, memory);
+  return read_trace(input, memory);
 }
 
 }  // namespace
 }  // namespace formats
 
 std::variant<Trace, Summary> load(const std::filesystem::path& path, const LoadOptions& options) {
-  if (std::optional<Summary> summary = formats::read_if_summary(path, options))
-    return std::move(*summary);
-  return load_trace(path, options);
+  const std::string start = "recfn: cannot read '" + base::printable(path.native()) + "': ";
+  try {
+    formats::Input input(formats::file_source(path));
+    formats::MemoryAllowance memory(options.memory_limit);
+    return formats::read_either(input, memory);
+  } catch (const formats::Refusal& refusal) {
+    throw formats::Refusal(refusal.code(), start + refusal.what());
+  } catch (const std::bad_alloc&) {
+    throw formats::Refusal(std::errc::not_enough_memory, start + "there is not enough memory");
+  }
 }
 
 Summary load_summary(const std::filesystem::path& path, const LoadOptions& options) {
-  std::optional<Summary> summary = formats::read_if_summary(path, options);
-  return summary ? std::move(*summary) : summarize(load_trace(path, options));
+  std::variant<Trace, Summary> result = load(path, options);
+  if (const Trace* trace = std::get_if<Trace>(&result)) return summarize(*trace);
+  return std::get<Summary>(std::move(result));
 }
 
 Summary load_summary(const std::filesystem::path& path, std::error_code& error) noexcept {
