@@ -1,6 +1,7 @@
-// What `summarize` and each format of `save` cost for one scope, at several sizes of trace, beside
-// a plain write of as many bytes to the same folder.
+// What `summarize` and each format of `save` and `load_trace` cost for one scope, at several sizes
+// of trace, beside a plain write of as many bytes to the same folder.
 #include <recfn/export.hpp>
+#include <recfn/load.hpp>
 
 #include <unistd.h>
 
@@ -81,7 +82,7 @@ int main(int argc, char** argv) {
   std::vector<int> sizes{1'000'000, 10'000'000};
   int runs = 3;
   std::string folder = fs::temp_directory_path();
-  bench::Flags("Times summarize and save, for each scope.")
+  bench::Flags("Times summarize, save and load_trace, for each scope.")
       .add("scopes", sizes, "Sizes of trace", 4)
       .add("formats", formats, "Formats to save", all_formats)
       .add("runs", runs, "Timings to take the median of")
@@ -89,8 +90,8 @@ int main(int argc, char** argv) {
       .parse(argc, argv);
 
   const std::string stem = folder + "/recfn-export-bench-" + std::to_string(getpid()) + ".";
-  std::printf("%10s  %-9s  %9s  %11s  %15s\n", "scopes", "step", "ns/scope", "bytes/scope",
-              "plain write, ns");
+  std::printf("%10s  %-9s  %9s  %11s  %15s  %8s  %9s\n", "scopes", "step", "ns/scope",
+              "bytes/scope", "plain write, ns", "load, ns", "load/save");
   for (const int size : sizes) {
     const Trace trace = make_trace(static_cast<std::size_t>(size));
     const auto scopes = static_cast<double>(trace.size());
@@ -100,10 +101,15 @@ int main(int argc, char** argv) {
       const fs::path path = stem + format;
       const double saving = median_time(runs, path, [&] { recfn::save(trace, path); });
       const std::uintmax_t bytes = fs::file_size(path);
+      const bool readable = format != "folded" && format != "html";
+      const double loading =
+          readable ? median_time(runs, stem, [&] { recfn::load_trace(path); }) : 0;
       const double writing = median_time(runs, path, [&] { write_plainly(path, bytes); });
       fs::remove(path);
-      std::printf("%10zu  %-9s  %9.1f  %11.1f  %15.1f\n", trace.size(), format.c_str(),
+      std::printf("%10zu  %-9s  %9.1f  %11.1f  %15.1f", trace.size(), format.c_str(),
                   saving / scopes, static_cast<double>(bytes) / scopes, writing / scopes);
+      if (readable) std::printf("  %8.1f  %9.2f", loading / scopes, loading / saving);
+      std::printf("\n");
     }
   }
 }

@@ -220,11 +220,37 @@ bool needs_unknown_thread(const Trace& trace) {
                      });
 }
 
+std::vector<ProcessLayout> name_processes(const Trace& trace) {
+  const auto shown = [](const std::string& name) { return name.empty() ? "process" : name; };
+  if (trace.processes.empty()) {
+    return {{fits_viewers(trace.process_id) ? trace.process_id : 1, shown(trace.process_name)}};
+  }
+  std::vector<ProcessLayout> layouts;
+  layouts.reserve(trace.processes.size());
+  std::unordered_set<std::uint32_t> taken;
+  for (const Trace::Process& process : trace.processes) {
+    const bool keeps_id = fits_viewers(process.id) && taken.insert(process.id).second;
+    layouts.push_back({keeps_id ? process.id : 0, shown(process.name)});
+    if (!keeps_id && process.id != 0) {
+      layouts.back().name += " (pid " + std::to_string(process.id) + ")";
+    }
+  }
+  // Far above any id that Linux gives, and apart from the spare ids of threads.
+  std::uint32_t spare = 2'000'000'000;
+  for (ProcessLayout& layout : layouts) {
+    if (layout.pid != 0) continue;
+    while (taken.count(spare) != 0) ++spare;
+    layout.pid = spare++;
+  }
+  return layouts;
+}
+
 void name_threads(const Trace& trace, std::vector<ThreadLayout>& layouts) {
   std::unordered_set<std::uint64_t> taken;
   for (std::size_t i = 0; i < trace.threads.size(); ++i) {
     const Trace::Thread& thread = trace.threads[i];
     layouts[i].name = thread.name.empty() ? "thread " + std::to_string(thread.id) : thread.name;
+    layouts[i].process = model::process_of(trace, thread);
     if (fits_viewers(thread.id) && taken.insert(thread.id).second) {
       layouts[i].tid = static_cast<std::uint32_t>(thread.id);
     }
@@ -242,9 +268,8 @@ void name_threads(const Trace& trace, std::vector<ThreadLayout>& layouts) {
 }  // namespace
 
 Timeline::Timeline(const Trace& trace)
-    : pid(fits_viewers(trace.process_id) ? trace.process_id : 1),
-      run(run_id(trace)),
-      process_name(trace.process_name.empty() ? "process" : trace.process_name),
+    : run(run_id(trace)),
+      processes(name_processes(trace)),
       site_names(model::distinct_names(trace)),
       threads(trace.threads.size() + (needs_unknown_thread(trace) ? 1 : 0)) {
   name_threads(trace, threads);

@@ -35,6 +35,8 @@ struct ThreadLayout {
   /// In [1, 2^31), and no other thread's.
   std::uint32_t tid = 0;
   std::string name;
+  /// An index of Timeline::processes.
+  std::uint32_t process = 0;
   /// The Trace's own, which must outlive this.
   const Trace::Scope* scopes = nullptr;
   std::size_t size = 0;
@@ -60,15 +62,25 @@ struct ThreadLayout {
   }
 };
 
+struct ProcessLayout {
+  /// In [1, 2^31), and no other process's.
+  std::uint32_t pid = 0;
+  std::string name;
+};
+
 struct Timeline {
   explicit Timeline(const Trace& trace);
 
-  /// In [1, 2^31).
-  std::uint32_t pid = 0;
+  /// The index of the process that a thread, known or not, belongs to.
+  std::uint32_t process_of(std::uint32_t thread) const {
+    return thread < threads.size() ? threads[thread].process : 0;
+  }
+
   /// The high half of every id in a file. It differs between runs even where their pids do not, as
   /// in containers, so that joined files keep them apart. In [1, 2^31).
   std::uint32_t run = 0;
-  std::string process_name;
+  /// At least one.
+  std::vector<ProcessLayout> processes;
   /// By `model::site_slot`.
   std::vector<std::string> site_names;
   /// By `model::thread_slot`. The slot of the unknown thread is there only if an event needs it.

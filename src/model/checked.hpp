@@ -34,6 +34,11 @@ inline std::size_t thread_slot(const Trace& trace, std::uint32_t thread) {
   return std::min<std::size_t>(thread, trace.threads.size());
 }
 
+/// An index of `processes`, or 0 if that is empty. An unknown process counts as the first.
+inline std::uint32_t process_of(const Trace& trace, const Trace::Thread& thread) {
+  return thread.process < trace.processes.size() ? thread.process : 0;
+}
+
 inline const Trace::Site& site_at(const Trace& trace, std::size_t site) {
   // Never destroyed, as traces are saved at exit.
   static const auto* const unknown = new Trace::Site{unknown_name};

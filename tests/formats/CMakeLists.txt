@@ -7,3 +7,9 @@ recfn_reach_private(formats_test formats/timeline.cpp)
 recfn_reach_private(formats_test model/names.cpp)
 recfn_reach_private(formats_test base/site_name.cpp)
 target_compile_definitions(formats_test PRIVATE RECFN_TEST_LOCALES="${locales}")
+
+recfn_add_gtest(load_test
+  SOURCES load_chrome_test.cpp load_test.cpp merge_traces_test.cpp
+  LIBRARIES recfn::recfn)
+target_compile_definitions(load_test PRIVATE
+  RECFN_RELEASE_1="${CMAKE_CURRENT_SOURCE_DIR}/release-1.0")

@@ -1,5 +1,6 @@
 // One libFuzzer target for all the text that the project parses; the first byte picks the parser.
 // `./dev fuzz` runs it.
+#include <recfn/summary.hpp>
 #include <recfn/timer.hpp>
 
 #include <cstdint>
@@ -9,6 +10,8 @@
 
 #include "base/path_pattern.hpp"
 #include "base/patterns.hpp"
+#include "formats/reading/readers.hpp"
+#include "formats/writers.hpp"
 #include "observers/timeline/dumps/dump_path.hpp"
 #include "runtime/settings.hpp"
 
@@ -59,11 +62,54 @@ void fuzz_measurements(std::string_view text) {
   expect(recfn::to_json(recfn::Compare(recfn::parse_measurements(written))) == written);
 }
 
+struct MemorySource final : recfn::formats::Source {
+  explicit MemorySource(std::string_view bytes) : rest(bytes) {}
+
+  /// In small pieces, so that tokens and packets straddle them.
+  std::size_t read(char* bytes, std::size_t room) override {
+    const std::size_t size = rest.copy(bytes, room < 61 ? room : 61);
+    rest.remove_prefix(size);
+    return size;
+  }
+
+  std::string_view rest;
+};
+
+recfn::Trace trace_in(std::string_view bytes, std::size_t memory_limit) {
+  recfn::formats::Input input(std::make_unique<MemorySource>(bytes));
+  recfn::formats::MemoryAllowance memory(memory_limit);
+  return recfn::formats::read_trace(input, memory);
+}
+
+std::string pftrace_of(const recfn::Trace& trace) {
+  struct MemorySink final : recfn::formats::Sink {
+    void write(std::string_view more) override { bytes += more; }
+    std::string bytes;
+  } sink;
+  recfn::formats::Output out(sink);
+  recfn::formats::write_perfetto(trace, out);
+  out.flush();
+  return sink.bytes;
+}
+
+void fuzz_traces(std::string_view bytes) {
+  recfn::Trace trace;
+  try {
+    trace = trace_in(bytes, std::size_t{1} << 20);
+  } catch (const recfn::formats::Refusal&) {
+    return;
+  }
+  recfn::summarize(trace);
+  const std::string written = pftrace_of(trace);
+  expect(pftrace_of(trace_in(written, SIZE_MAX)) == written);
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   constexpr void (*parsers[])(std::string_view) = {fuzz_settings, fuzz_patterns, fuzz_paths,
-                                                   fuzz_measurements};
-  if (size > 0) parsers[data[0] % 4]({reinterpret_cast<const char*>(data) + 1, size - 1});
+                                                   fuzz_measurements, fuzz_traces};
+  // The digits 0 to 4 pick them in this order.
+  if (size > 0) parsers[(data[0] + 2) % 5]({reinterpret_cast<const char*>(data) + 1, size - 1});
   return 0;
 }

@@ -13,13 +13,14 @@ OWNERS = {
     "summary.hpp": "model",
     "histogram.hpp": "model",
     "export.hpp": "formats",
+    "load.hpp": "formats",
     "profiler.hpp": "observers",
     "statistics.hpp": "observers",
     "flight_recorder.hpp": "observers",
     "environment.hpp": "runtime",
     "metrics_writer.hpp": "runtime",
 }
-LIBRARIES = {"fmt/": "fmt", "zlib.h": "zlib", "nlohmann/": "json"}
+LIBRARIES = {"fmt/": "fmt", "zlib.h": "zlib", "nlohmann/": "json", "rapidjson/": "rapidjson"}
 
 
 def allowed_uses():

@@ -104,6 +104,12 @@ class ChromeWriter {
       fields += ",\"cat\":";
       base::append_json_string(fields, site.category);
     }
+    for (const ProcessLayout& process : timeline_.processes) {
+      process_places_.push_back({process.pid, process.pid});
+    }
+    for (auto thread = timeline_.threads.rbegin(); thread != timeline_.threads.rend(); ++thread) {
+      process_places_[thread->process].tid = thread->tid;
+    }
   }
 
   void write() {
@@ -119,21 +125,29 @@ class ChromeWriter {
   }
 
  private:
+  struct Place {
+    std::uint32_t pid;
+    std::uint32_t tid;
+  };
+
   void write_head() {
     // Readers tell the format by the first key.
     line_ = "{\"traceEvents\":[\n";
-    append_metadata("process_name", main_tid(), "name", timeline_.process_name);
+    for (std::size_t i = 0; i < process_places_.size(); ++i) {
+      if (i != 0) line_ += ",\n";
+      append_metadata("process_name", process_places_[i], "name", timeline_.processes[i].name);
+    }
     std::string labels;
     for (const std::string& notice : notices(trace_)) {
       labels += (labels.empty() ? "" : ", ") + notice;
     }
     if (!labels.empty()) {
       line_ += ",\n";
-      append_metadata("process_labels", main_tid(), "labels", labels);
+      append_metadata("process_labels", process_places_.front(), "labels", labels);
     }
     for (const ThreadLayout& thread : timeline_.threads) {
       line_ += ",\n";
-      append_metadata("thread_name", thread.tid, "name", thread.name);
+      append_metadata("thread_name", place_of(thread), "name", thread.name);
     }
     out_ << line_;
   }
@@ -162,7 +176,7 @@ class ChromeWriter {
   }
 
   void write_slices(const std::vector<Trace::Scope>& scopes, const ThreadLayout& layout) {
-    start_event('X', layout.tid);
+    start_event('X', place_of(layout));
     const std::string start = line_ + ",\"ts\":";
     for (std::size_t position = 0; position < scopes.size(); ++position) {
       const std::uint32_t index = layout.scope_at(position);
@@ -189,7 +203,7 @@ class ChromeWriter {
 
   void write_arrows(const ThreadLayout& layout) {
     for (const ArrowEnd& end : layout.arrow_ends) {
-      start_event(end.arrives ? 'f' : 's', layout.tid);
+      start_event(end.arrives ? 'f' : 's', place_of(layout));
       append_time(layout.slice(end.scope).begin);
       line_ += ",\"name\":\"task\",\"cat\":\"flow\"";
       append_id(end.flow);
@@ -202,7 +216,7 @@ class ChromeWriter {
     for (std::size_t index = 0; index < trace_.async_scopes.size(); ++index) {
       const Trace::AsyncScope& scope = trace_.async_scopes[index];
       const auto edge = [&](char phase, std::uint32_t thread, std::int64_t time) {
-        start_event(phase, tid_of(thread));
+        start_event(phase, place_of(timeline_.threads[model::thread_slot(trace_, thread)]));
         append_time(time);
         line_ += fields_of(scope.site);
         // catapult ignores async events that have no category.
@@ -220,7 +234,7 @@ class ChromeWriter {
   void write_instants() {
     for (const Trace::Instant& instant : trace_.instants) {
       const ThreadLayout& thread = timeline_.threads[model::thread_slot(trace_, instant.thread)];
-      start_event('i', thread.tid);
+      start_event('i', place_of(thread));
       append_time(clear_of_arrows(model::checked_time(instant.time), thread));
       line_ += fields_of(instant.site);
       line_ += ",\"s\":\"t\"";
@@ -230,7 +244,7 @@ class ChromeWriter {
 
   void write_counters() {
     for (const Trace::Counter& counter : trace_.counters) {
-      start_event('C', main_tid());
+      start_event('C', process_places_[timeline_.process_of(counter.thread)]);
       append_time(model::checked_time(counter.time));
       // With no category, which would split the series in catapult.
       line_ += ",\"name\":";
@@ -245,35 +259,29 @@ class ChromeWriter {
     return site_fields_[model::site_slot(trace_, site)];
   }
 
-  std::uint32_t tid_of(std::uint32_t thread) const {
-    return timeline_.threads[model::thread_slot(trace_, thread)].tid;
+  Place place_of(const ThreadLayout& thread) const {
+    return {timeline_.processes[thread.process].pid, thread.tid};
   }
 
-  /// For events of the whole process: any thread that exists anyway.
-  std::uint32_t main_tid() const {
-    return timeline_.threads.empty() ? timeline_.pid : timeline_.threads.front().tid;
-  }
-
-  void append_opening(char phase, std::uint32_t tid) {
+  void append_opening(char phase, Place place) {
     line_ += "{\"ph\":\"";
     line_ += phase;
     line_ += "\",\"pid\":";
-    base::append_number(line_, timeline_.pid);
+    base::append_number(line_, place.pid);
     line_ += ",\"tid\":";
-    base::append_number(line_, tid);
+    base::append_number(line_, place.tid);
   }
 
-  void append_metadata(const char* name, std::uint32_t tid, const char* key,
-                       std::string_view value) {
-    append_opening('M', tid);
+  void append_metadata(const char* name, Place place, const char* key, std::string_view value) {
+    append_opening('M', place);
     line_ += std::string(",\"name\":\"") + name + "\",\"args\":{\"" + key + "\":";
     base::append_json_string(line_, value);
     line_ += "}}";
   }
 
-  void start_event(char phase, std::uint32_t tid) {
+  void start_event(char phase, Place place) {
     line_ = ",\n";
-    append_opening(phase, tid);
+    append_opening(phase, place);
   }
 
   void append_time(std::int64_t time) {
@@ -306,6 +314,8 @@ class ChromeWriter {
   Annotations annotations_;
   Output& out_;
   std::vector<std::string> site_fields_;  // by model::site_slot
+  /// For events of a whole process: its first thread, which exists anyway.
+  std::vector<Place> process_places_;
   std::string line_;
 };
 

@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "formats/annotations.hpp"
+#include "formats/perfetto/exact_records.hpp"
 #include "formats/perfetto/perfetto_fields.hpp"
 #include "formats/perfetto/protobuf.hpp"
 #include "formats/timeline.hpp"
@@ -56,11 +57,12 @@ class PerfettoWriter {
 
   void write() {
     write_primary_clock();
-    describe_process();
+    write_records();
+    for (const ProcessLayout& process : timeline_.processes) describe_process(process);
     for (const ThreadLayout& thread : timeline_.threads) describe_thread(thread);
     for (std::size_t thread = 0; thread < trace_.threads.size(); ++thread) write_slices(thread);
 
-    start_sequence([&] {
+    start_sequence(Trace::none, [&] {
       pb_.integer(proto::TracePacketDefaults::timestamp_clock_id, proto::Clock::monotonic);
     });
     write_async_scopes();
@@ -69,11 +71,16 @@ class PerfettoWriter {
   }
 
  private:
-  /// Tracks are numbered: the process, its threads, then the rest.
+  /// The index of a process, and a name.
+  using TrackName = std::pair<std::uint32_t, std::string_view>;
+
+  /// Tracks are numbered: the processes, their threads, then the rest.
   std::uint64_t unique_id(std::size_t number) const {
     return std::uint64_t{timeline_.run} << 32 | number;
   }
-  std::uint64_t thread_track(std::size_t slot) const { return unique_id(slot + 1); }
+  std::uint64_t thread_track(std::size_t slot) const {
+    return unique_id(timeline_.processes.size() + slot);
+  }
 
   template <class Fill>
   void packet(const Fill& fill) {
@@ -103,6 +110,43 @@ class PerfettoWriter {
     });
   }
 
+  /// Records are small, so many share a packet.
+  template <class Items, class ToRecord>
+  void write_table(unsigned field, const Items& items, const ToRecord& to_record) {
+    constexpr std::size_t packet_size = std::size_t{32} << 10;
+    for (auto item = items.begin(); item != items.end();) {
+      packet([&] {
+        pb_.message(exact::PacketField::records, [&] {
+          for (; item != items.end() && pb_.bytes().size() < packet_size; ++item) {
+            exact::Encoder(pb_).put(field, to_record(*item));
+          }
+        });
+      });
+    }
+  }
+
+  void write_records() {
+    using exact::Records;
+    packet([&] {
+      pb_.message(exact::PacketField::records, [&] {
+        exact::Encoder(pb_).put(Records::trace, trace_);
+        exact::Encoder(pb_).put(Records::counts, exact::counts_of(trace_));
+      });
+    });
+    const auto itself = [](const auto& item) -> const auto& { return item; };
+    write_table(Records::process, trace_.processes, itself);
+    write_table(Records::thread, trace_.threads, [](const Trace::Thread& thread) {
+      const auto& [id, name, scopes, process] = thread;
+      return exact::ThreadRecord{id, name, process, scopes.size()};
+    });
+    write_table(Records::site, trace_.sites, itself);
+    write_table(Records::arguments, trace_.arguments, itself);
+    write_table(Records::async_scope, trace_.async_scopes, itself);
+    write_table(Records::flow, trace_.flows, itself);
+    write_table(Records::instant, trace_.instants, itself);
+    write_table(Records::counter, trace_.counters, itself);
+  }
+
   /// Describes the next track, and returns its id.
   template <class Fill>
   std::uint64_t describe_track(const Fill& fill) {
@@ -116,14 +160,15 @@ class PerfettoWriter {
     return id;
   }
 
-  void describe_process() {
+  void describe_process(const ProcessLayout& process) {
     using Field = proto::ProcessDescriptor;
-    std::vector<std::string> labels = notices(trace_);
+    std::vector<std::string> labels;
+    if (&process == timeline_.processes.data()) labels = notices(trace_);
     labels.push_back(std::string("timed by the ") + clock_name(trace_.clock));
     describe_track([&] {
       pb_.message(TrackDescriptor::process, [&] {
-        pb_.integer(Field::pid, timeline_.pid);
-        pb_.text(Field::process_name, base::valid_utf8(timeline_.process_name));
+        pb_.integer(Field::pid, process.pid);
+        pb_.text(Field::process_name, base::valid_utf8(process.name));
         for (const std::string& label : labels)
           pb_.text(Field::process_labels, base::valid_utf8(label));
       });
@@ -134,30 +179,31 @@ class PerfettoWriter {
     using Field = proto::ThreadDescriptor;
     describe_track([&] {
       // Or Perfetto would give the thread to an earlier process of the same pid in a joined file.
-      pb_.integer(TrackDescriptor::parent_uuid, unique_id(0));
+      pb_.integer(TrackDescriptor::parent_uuid, unique_id(thread.process));
       pb_.message(TrackDescriptor::thread, [&] {
-        pb_.integer(Field::pid, timeline_.pid);
+        pb_.integer(Field::pid, timeline_.processes[thread.process].pid);
         pb_.integer(Field::tid, thread.tid);
         pb_.text(Field::thread_name, base::valid_utf8(thread.name));
       });
     });
   }
 
-  std::uint64_t describe_process_track(const std::string& name, bool counter) {
+  std::uint64_t describe_process_track(const TrackName& name, bool counter) {
     return describe_track([&] {
-      pb_.integer(TrackDescriptor::parent_uuid, unique_id(0));
-      pb_.text(TrackDescriptor::name, base::valid_utf8(name));
+      pb_.integer(TrackDescriptor::parent_uuid, unique_id(name.first));
+      pb_.text(TrackDescriptor::name, base::valid_utf8(name.second));
       if (counter) pb_.message(TrackDescriptor::counter, [] {});
     });
   }
 
   /// A sequence has its own defaults, private clock and interned strings.
   template <class Fill>
-  void start_sequence(const Fill& fill_defaults) {
+  void start_sequence(std::uint32_t thread, const Fill& fill_defaults) {
     ++sequence_id_;
     packet([&] {
       pb_.integer(TracePacket::sequence_flags, TracePacket::incremental_state_cleared);
       pb_.message(TracePacket::trace_packet_defaults, fill_defaults);
+      if (thread != Trace::none) pb_.integer(exact::PacketField::thread, thread);
     });
   }
 
@@ -196,19 +242,29 @@ class PerfettoWriter {
   }
 
   template <class Fill>
-  void write_named_event(std::int64_t timestamp, TrackEvent::Type type, std::uint32_t site_index,
-                         const Fill& fill) {
+  void add_named_event(std::int64_t timestamp, TrackEvent::Type type, std::uint32_t site_index,
+                       const Fill& fill) {
     const std::size_t slot = model::site_slot(trace_, site_index);
     const Trace::Site& site = model::site_at(trace_, slot);
-    packet([&] {
-      intern(slot);
-      add_event(timestamp, type, [&] {
-        pb_.integer(TrackEvent::name_iid, slot + 1);
-        if (!site.category.empty()) pb_.integer(TrackEvent::category_iids, slot + 1);
-        if (!site.file.empty()) pb_.integer(TrackEvent::source_location_iid, slot + 1);
-        fill();
-      });
+    intern(slot);
+    add_event(timestamp, type, [&] {
+      pb_.integer(TrackEvent::name_iid, slot + 1);
+      if (!site.category.empty()) pb_.integer(TrackEvent::category_iids, slot + 1);
+      if (!site.file.empty()) pb_.integer(TrackEvent::source_location_iid, slot + 1);
+      fill();
     });
+  }
+
+  template <class Fill>
+  void write_named_event(std::int64_t timestamp, TrackEvent::Type type, std::uint32_t site,
+                         const Fill& fill) {
+    packet([&] { add_named_event(timestamp, type, site, fill); });
+  }
+
+  /// `drawn` is the scope as a reader will take it from its slice.
+  void add_difference(const Trace::Scope& scope, const Trace::Scope& drawn) {
+    if (RECFN_DETAIL_LIKELY(exact::fields_of(scope) == exact::fields_of(drawn))) return;
+    exact::Encoder(pb_).put(exact::PacketField::scope, scope, drawn);
   }
 
   void add_annotations(const std::vector<Annotations::Entry>& entries) {
@@ -222,7 +278,7 @@ class PerfettoWriter {
 
   /// Gives the thread a sequence whose timestamps are differences, which are short.
   void start_thread_sequence(std::size_t thread) {
-    start_sequence([&] {
+    start_sequence(static_cast<std::uint32_t>(thread), [&] {
       pb_.integer(proto::TracePacketDefaults::timestamp_clock_id, proto::Clock::first_private);
       pb_.message(proto::TracePacketDefaults::track_event_defaults, [&] {
         pb_.integer(proto::TrackEventDefaults::track_uuid, thread_track(thread));
@@ -244,18 +300,18 @@ class PerfettoWriter {
 
     std::int64_t now = -origin_;
     const auto step_to = [&](std::int64_t time) { return time - std::exchange(now, time); };
-    std::vector<std::int64_t> ends;
+    std::vector<std::pair<std::int64_t, std::uint32_t>> open;  // each slice's end, and its scope
     const auto end_innermost = [&] {
-      packet([&] { add_event(step_to(ends.back()), TrackEvent::slice_end, [] {}); });
-      ends.pop_back();
+      packet([&] { add_event(step_to(open.back().first), TrackEvent::slice_end, [] {}); });
+      open.pop_back();
     };
     auto arrow = layout.arrow_ends.begin();
     for (std::size_t position = 0; position < scopes.size(); ++position) {
       const std::uint32_t index = layout.scope_at(position);
       const Trace::Scope& scope = scopes[index];
       const Slice slice = layout.slice(index);
-      while (!ends.empty() && ends.back() < slice.begin) end_innermost();
-      write_named_event(step_to(slice.begin), TrackEvent::slice_begin, scope.site, [&] {
+      while (!open.empty() && open.back().first < slice.begin) end_innermost();
+      const auto fill = [&] {
         if (!Annotations::is_plain(scope, slice.stretched)) {
           add_annotations(annotations_.of(scope, slice.stretched));
         }
@@ -263,10 +319,19 @@ class PerfettoWriter {
           pb_.fixed64(arrow->arrives ? TrackEvent::terminating_flow_ids : TrackEvent::flow_ids,
                       unique_id(arrow->flow));
         }
+      };
+      packet([&] {
+        add_named_event(step_to(slice.begin), TrackEvent::slice_begin, scope.site, fill);
+        add_difference(scope, {std::chrono::nanoseconds(slice.begin),
+                               std::chrono::nanoseconds(slice.end - slice.begin),
+                               static_cast<std::uint32_t>(model::site_slot(trace_, scope.site)),
+                               open.empty() ? Trace::none : open.back().second,
+                               static_cast<std::uint32_t>(open.size())});
+        if (!layout.order.empty()) pb_.integer(exact::PacketField::index, index);
       });
-      ends.push_back(slice.end);
+      open.emplace_back(slice.end, index);
     }
-    while (!ends.empty()) end_innermost();
+    while (!open.empty()) end_innermost();
   }
 
   /// An end closes the latest slice of its track, so scopes that overlap get a track each. Viewers
@@ -281,10 +346,11 @@ class PerfettoWriter {
 
     using BusyTrack = std::pair<std::int64_t, std::uint64_t>;  // until when, and its id
     using Tracks = std::priority_queue<BusyTrack, std::vector<BusyTrack>, std::greater<>>;
-    std::map<std::string_view, Tracks> tracks_by_name;
+    std::map<TrackName, Tracks> tracks_by_name;
     for (const std::size_t index : order) {
       const Trace::AsyncScope& scope = scopes[index];
-      const std::string& name = timeline_.site_names[model::site_slot(trace_, scope.site)];
+      const TrackName name(timeline_.process_of(scope.begin_thread),
+                           timeline_.site_names[model::site_slot(trace_, scope.site)]);
       const std::int64_t begin = origin_ + model::checked_time(scope.begin);
       const std::int64_t end = begin + model::checked_time(scope.duration);
 
@@ -315,9 +381,10 @@ class PerfettoWriter {
   }
 
   void write_counters() {
-    std::map<std::string_view, std::uint64_t> track_by_name;
+    std::map<TrackName, std::uint64_t> track_by_name;
     for (const Trace::Counter& counter : trace_.counters) {
-      const std::string& name = timeline_.site_names[model::site_slot(trace_, counter.site)];
+      const TrackName name(timeline_.process_of(counter.thread),
+                           timeline_.site_names[model::site_slot(trace_, counter.site)]);
       std::uint64_t& track = track_by_name[name];
       if (track == 0) track = describe_process_track(name, true);
       packet([&] {

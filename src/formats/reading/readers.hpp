@@ -1,0 +1,25 @@
+// The readers of traces, as `load_trace` calls them. They throw Refusal.
+#pragma once
+
+#include <recfn/trace.hpp>
+
+#include "formats/reading/input.hpp"
+#include "formats/reading/refusal.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace formats {
+
+/// Tells the format by the content.
+Trace read_trace(Input& input, MemoryAllowance& memory);
+
+Trace read_chrome_json(Input& input, MemoryAllowance& memory);
+Trace read_perfetto(Input& input, MemoryAllowance& memory);
+
+inline void add_reason(Trace& trace, std::string_view reason) {
+  trace.reason.append(trace.reason.empty() ? "" : ", ").append(reason);
+}
+
+inline constexpr std::string_view cut_off_reason = "the file was cut off";
+
+}  // namespace formats
+RECFN_NAMESPACE_END
