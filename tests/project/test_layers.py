@@ -15,13 +15,20 @@ OWNERS = {
     "diff.hpp": "model",
     "diff_export.hpp": "formats",
     "export.hpp": "formats",
+    "load.hpp": "formats",
     "profiler.hpp": "observers",
     "statistics.hpp": "observers",
     "flight_recorder.hpp": "observers",
     "environment.hpp": "runtime",
     "metrics_writer.hpp": "runtime",
 }
-LIBRARIES = {"fmt/": "fmt", "zlib.h": "zlib", "nlohmann/": "json", "CLI/": "CLI11"}
+LIBRARIES = {
+    "fmt/": "fmt",
+    "zlib.h": "zlib",
+    "nlohmann/": "json",
+    "rapidjson/": "rapidjson",
+    "CLI/": "CLI11",
+}
 
 
 def allowed_uses():
