@@ -3,6 +3,7 @@
 #include <recfn/version.hpp>
 
 #include <algorithm>
+#include <memory>
 #include <stdexcept>
 
 #include <CLI/CLI.hpp>
@@ -41,6 +42,13 @@ constexpr const char* diff_examples = R"(Examples:
   recfn diff before.json after.json
   recfn diff old/ new/ --out diff.html --out diff.md
   recfn diff --before a1.json a2.json --after b1.json b2.json --margin 5%)";
+
+// CLI11 never sees the program, so it cannot name it in the usage.
+struct RunHelp final : CLI::Formatter {
+  std::string make_usage(const CLI::App* /*verb*/, std::string /*name*/) const override {
+    return "Usage: recfn run [OPTIONS] -- PROGRAM [ARGUMENT...]\n";
+  }
+};
 
 // An optional value may follow its flag after a space only where it cannot be a program or a file.
 void add_option_flag(CLI::App& verb, const runtime::OptionText& text, bool values_are_clear) {
@@ -115,7 +123,7 @@ int run_command_line(std::vector<std::string> words) {
 
   CLI::App& run =
       *app.add_subcommand("run", "Run a program, and give one result for all its processes");
-  run.prefix_command()->footer(run_examples);
+  run.prefix_command()->footer(run_examples)->formatter(std::make_shared<RunHelp>());
   CLI::App& report = *app.add_subcommand(
       "report", "Read and merge traces or summaries; print the table, or write any format");
   report.footer(report_examples);

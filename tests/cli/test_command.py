@@ -15,6 +15,13 @@ COMMAND = os.environ["RECFN_COMMAND"]
 JOB = os.environ["RECFN_JOB"]
 
 
+def read_until(screen, text):
+    shown = b""
+    while text not in shown:
+        shown += os.read(screen, 4096)
+    return shown
+
+
 class Case(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory(prefix="a, 100%p ")
@@ -95,6 +102,17 @@ class Run(Case):
         self.assertRegex(process.communicate(timeout=120)[1], r"\nstep +5 ")
         self.assertEqual(process.returncode, -signal.SIGTERM)
 
+    def test_ctrl_c_on_a_terminal_still_gives_the_result(self):
+        process, screen = pty.fork()
+        if process == 0:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            os.execve(COMMAND, [COMMAND, "run", JOB, "5", "pause"], self.environment)
+        self.addCleanup(os.close, screen)
+        read_until(screen, b"ready")
+        os.write(screen, b"\x03")
+        self.assertRegex(read_until(screen, b"measured"), rb"\nstep +5 ")
+        self.assertEqual(os.waitstatus_to_exitcode(os.waitpid(process, 0)[1]), -signal.SIGINT)
+
     def test_says_that_a_program_has_no_guards(self):
         for program in (["true"], [JOB, "0"]):
             self.recfn("run", "--", *program)
@@ -173,9 +191,7 @@ class Diff(Case):
             self.addCleanup(os.close, screen)
             self.addCleanup(os.close, terminal)
             self.start("diff", "a.json", "b.json", stdout=terminal).communicate(timeout=120)
-            shown = b""
-            while b"noise" not in shown:
-                shown += os.read(screen, 4096)
+            shown = read_until(screen, b"noise")
             self.assertEqual(b"\x1b[31mstep" in shown, not refusal)
 
 
