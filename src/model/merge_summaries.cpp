@@ -135,8 +135,11 @@ void put_under_processes(std::vector<Summary>& summaries) {
       const bool is_there =
           !summary.process.empty() &&
           (thread == summary.process || thread.rfind(summary.process + " / ", 0) == 0);
-      thread =
-          is_there ? label + thread.substr(summary.process.size()) : within_process(label, thread);
+      if (is_there) {
+        thread.replace(0, summary.process.size(), label);
+      } else {
+        thread = within_process(label, thread);
+      }
     };
     for (ScopeStats& row : summary.rows) put(row.thread);
     for (CallNode& node : summary.tree) put(node.thread);
