@@ -5,7 +5,9 @@ endif()
 
 include(python_tests.cmake)
 recfn_add_program(save_described SOURCES save_described.cpp LIBRARIES recfn::recfn)
+recfn_add_program(merge_files SOURCES merge_files.cpp LIBRARIES recfn::recfn)
 
 foreach(reader perfetto promtool report text)
-  recfn_add_unittest(readers.${reader} RECFN_SAVE_DESCRIBED=$<TARGET_FILE:save_described>)
+  recfn_add_unittest(readers.${reader} RECFN_SAVE_DESCRIBED=$<TARGET_FILE:save_described>
+    RECFN_MERGE_FILES=$<TARGET_FILE:merge_files>)
 endforeach()

@@ -1,6 +1,8 @@
 """Perfetto's engine must read back just what was recorded, from each timeline format."""
 
 import math
+import os
+import subprocess
 from collections import defaultdict
 
 import perfetto_engine
@@ -196,6 +198,27 @@ class PerfettoTest(SavingTest):
                from slice order by ts""",
         )
         self.assertEqual(rows, [["in 12", 3_000_100, 12], ["in 11", 5_000_100, 11]])
+
+    def test_merged_traces_with_one_pid_are_two_processes_in_each_format(self):
+        parts = []
+        for name, origin in [("shop", 5_000_000), ("till", 5_000_050)]:
+            trace = Trace(process_id=1, process_name=name, origin=origin, threads=[Thread(1, "m")])
+            trace.add(f"in {name}", 100, 200)
+            trace.counters.append((150, 0, 0, float(origin)))
+            parts += self.save(trace, f"{name}.pftrace")
+        for path in (parts[0].with_name("job.json"), parts[0].with_name("job.pftrace")):
+            subprocess.run([os.environ["RECFN_MERGE_FILES"], path, *parts], check=True)
+            slices, counters = perfetto_engine.query(
+                path,
+                """select process.name, slice.name, depth from slice
+                   join thread_track on track_id = thread_track.id
+                   join thread using (utid) join process using (upid) order by ts""",
+                """select process.name, value from counter
+                   join process_counter_track t on track_id = t.id
+                   join process using (upid) order by ts""",
+            )
+            self.assertEqual(slices, [["shop", "in shop", 0], ["till (pid 1)", "in till", 0]])
+            self.assertEqual(counters, [["shop", 5_000_000], ["till (pid 1)", 5_000_050]])
 
     def test_joined_files_of_two_containers_with_one_pid_stay_two_processes(self):
         parts = []
