@@ -1,4 +1,5 @@
 recfn_need_fmt()
+recfn_need_rapidjson()
 recfn_need_zlib()
 
 # The report's page, style and script become string constants. Editing one makes the next build
@@ -26,14 +27,21 @@ target_sources(recfn PRIVATE
   annotations.cpp distortion.cpp formats.cpp job_files.cpp listing.cpp save.cpp timeline.cpp
   chrome_json/chrome_json.cpp chrome_json/gzip.cpp
   csv/csv.cpp
+  diff/diff_html.cpp diff/diff_json.cpp diff/diff_save.cpp diff/diff_tables.cpp
   folded/folded.cpp
-  json/summary_json.cpp
+  json/summary_fields.cpp json/summary_json.cpp json/summary_reader.cpp
   perfetto/perfetto.cpp
   prometheus/prometheus.cpp
   report/call_filter.cpp report/html.cpp report/merged_calls.cpp report/row_index.cpp
   report/task_tree.cpp report/timeline_json.cpp
   table/table.cpp)
+target_sources(recfn PRIVATE
+  chrome_json/chrome_events.cpp chrome_json/chrome_reader.cpp
+  perfetto/exact_reader.cpp perfetto/perfetto_reader.cpp perfetto/release_1_reader.cpp
+  reading/input.cpp reading/load.cpp reading/merge_traces.cpp reading/nesting.cpp
+  reading/trace_assembler.cpp)
 target_include_directories(recfn PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(recfn PRIVATE
   $<BUILD_INTERFACE:fmt::fmt-header-only>
+  $<BUILD_INTERFACE:recfn::rapidjson>
   $<BUILD_INTERFACE:ZLIB::ZLIB>)

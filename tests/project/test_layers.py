@@ -12,14 +12,23 @@ OWNERS = {
     "trace.hpp": "model",
     "summary.hpp": "model",
     "histogram.hpp": "model",
+    "diff.hpp": "model",
+    "diff_export.hpp": "formats",
     "export.hpp": "formats",
+    "load.hpp": "formats",
     "profiler.hpp": "observers",
     "statistics.hpp": "observers",
     "flight_recorder.hpp": "observers",
     "environment.hpp": "runtime",
     "metrics_writer.hpp": "runtime",
 }
-LIBRARIES = {"fmt/": "fmt", "zlib.h": "zlib", "nlohmann/": "json"}
+LIBRARIES = {
+    "fmt/": "fmt",
+    "zlib.h": "zlib",
+    "nlohmann/": "json",
+    "rapidjson/": "rapidjson",
+    "CLI/": "CLI11",
+}
 
 
 def allowed_uses():
