@@ -77,7 +77,9 @@ bool ends_with_block(const Frame& frame) noexcept {
 void end_skipped_guards(ThreadState& thread, Frame& outer) {
   if (!ends_with_block(outer) || program_suspends_scopes.load(std::memory_order_relaxed)) return;
   for (Frame* inner = thread.frames.top; inner != &outer && inner->previous != nullptr;) {
-    if (!ends_with_block(*inner) || !thread.frames.reserve_spare() ||
+    // One that has not started may be waiting for its inputs.
+    const bool has_started = inner->any_owed([](const StartedObserver&) { return true; });
+    if (!has_started || !ends_with_block(*inner) || !thread.frames.reserve_spare() ||
         inner->claimed.exchange(true)) {
       inner = inner->previous;
       continue;
