@@ -22,8 +22,10 @@ namespace {
 void (*work_to_do)() = nullptr;
 int stderr_set_aside = -1;
 int stderr_flags = -1;
+bool is_past_locks = false;
 
-void give_up(int) { ::_exit(1); }
+// Not _exit(), whose status a sanitizer may change. Work that got past its locks is not done twice.
+void end_copy(int = 0) { ::syscall(SYS_exit_group, is_past_locks ? 0 : 1); }
 
 // No other thread is left to release a lock. Unlike one that waits for a CPU or computes, a thread
 // that waits for a lock goes back to sleep after each tick.
@@ -34,7 +36,7 @@ void give_up_if_asleep(int) {
   ::getrusage(RUSAGE_THREAD, &usage);
   ticks_asleep = usage.ru_nvcsw != sleeps_before ? ticks_asleep + 1 : 0;
   sleeps_before = usage.ru_nvcsw;
-  if (ticks_asleep == 10) give_up(0);
+  if (ticks_asleep == 10) end_copy();
 }
 
 void handle_here(int signal, void (*handler)(int)) noexcept {
@@ -53,7 +55,9 @@ void let_through(int how, int signal) noexcept {
 
 void* do_the_work(void*) {
   work_to_do();
-  ::_exit(0);
+  is_past_locks = true;
+  end_copy();
+  return nullptr;
 }
 
 // A new thread gets a part of the heap that nobody was changing.
@@ -63,7 +67,7 @@ void* do_the_work(void*) {
   stderr_set_aside = ::fcntl(STDERR_FILENO, F_DUPFD, 3);
   if (stderr_set_aside >= 0) ::close(STDERR_FILENO);
   for (const int crash : crash_signals) {
-    handle_here(crash, give_up);
+    handle_here(crash, end_copy);
     let_through(SIG_UNBLOCK, crash);
   }
   handle_here(SIGALRM, give_up_if_asleep);
@@ -111,6 +115,7 @@ StandIn::Outcome StandIn::outcome() noexcept {
 
 void StandIn::done_with_locks() noexcept {
   if (!is_stand_in()) return;
+  is_past_locks = true;
   handle_here(SIGALRM, SIG_IGN);
   if (stderr_set_aside >= 0)
     ::dup3(stderr_set_aside, STDERR_FILENO, (stderr_flags & FD_CLOEXEC) != 0 ? O_CLOEXEC : 0);
