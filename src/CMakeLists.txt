@@ -13,6 +13,7 @@ else()
 endif()
 
 add_subdirectory(platform)
+add_subdirectory(measures)
 add_subdirectory(core)
 add_subdirectory(model)
 add_subdirectory(formats)

@@ -13,13 +13,14 @@
 
 RECFN_NAMESPACE_BEGIN
 
-/// One scope on one side. `calls`, `total` and `self` are those of an average run.
+/// One scope on one side. `calls`, `total`, `self` and `measures` are those of an average run.
 struct RunFigures {
   double calls = 0;
   std::chrono::nanoseconds total{};
   std::optional<std::chrono::nanoseconds> self{};
   std::chrono::nanoseconds mean{};
   std::chrono::nanoseconds p99{};
+  std::vector<MeasureStats> measures{};
 };
 
 /// Why a scope's time changed. Two causes are named where each has a quarter of the other's effect.

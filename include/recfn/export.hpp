@@ -34,6 +34,9 @@ struct TableOptions {
   /// Shows file and line in a table, which it also does where only they tell rows apart. CSV and
   /// JSON always have them.
   bool locations = false;
+  /// Sorts by this measure in place of time: by its self amount if `sort_by` is `self`, else by its
+  /// total.
+  std::optional<Measure> sort_measure{};
 };
 
 /// A table for people, in readable units. Estimates are marked `~` and have their error, and the

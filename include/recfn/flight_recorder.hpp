@@ -89,6 +89,9 @@ struct FlightRecorderOptions {
   /// or crashed. Beyond it, each thread gives only its latest events. With 0 it is an eighth of
   /// `memory_limit`, between 1 and 8 MiB, but at least one ring.
   std::size_t dump_size = 0;
+  /// As in StatisticsOptions.
+  bool cpu = false;
+  bool allocations = false;
 };
 
 /// Any number of threads may call one recorder, as long as none moves, stops or destroys it. In a

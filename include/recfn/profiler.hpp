@@ -42,6 +42,9 @@ struct ProfilerOptions {
   std::chrono::nanoseconds min_duration{};
   /// As StatisticsOptions::overhead_budget. With 0, no budget thins this trace.
   double overhead_budget = 0;
+  /// As in StatisticsOptions.
+  bool cpu = false;
+  bool allocations = false;
 };
 
 /// Any number of profilers may run at once. Any number of threads may call one, as long as none

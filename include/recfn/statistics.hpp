@@ -44,6 +44,10 @@ struct StatisticsOptions {
   std::vector<std::string> exclude_categories{};
   /// Gives each guard its own row, even where several have the same name.
   bool group_by_site = false;
+  /// Splits each scope's time into on the CPU, blocked and preempted; see docs/measures.md.
+  bool cpu = false;
+  /// Counts each scope's heap allocations. Without the allocation hook it is a bad option.
+  bool allocations = false;
 };
 
 /// Observes every thread, and counts a call when it ends. Any number may run at once. Any number of

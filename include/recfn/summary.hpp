@@ -17,10 +17,14 @@
 //    self time of the nearest scope around it that is not thinned. Its `total` is its `sum`, but no
 //    more than the time of those scopes.
 // 7. Self time is unknown where children were lost.
+// 8. The optional measures follow these rules too. Async scopes have none. A call that is still
+//    open has only those of the calls in it that have ended, and a call that outlasts its parent
+//    leaves its waits and allocations in the parent's own.
 #pragma once
 
 #include <recfn/detail/config.hpp>
 #include <recfn/histogram.hpp>
+#include <recfn/measures.hpp>
 #include <recfn/trace.hpp>
 
 #include <chrono>
@@ -83,6 +87,8 @@ struct RECFN_API ScopeStats {
   /// If Statistics has given the row under a shorter name before, that name. Prometheus keeps to
   /// it, so that no series ends or falls.
   std::string first_name{};
+  /// Those that were measured; see find_measure. A merged row has those that all its parts have.
+  std::vector<MeasureStats> measures{};
 
   /// `sum / calls`, to the nearest nanosecond; 0 without calls.
   std::chrono::nanoseconds mean() const noexcept;
@@ -111,6 +117,7 @@ struct CallNode {
   std::string function{};
   std::string file{};
   std::uint32_t line = 0;
+  std::vector<MeasureStats> measures{};
 };
 
 struct RECFN_API Summary {

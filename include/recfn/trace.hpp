@@ -3,10 +3,12 @@
 #pragma once
 
 #include <recfn/detail/config.hpp>
+#include <recfn/measures.hpp>
 
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -50,10 +52,17 @@ struct Trace {
     Value value{};
   };
 
+  struct Amount {
+    Measure measure = Measure::cpu;
+    std::uint64_t value = 0;
+  };
+
   /// The values recorded with one event.
   struct Arguments {
     std::vector<Argument> inputs{};
     std::vector<Argument> outputs{};
+    /// Of a synchronous scope: its `measures` that are not 0, without CPU time. See amount_of.
+    std::vector<Amount> amounts{};
   };
 
   /// One call of a synchronous guard. Times are the true ones, so a scope outlasts its parent if
@@ -180,6 +189,8 @@ struct Trace {
   std::chrono::nanoseconds min_duration{};
   /// Empty if all threads belong to the one process of `process_id` and `process_name`.
   std::vector<Process> processes{};
+  /// What was measured besides wall time. A merged trace has those that all its parts have.
+  std::vector<Measure> measures{};
 
   /// The scopes kept, synchronous and async.
   std::size_t size() const noexcept {
@@ -191,5 +202,10 @@ struct Trace {
   /// The scopes lost. With `size()`, it adds up to the scopes that were observed.
   std::uint64_t dropped() const noexcept { return lost.scopes; }
 };
+
+/// One measure of a scope, with its children. Nothing if the trace lacks the measure, or if the
+/// scope is unfinished.
+RECFN_API std::optional<std::uint64_t> amount_of(const Trace& trace, const Trace::Scope& scope,
+                                                 Measure measure) noexcept;
 
 RECFN_NAMESPACE_END

@@ -14,6 +14,15 @@ target_include_directories(recfn_command PRIVATE
 set_target_properties(recfn_command PROPERTIES
   OUTPUT_NAME recfn
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(TARGET recfn_allocations)
+  set(bin_to_lib ../lib)
+  if(RECFN_INSTALL)
+    file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  endif()
+  target_sources(recfn_command PRIVATE allocation_hook.cpp)
+  set_source_files_properties(allocation_hook.cpp PROPERTIES COMPILE_DEFINITIONS
+    "RECFN_BIN_TO_LIB=\"${bin_to_lib}\";RECFN_ALLOCATION_HOOK=\"$<TARGET_SONAME_FILE_NAME:recfn_allocations>\"")
+endif()
 # CLI11 is slow to compile, and still slower to optimise for code that runs once.
 set_source_files_properties(main.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "base/path_pattern.hpp"
+#include "cli/allocation_hook.hpp"
 #include "cli/job.hpp"
 #include "cli/results.hpp"
 #include "cli/terminal.hpp"
@@ -95,6 +96,7 @@ JobEnding run_and_gather(const RunRequest& request) {
   prepare_outputs(settings);
 
   PrivateFolder folder;
+  if (asked.allocations) preload_allocation_hook(folder.path());
   const std::string& program = request.command.front();
   JobEnding ending = run_job(request.command,
                              as_variable(flags_for_processes(flags, asked, folder.path())), *wait);

@@ -6,6 +6,7 @@
 #include <memory>
 #include <new>
 
+#include "base/allocation_counts.hpp"
 #include "core/context_data.hpp"
 #include "core/failures.hpp"
 #include "core/quiescence.hpp"
@@ -81,6 +82,7 @@ ContextData* capture(const Frame* async) noexcept {
   if (thread == nullptr || (async == nullptr && thread->frames.empty() && thread->own.empty())) {
     return nullptr;
   }
+  const base::OwnAllocations not_counted;
   try {
     ThreadObservers observers;
     std::vector<ContextData::Parent> parents;

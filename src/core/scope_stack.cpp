@@ -3,6 +3,7 @@
 #include <recfn/scope_stack.hpp>
 
 #include "core/thread_state.hpp"
+#include "measures/fibers.hpp"
 
 RECFN_NAMESPACE_BEGIN
 
@@ -22,7 +23,11 @@ void ScopeStack::swap_with_thread() noexcept {
   const EnabledGuard unobserved(false);
   words.has_swapped_scopes = true;
   words.state = nullptr;
-  if (state_ != nullptr) detail::adopt(words, *state_);
+  if (outgoing != nullptr) measures::on_set_aside(outgoing->index);
+  if (state_ != nullptr) {
+    detail::adopt(words, *state_);
+    measures::on_resume(state_->index);
+  }
   state_ = in_use ? outgoing : nullptr;
   if (outgoing == nullptr) return;
 

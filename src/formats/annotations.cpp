@@ -13,6 +13,13 @@ const std::vector<Annotations::Entry>& Annotations::of(const Trace::Scope& scope
     true_duration_ = model::checked_time(scope.duration);
     add("true_duration_ns", true_duration_);
   }
+  if (!has_measures_ || scope.unfinished) return entries_;
+  model::Amounts amounts = model::amounts_of(trace_, scope);
+  amounts.split_wall_time();
+  for (const model::MeasureInfo& info : model::all_measures) {
+    if (model::includes(trace_.measures, info.measure))
+      add(info.key, amounts_[info.index()] = amounts[info.index()]);
+  }
   return entries_;
 }
 

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "model/checked.hpp"
+#include "model/measures.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace formats {
@@ -59,12 +60,21 @@ double sort_figure(const CallNode& node, SortBy column) {
   }
 }
 
+/// Items that lack the measure rank below zero.
+template <class Item>
+double sort_figure(const Item& item, const TableOptions& options) {
+  if (!options.sort_measure) return sort_figure(item, options.sort_by);
+  const auto amount =
+      model::amount_in(item.measures, *options.sort_measure, options.sort_by == SortBy::self);
+  return amount ? static_cast<double>(*amount) : -1 / (1 + std::max(0.0, figure(item.total)));
+}
+
 /// The indices of all items, best first.
 template <class Item>
 std::vector<std::size_t> ranked(const std::vector<Item>& items, const TableOptions& options) {
   std::vector<double> figures;
   figures.reserve(items.size());
-  for (const Item& item : items) figures.push_back(sort_figure(item, options.sort_by));
+  for (const Item& item : items) figures.push_back(sort_figure(item, options));
   std::vector<std::size_t> order(items.size());
   std::iota(order.begin(), order.end(), std::size_t{0});
   std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {

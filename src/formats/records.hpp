@@ -7,6 +7,7 @@
 #include <string>
 
 #include "formats/listing.hpp"
+#include "model/measures.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace formats {
@@ -48,6 +49,15 @@ class RecordWriter {
   void accuracy(const ScopeStats& stats) {
     share("error", stats.error);
     flag("muted", stats.muted);
+  }
+
+  /// The totals of these measures, and then their self amounts.
+  void measures(const std::vector<model::MeasureInfo>& columns,
+                const std::vector<MeasureStats>& measured) {
+    for (const bool self : {false, true}) {
+      for (const model::MeasureInfo& info : columns)
+        count(self ? info.self_key : info.key, model::amount_in(measured, info.measure, self));
+    }
   }
 
   void node(const TreeLine& line, std::size_t id) {

@@ -85,9 +85,20 @@ struct SideTally {
     const auto each = [&](std::chrono::nanoseconds time) {
       return rounded_time(static_cast<double>(checked_time(time)) / runs());
     };
-    return {static_cast<double>(sum->calls) / runs(), each(sum->total),
-            sum->self ? std::optional(each(*sum->self)) : std::nullopt, sum->mean(),
-            sum->quantile(0.99)};
+    std::vector<MeasureStats> measures = sum->measures;
+    const auto average = [&](std::uint64_t& amount) {
+      amount = static_cast<std::uint64_t>(rounded(static_cast<double>(amount) / runs()));
+    };
+    for (MeasureStats& stats : measures) {
+      average(stats.total);
+      if (stats.self) average(*stats.self);
+    }
+    return {static_cast<double>(sum->calls) / runs(),
+            each(sum->total),
+            sum->self ? std::optional(each(*sum->self)) : std::nullopt,
+            sum->mean(),
+            sum->quantile(0.99),
+            std::move(measures)};
   }
 
   double variance_of_mean() const {

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "model/checked.hpp"
+#include "model/measures.hpp"
 #include "model/merging.hpp"
 #include "model/names.hpp"
 
@@ -91,10 +92,12 @@ class SummaryMerger {
         CallNode& first = merged_.tree.emplace_back(
             row == rows_.end() ? node : node_of(merged_.rows[row->second], parent));
         first.parent = parent;
+        first.measures = node.measures;
         first.calls = 0;
         first.self = first.total = std::chrono::nanoseconds(0);
       }
       CallNode& sum = merged_.tree[entry->second];
+      if (!added) add_measures(sum.measures, node.measures);
       sum.estimated = sum.estimated || node.estimated;
       sum.calls += node.calls;
       sum.total = both_times(sum.total, node.total);

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "model/checked.hpp"
 #include "model/input_text.hpp"
+#include "model/measure_tally.hpp"
 #include "model/merging.hpp"
 #include "model/names.hpp"
 #include "model/tally.hpp"
@@ -46,6 +47,7 @@ class Summarizer {
         options_(options),
         names_(distinct_names(trace)),
         last_rows_(trace.sites.size() + 1) {
+    if (!trace.measures.empty()) measures_.emplace(trace);
     for (std::size_t i = 0; i < trace.sites.size(); ++i) {
       const Trace::Site& site = trace.sites[i];
       if (site.thinned || site.muted) thinned_names_[name_key(i)] |= site.muted;
@@ -55,7 +57,10 @@ class Summarizer {
   Summary run() && {
     for (std::size_t thread = 0; thread < trace_.threads.size(); ++thread) {
       if (trace_.parents_hidden) {
-        for (const Trace::Scope& scope : trace_.threads[thread].scopes) count(scope, thread, false);
+        for (const Trace::Scope& scope : trace_.threads[thread].scopes) {
+          const std::uint32_t row = count(scope, thread, false);
+          if (measures_) measures_->add_flat(scope, row);
+        }
       } else {
         count_nested(thread);
       }
@@ -174,6 +179,7 @@ class Summarizer {
           thinned_time_[{open_[above].node, row}] +=
               static_cast<double>(checked_time(scope.duration)) * checked_weight(scope.weight);
         }
+        if (measures_) measures_->add_flat(scope, row);
         open_.push_back({index, above, row, CallNode::none, 0, 0, 0, 0, false});
         continue;
       }
@@ -181,7 +187,9 @@ class Summarizer {
       const std::int64_t duration = checked_time(scope.duration);
       const std::int64_t end = begin + duration;
       const double weight = checked_weight(scope.weight);
-      tallies_[row].add_if_outermost(thread, begin, end, weight);
+      const bool outermost = tallies_[row].add_if_outermost(thread, begin, end, weight);
+      if (RECFN_DETAIL_UNLIKELY(measures_))
+        measures_->open(scope, outermost, above != CallNode::none && end <= open_[above].end);
 
       std::uint32_t parent_node = CallNode::none;
       if (above != CallNode::none) {
@@ -207,7 +215,10 @@ class Summarizer {
     const OpenCall& call = open_.back();
     const double self = static_cast<double>(call.self) * call.weight;
     tallies_[call.row].add_self(self, call.children_lost);
-    if (call.node != CallNode::none) tree_[call.node].self.add(self, call.children_lost);
+    if (call.node != CallNode::none) {
+      tree_[call.node].self.add(self, call.children_lost);
+      if (RECFN_DETAIL_UNLIKELY(measures_)) measures_->close(call.row, call.node, call.self);
+    }
     open_.pop_back();
   }
 
@@ -226,6 +237,9 @@ class Summarizer {
         excess[i] = std::max(excess[i], static_cast<double>(row.total.count()) - time_of_threads);
       }
       settle_estimate(row, tallies_[i].variance(), excess[i]);
+      if (!measures_ || row.async) continue;
+      measures_->of_row(i).limit_wall_time(row.total);
+      row.measures = measures_->of_row(i).to_stats(trace_.measures, row.self.has_value());
     }
     summary_.tree.reserve(tree_.nodes().size());
     for (const TreeTally::Node& node : tree_.nodes()) {
@@ -234,6 +248,9 @@ class Summarizer {
       added.calls = static_cast<std::uint64_t>(rounded(node.calls));
       added.total = rounded_time(node.total);
       added.self = node.self.if_known();
+      if (!measures_) continue;
+      added.measures = measures_->of_node(summary_.tree.size() - 1)
+                           .to_stats(trace_.measures, added.self.has_value());
     }
     summary_.duration = std::chrono::nanoseconds(checked_time(trace_.duration));
     summary_.min_duration = std::chrono::nanoseconds(checked_time(trace_.min_duration));
@@ -261,6 +278,7 @@ class Summarizer {
   std::map<std::pair<std::uint32_t, std::uint32_t>, double> thinned_time_;
   std::uint64_t roots_ = VarianceTerms::drawn_alone;
   TreeTally tree_;
+  std::optional<MeasureTally> measures_;
   std::vector<OpenCall> open_;
   std::vector<LastRow> last_rows_;  // by site
   std::unordered_map<std::string, std::uint32_t> rows_by_key_;

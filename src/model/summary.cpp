@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "model/checked.hpp"
+#include "model/measures.hpp"
 #include "model/merging.hpp"
 #include "model/names.hpp"
 
@@ -43,9 +44,13 @@ void count_nested_time_once(const Summary& summary, std::map<SumKey, ScopeStats>
       inside_itself = above == row_of[i];
       inside_other = inside_other || (above != nullptr && sum_key(*above) == sum_key(*row_of[i]));
     }
-    std::chrono::nanoseconds& total = sums.at(sum_key(*row_of[i])).total;
-    if (inside_other && !inside_itself)
-      total -= std::min(total, std::chrono::nanoseconds(checked_time(tree[i].total)));
+    if (!inside_other || inside_itself) continue;
+    ScopeStats& sum = sums.at(sum_key(*row_of[i]));
+    sum.total -= std::min(sum.total, std::chrono::nanoseconds(checked_time(tree[i].total)));
+    for (MeasureStats& stats : sum.measures) {
+      if (const MeasureStats* inner = find_measure(tree[i].measures, stats.measure))
+        stats.total -= std::min(stats.total, inner->total);
+    }
   }
 }
 
@@ -92,6 +97,7 @@ void add_row(ScopeStats& sum, const ScopeStats& row) {
   sum.min = std::min(sum.min, row.min);
   sum.max = std::max(sum.max, row.max);
   sum.histogram.merge(row.histogram);
+  add_measures(sum.measures, row.measures);
   sum.error = sum.sum.count() > 0 ? both_spreads / static_cast<double>(sum.sum.count()) : 0;
 }
 

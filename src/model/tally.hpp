@@ -86,15 +86,18 @@ class RowTally {
     }
   }
 
-  /// Counts a call in `total` unless an earlier one is still open on the same thread.
-  void add_if_outermost(std::size_t thread, std::int64_t begin, std::int64_t end, double weight) {
-    if (thread != open_thread_ || begin >= open_until_ || begin < open_since_) {
+  /// Counts a call in `total` unless an earlier one is still open on the same thread, and says
+  /// whether it did.
+  bool add_if_outermost(std::size_t thread, std::int64_t begin, std::int64_t end, double weight) {
+    const bool outermost = thread != open_thread_ || begin >= open_until_ || begin < open_since_;
+    if (outermost) {
       total_ += static_cast<double>(end - begin) * weight;
       open_thread_ = thread;
       open_since_ = begin;
       open_until_ = end;
     }
     open_until_ = std::max(open_until_, end);
+    return outermost;
   }
 
   void add_self(double time, bool children_lost) { self_.add(time, children_lost); }

@@ -9,6 +9,7 @@ target_sources(recfn PRIVATE
   linux/notifier.cpp
   linux/own_thread.cpp
   linux/resident_memory.cpp
+  linux/scheduler.cpp
   linux/signals.cpp
   linux/stand_in.cpp
   linux/system_file.cpp

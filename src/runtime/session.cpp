@@ -1,9 +1,11 @@
 #include "runtime/session.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/path_pattern.hpp"
 #include "formats/formats.hpp"
+#include "measures/allocations.hpp"
 #include "model/merging.hpp"
 #include "observers/timeline/dumps/dumper.hpp"
 #include "platform/output.hpp"
@@ -24,6 +26,8 @@ Options with_common_settings(Options options, const Settings& settings) {
   options.exclude_categories = settings.exclude_categories;
   options.sampling = settings.sampling;
   options.sampling_roots = settings.sampling_roots;
+  options.cpu = settings.cpu;
+  options.allocations = settings.allocations;
   options.memory_limit = settings.memory_limit.value_or(options.memory_limit);
   return options;
 }
@@ -87,6 +91,9 @@ Session::Session(Settings settings, Job job)
           "recfn-summary", [this] { return rewrite_summary(), settings_.rewrite_interval; },
           settings_.rewrite_interval, platform::BackgroundThread::InChild::resumes) {
   settle_paths(settings_, has_starter_);
+  // Without the hook, the rest is still worth having.
+  if (std::exchange(settings_.allocations, false))
+    run_and_report([this] { settings_.allocations = !measures::prepare_allocations().empty(); });
   // The first to ask for a budget calibrates it, which it can only do while nothing observes.
   if (settings_.needs_statistics()) run_and_report([this] { start_statistics(); });
   if (settings_.flight) run_and_report([this] { start_recorder(); });

@@ -7,6 +7,7 @@
 #include <iterator>
 
 #include "base/text.hpp"
+#include "model/measures.hpp"
 #include "platform/signals.hpp"
 #include "runtime/option_list.hpp"
 #include "runtime/quantities.hpp"
@@ -73,7 +74,17 @@ bool set_sort(Settings& settings, Text value) {
   for (const auto& [name, column] : columns) {
     if (name != normalised(value)) continue;
     settings.table.sort_by = column;
+    settings.table.sort_measure.reset();
     return true;
+  }
+  for (const model::MeasureInfo& info : model::all_measures) {
+    for (const char* name : {info.name, info.key, info.title}) {
+      const bool self = normalised(value) == "self" + normalised(name);
+      if (!self && normalised(value) != normalised(name)) continue;
+      settings.table.sort_by = self ? SortBy::self : SortBy::total;
+      settings.table.sort_measure = info.measure;
+      return true;
+    }
   }
   return false;
 }
@@ -256,13 +267,18 @@ constexpr Option all_options[] = {
    any_output, set_memory},
   {"max_dynamic_names=N", "The most dynamic names with rows of their own (1000)", "a whole number",
    live_figures, [](Settings& s, Text v) { return assign_if(s.max_dynamic_names, parse_count(v)); }},
+  {"cpu", "Split each scope's time into on the CPU, blocked and preempted", expects_switch,
+   any_output, [](Settings& s, Text v) { return set_switch(s.cpu, v); }},
+  {"allocations", "Count each scope's heap allocations and bytes", expects_switch, any_output,
+   [](Settings& s, Text v) { return set_switch(s.allocations, v); }},
   {"inputs", "Record inputs in traces", expects_switch, a_use_for_inputs,
    [](Settings& s, Text v) { return set_switch(s.record_inputs, v); }},
   {"outputs", "Record outputs in traces", expects_switch, a_timeline,
    [](Settings& s, Text v) { return set_switch(s.record_outputs, v); }},
 
-  {"sort=COLUMN", "Sort the table by name calls total self mean min p50 p90 p99 or max",
-   "name, calls, total, self, mean, min, p50, p90, p99 or max", a_table, set_sort},
+  {"sort=COLUMN", "Sort the table by a column, such as calls, self, p99 or self_cpu",
+   "name, calls, total, self, mean, min, p50, p90, p99 or max; or cpu, blocked, preempted, "
+   "allocations or allocated_bytes, each also after self_", a_table, set_sort},
   {"reverse", "Turn the table's order round", expects_switch, a_table,
    [](Settings& s, Text v) { return set_switch(s.table.reverse, v); }},
   {"limit=N", "Show at most this many rows", "a whole number", a_table,

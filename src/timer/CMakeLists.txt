@@ -23,5 +23,6 @@ target_sources(recfn_timer PRIVATE
   text.cpp
   timer.cpp)
 target_link_libraries(recfn_timer PRIVATE
+  ${CMAKE_DL_LIBS}
   $<BUILD_INTERFACE:fmt::fmt-header-only>
   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

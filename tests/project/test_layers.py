@@ -12,6 +12,7 @@ OWNERS = {
     "trace.hpp": "model",
     "summary.hpp": "model",
     "histogram.hpp": "model",
+    "measures.hpp": "model",
     "diff.hpp": "model",
     "diff_export.hpp": "formats",
     "export.hpp": "formats",

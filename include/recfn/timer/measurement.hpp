@@ -49,6 +49,12 @@ struct TaskSpec {
   double bytes = 0;
 };
 
+/// What one call takes from the heap, on average and on the calling thread.
+struct Allocations {
+  double count = 0;
+  double bytes = 0;
+};
+
 /// Timed blocks of `number_per_run` calls each. Every statistic is for one call. Immutable.
 class RECFN_API Measurement {
  public:
@@ -75,6 +81,12 @@ class RECFN_API Measurement {
   std::optional<double> items_per_second() const;
   std::optional<double> bytes_per_second() const;
 
+  /// Known if the program had the allocation hook; see docs/measures.md.
+  const std::optional<Allocations>& allocations() const noexcept { return allocations_; }
+  /// A copy that has them. Throws std::invalid_argument if one is negative or not finite.
+  Measurement with_allocations(std::optional<Allocations> allocations) const&;
+  Measurement with_allocations(std::optional<Allocations> allocations) &&;
+
   /// Reasons to distrust the result, as printed: IQR / median of 10% or more, a mean that is over
   /// 1.2 times the median or the reverse, an unoptimised build, or a clock that did not see the
   /// calls.
@@ -98,6 +110,7 @@ class RECFN_API Measurement {
   bool optimized_;
   std::vector<double> sorted_;  // seconds for one call
   Seconds mean_{};
+  std::optional<Allocations> allocations_;
 };
 
 /// Pools the samples of equal tasks, in order of first appearance. Where block sizes differ, the

@@ -141,6 +141,11 @@ class ChromeWriter {
     for (const std::string& notice : notices(trace_)) {
       labels += (labels.empty() ? "" : ", ") + notice;
     }
+    if (!trace_.measures.empty())
+      labels.append(labels.empty() ? "" : ", ") += model::measures_label;
+    for (const model::MeasureInfo& info : model::all_measures) {
+      if (model::includes(trace_.measures, info.measure)) labels.append(" ") += info.key;
+    }
     if (!labels.empty()) {
       line_ += ",\n";
       append_metadata("process_labels", process_places_.front(), "labels", labels);
@@ -190,7 +195,7 @@ class ChromeWriter {
       at = put_microseconds(put_text(at, start), slice.begin);
       at = put_microseconds(put_text(at, duration_key), slice.end - slice.begin);
       at = put_text(at, site);
-      if (RECFN_DETAIL_LIKELY(Annotations::is_plain(scope, slice.stretched))) {
+      if (RECFN_DETAIL_LIKELY(annotations_.is_plain(scope, slice.stretched))) {
         *at++ = '}';
         out_.commit(at);
       } else {

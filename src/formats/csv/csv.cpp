@@ -78,20 +78,24 @@ std::string to_csv(const Summary& summary, const TableOptions& options) {
   std::string lines;
   const bool as_tree = formats::shows_tree(summary, options);
   if (as_tree) {
+    const std::vector<model::MeasureInfo> measures = model::measures_in(summary.tree);
     std::size_t id = 0;
     for (const formats::TreeLine& node : formats::list_tree(summary, options)) {
       formats::CsvLine line;
       line.node(node, id++);
+      line.measures(measures, node.node->measures);
       header = std::move(line.header);
       lines += line.cells + '\n';
     }
   } else {
     const bool has_estimates = std::any_of(summary.rows.begin(), summary.rows.end(),
                                            [](const ScopeStats& row) { return row.estimated; });
+    const std::vector<model::MeasureInfo> measures = model::measures_in(summary.rows);
     const auto line_of = [&](const ScopeStats& row) {
       formats::CsvLine line;
       line.row(row);
       if (has_estimates) line.accuracy(row);
+      line.measures(measures, row.measures);
       return line;
     };
     header = line_of({}).header;

@@ -161,12 +161,13 @@ std::string to_html(const Diff& diff, const DiffTableOptions& options) {
   std::string out = diff_page_head;
   for (const std::string& note : diff_notes(diff, shown)) out += "<p>" + note + "</p>\n";
   out += DiffFlame(diff.tree).render() + "<div id=\"table\"><table>\n<tr>";
-  for (const std::string& title : diff_titles()) out += "<th>" + title + "</th>";
+  const auto measures = diff_measures(diff);
+  for (const std::string& title : diff_titles(measures)) out += "<th>" + title + "</th>";
   out += "</tr>\n";
   for (std::size_t i = 0; i < shown; ++i) {
     const int direction = direction_of(diff.rows[i]);
     out += direction > 0 ? "<tr class=\"gain\">" : direction < 0 ? "<tr class=\"loss\">" : "<tr>";
-    for (const std::string& cell : diff_cells(diff.rows[i]))
+    for (const std::string& cell : diff_cells(diff.rows[i], measures))
       out += "<td>" + as_html_text(cell) + "</td>";
     out += "</tr>\n";
   }

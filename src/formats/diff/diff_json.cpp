@@ -21,13 +21,15 @@ constexpr const char* cause_keys[] = {"unchanged",
                                       "fewer_but_slower_calls",
                                       "fewer_and_faster_calls"};
 
-void write_run_figures(JsonRecords& records, const char* key, const RunFigures& figures) {
+void write_run_figures(JsonRecords& records, const char* key, const RunFigures& figures,
+                       const std::vector<model::MeasureInfo>& measures) {
   std::string& out = records.member(key) += '{';
   records.share("calls", figures.calls);
   records.time("total_ns", figures.total);
   records.time("self_ns", figures.self);
   records.time("mean_ns", figures.mean);
   records.time("p99_ns", figures.p99);
+  records.measures(measures, figures.measures);
   out += '}';
 }
 
@@ -43,6 +45,7 @@ std::string to_json(const Diff& diff, const DiffTableOptions& options) {
   records.count("dropped_before", diff.dropped_before);
   records.count("dropped_after", diff.dropped_after);
   records.count("row_count", diff.rows.size());
+  const auto measures = formats::diff_measures(diff);
   records.member("changes") += '[';
   for (std::size_t i = 0; i < formats::rows_to_show(diff, options); ++i) {
     const ScopeDiff& row = diff.rows[i];
@@ -56,8 +59,8 @@ std::string to_json(const Diff& diff, const DiffTableOptions& options) {
     records.text("cause", formats::cause_keys[cause < std::size(formats::cause_keys) ? cause : 0]);
     records.time("change_ns", row.change());
     records.time("noise_ns", row.noise);
-    formats::write_run_figures(records, "before", row.before);
-    formats::write_run_figures(records, "after", row.after);
+    formats::write_run_figures(records, "before", row.before, measures);
+    formats::write_run_figures(records, "after", row.after, measures);
     out += '}';
   }
   return out + "\n]}\n";

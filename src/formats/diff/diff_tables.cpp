@@ -1,6 +1,7 @@
 #include "formats/diff/diff_tables.hpp"
 
 #include "formats/table/grid.hpp"
+#include "formats/table/measure_cells.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace formats {
@@ -73,11 +74,21 @@ std::string call_count(double calls) {
   return fmt::format("{:.{}f}", calls, calls == std::floor(calls) ? 0 : 1);
 }
 
-std::vector<std::string> diff_titles() {
-  return {"Name", "Why", "Change", "%", "Noise", "Self change", "Total", "Calls", "Mean", "p99"};
+std::vector<model::MeasureInfo> diff_measures(const Diff& diff) {
+  std::vector<RunFigures> sides;
+  for (const ScopeDiff& row : diff.rows) sides.insert(sides.end(), {row.before, row.after});
+  return model::measures_in(sides);
 }
 
-std::vector<std::string> diff_cells(const ScopeDiff& row) {
+std::vector<std::string> diff_titles(const std::vector<model::MeasureInfo>& measures) {
+  std::vector<std::string> titles{"Name",        "Why",   "Change", "%",    "Noise",
+                                  "Self change", "Total", "Calls",  "Mean", "p99"};
+  for (const model::MeasureInfo& info : measures) titles.emplace_back(info.title);
+  return titles;
+}
+
+std::vector<std::string> diff_cells(const ScopeDiff& row,
+                                    const std::vector<model::MeasureInfo>& measures) {
   const RunFigures& before = row.before;
   const RunFigures& after = row.after;
   const auto both = [&](const std::string& was, const std::string& is) {
@@ -92,18 +103,26 @@ std::vector<std::string> diff_cells(const ScopeDiff& row) {
   if (!row.thread.empty()) name += " on " + row.thread;
   if (row.async) name += " [async]";
   const auto whole = static_cast<double>(before.total.count());
-  return {base::printable(name),
-          wording_of(row),
-          (row.estimated ? "~" : "") + signed_time(row.change()),
-          whole > 0
-              ? fmt::format("{:+.1f}%", 100 * static_cast<double>(row.change().count()) / whole)
-              : "",
-          row.noise ? readable_time(*row.noise) : "",
-          before.self && after.self ? signed_time(*after.self - *before.self) : "-",
-          times(&RunFigures::total),
-          both(call_count(before.calls), call_count(after.calls)),
-          times(&RunFigures::mean),
-          times(&RunFigures::p99)};
+  std::vector<std::string> cells{
+      base::printable(name),
+      wording_of(row),
+      (row.estimated ? "~" : "") + signed_time(row.change()),
+      whole > 0 ? fmt::format("{:+.1f}%", 100 * static_cast<double>(row.change().count()) / whole)
+                : "",
+      row.noise ? readable_time(*row.noise) : "",
+      before.self && after.self ? signed_time(*after.self - *before.self) : "-",
+      times(&RunFigures::total),
+      both(call_count(before.calls), call_count(after.calls)),
+      times(&RunFigures::mean),
+      times(&RunFigures::p99)};
+  for (const model::MeasureInfo& info : measures) {
+    const auto amount = [&](const RunFigures& side) {
+      const MeasureStats* stats = find_measure(side.measures, info.measure);
+      return stats != nullptr ? readable_amount(info.unit, stats->total) : "-";
+    };
+    cells.push_back(both(amount(before), amount(after)));
+  }
+  return cells;
 }
 
 std::vector<std::string> diff_notes(const Diff& diff, std::size_t shown) {
@@ -131,12 +150,13 @@ std::vector<std::string> diff_notes(const Diff& diff, std::size_t shown) {
 
 std::string to_table(const Diff& diff, const DiffTableOptions& options) {
   const std::size_t shown = formats::rows_to_show(diff, options);
-  formats::Grid grid(formats::diff_titles(), formats::diff_label_columns);
+  const auto measures = formats::diff_measures(diff);
+  formats::Grid grid(formats::diff_titles(measures), formats::diff_label_columns);
   for (std::size_t i = 0; i < shown; ++i) {
     const int direction = options.color ? formats::direction_of(diff.rows[i]) : 0;
-    grid.add(formats::diff_cells(diff.rows[i]), direction > 0   ? "\x1b[31m"
-                                                : direction < 0 ? "\x1b[32m"
-                                                                : "");
+    grid.add(formats::diff_cells(diff.rows[i], measures), direction > 0   ? "\x1b[31m"
+                                                          : direction < 0 ? "\x1b[32m"
+                                                                          : "");
   }
   std::string out = shown == 0 ? "" : grid.render();
   for (const std::string& note : formats::diff_notes(diff, shown)) (out += note) += '\n';
@@ -145,13 +165,14 @@ std::string to_table(const Diff& diff, const DiffTableOptions& options) {
 
 std::string to_markdown(const Diff& diff, const DiffTableOptions& options) {
   constexpr std::size_t room_for_rows = 64'000;
-  const std::vector<std::string> titles = formats::diff_titles();
+  const auto measures = formats::diff_measures(diff);
+  const std::vector<std::string> titles = formats::diff_titles(measures);
   std::vector<std::string> rule(titles.size(), "--:");
   std::fill_n(rule.begin(), formats::diff_label_columns, "---");
   std::string out = formats::markdown_table_line(titles) + formats::markdown_table_line(rule);
   std::size_t shown = 0;
   for (; shown < formats::rows_to_show(diff, options); ++shown) {
-    std::vector<std::string> cells = formats::diff_cells(diff.rows[shown]);
+    std::vector<std::string> cells = formats::diff_cells(diff.rows[shown], measures);
     cells[0] = formats::markdown_code_span(cells[0]);
     const std::string line = formats::markdown_table_line(cells);
     if (out.size() + line.size() > room_for_rows) break;

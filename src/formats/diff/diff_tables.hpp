@@ -7,15 +7,21 @@
 #include <string>
 #include <vector>
 
+#include "model/measures.hpp"
+
 RECFN_NAMESPACE_BEGIN
 namespace formats {
 
 /// This many columns hold text, and the rest figures. Only the first holds users' text.
 inline constexpr std::size_t diff_label_columns = 2;
 
-std::vector<std::string> diff_titles();
+/// Those that any row has, on either side.
+std::vector<model::MeasureInfo> diff_measures(const Diff& diff);
+
+std::vector<std::string> diff_titles(const std::vector<model::MeasureInfo>& measures);
 /// Printable, but not yet escaped for any markup.
-std::vector<std::string> diff_cells(const ScopeDiff& row);
+std::vector<std::string> diff_cells(const ScopeDiff& row,
+                                    const std::vector<model::MeasureInfo>& measures);
 /// The sentences under a table that shows so many rows.
 std::vector<std::string> diff_notes(const Diff& diff, std::size_t shown);
 

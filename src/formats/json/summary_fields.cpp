@@ -59,6 +59,11 @@ class TypedMembers {
     item.function = text("function");
     item.file = text("file");
     item.line = static_cast<std::uint32_t>(count("line", 0xFFFFFFFF));
+    for (const model::MeasureInfo& info : model::all_measures) {
+      if (!has(info.key)) continue;
+      item.measures.push_back({info.measure, count(info.key)});
+      if (has(info.self_key)) item.measures.back().self = count(info.self_key);
+    }
     return item;
   }
 

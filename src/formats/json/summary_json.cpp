@@ -48,11 +48,13 @@ void append_summary_members(std::string& out, const Summary& summary, const Tabl
   records.count("row_count", summary.rows.size());
   records.count("node_count", summary.tree.size());
 
+  const std::vector<model::MeasureInfo> measures = model::measures_in(summary.rows);
   records.member("rows") += '[';
   for (const ScopeStats* row : list_rows(summary, options)) {
     open_record();
     records.row(*row);
     if (row->estimated) records.accuracy(*row);
+    records.measures(measures, row->measures);
     if (distortion.affects(*row)) records.flag("distorted", true);
     if (!row->short_name.empty()) records.text("short_name", row->short_name);
     if (histograms != Histograms::none) {
@@ -65,10 +67,12 @@ void append_summary_members(std::string& out, const Summary& summary, const Tabl
   if (!options.tree) return;
 
   records.member("tree") += '[';
+  const std::vector<model::MeasureInfo> in_tree = model::measures_in(summary.tree);
   std::size_t id = 0;
   for (const TreeLine& line : list_tree(summary, options)) {
     open_record();
     records.node(line, id++);
+    records.measures(in_tree, line.node->measures);
     out += '}';
   }
   out += "\n]";

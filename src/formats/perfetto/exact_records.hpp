@@ -15,6 +15,7 @@
 
 #include "formats/perfetto/protobuf.hpp"
 #include "formats/perfetto/protobuf_fields.hpp"
+#include "model/measures.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace formats::exact {
@@ -68,7 +69,8 @@ RECFN_RECORD(Trace::Losses, scopes, events, arguments)
 RECFN_RECORD(Trace::Process, id, name)
 RECFN_RECORD(Trace::Site, name, category, file, function, line, thinned, muted, named_by_function,
              signature)
-RECFN_RECORD(Trace::Arguments, inputs, outputs)
+RECFN_RECORD(Trace::Arguments, inputs, outputs, amounts)
+RECFN_RECORD(Trace::Amount, measure, value)
 RECFN_RECORD(Trace::Argument, key, value)
 RECFN_RECORD(Trace::Scope, begin, duration, site, parent, depth, arguments, weight, unfinished,
              exception, children_lost)
@@ -84,9 +86,10 @@ template <class T, std::enable_if_t<std::is_same_v<std::remove_const_t<T>, Trace
 auto fields_of(T& trace) {
   [[maybe_unused]] auto& [process_id, process_name, reason, clock, origin, wall_origin, duration,
                           scope_cost, parents_hidden, lost, sites, arguments, threads, async_scopes,
-                          flows, instants, counters, overhead, min_duration, processes] = trace;
+                          flows, instants, counters, overhead, min_duration, processes, measures] =
+      trace;
   return std::tie(process_id, process_name, reason, clock, origin, wall_origin, duration,
-                  scope_cost, parents_hidden, lost, overhead, min_duration);
+                  scope_cost, parents_hidden, lost, overhead, min_duration, measures);
 }
 
 template <class T>
@@ -154,9 +157,12 @@ class Encoder {
            const std::vector<std::int64_t>&) {
     for (const std::int64_t item : list) out_.integer(field, bits_of(item));
   }
-  void put(unsigned field, const std::vector<Trace::Argument>& list,
-           const std::vector<Trace::Argument>&) {
-    for (const Trace::Argument& item : list) put(field, item);
+  void put(unsigned field, const std::vector<Measure>& list, const std::vector<Measure>&) {
+    for (const Measure item : list) out_.integer(field, bits_of(item));
+  }
+  template <class Struct>
+  void put(unsigned field, const std::vector<Struct>& list, const std::vector<Struct>&) {
+    for (const Struct& item : list) put(field, item);
   }
   /// Field 1 says which alternative field 2 is.
   void put(unsigned field, const Trace::Value& value, const Trace::Value&) {
@@ -209,7 +215,12 @@ class Decoder {
   void get(const ProtobufFields& field, std::vector<std::int64_t>& list) {
     memory_.append(list, from_bits<std::int64_t>(field.integer));
   }
-  void get(const ProtobufFields& field, std::vector<Trace::Argument>& list) {
+  void get(const ProtobufFields& field, std::vector<Measure>& list) {
+    if (!model::includes(list, from_bits<Measure>(field.integer)))
+      list.push_back(from_bits<Measure>(field.integer));
+  }
+  template <class Struct>
+  void get(const ProtobufFields& field, std::vector<Struct>& list) {
     get_message(field.bytes, memory_.append(list));
   }
   void get(const ProtobufFields& field, Trace::Value& value) {

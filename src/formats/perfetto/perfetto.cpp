@@ -312,7 +312,7 @@ class PerfettoWriter {
       const Slice slice = layout.slice(index);
       while (!open.empty() && open.back().first < slice.begin) end_innermost();
       const auto fill = [&] {
-        if (!Annotations::is_plain(scope, slice.stretched)) {
+        if (!annotations_.is_plain(scope, slice.stretched)) {
           add_annotations(annotations_.of(scope, slice.stretched));
         }
         for (; arrow != layout.arrow_ends.end() && arrow->scope == index; ++arrow) {

@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "model/checked.hpp"
+#include "model/measures.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace formats {
@@ -26,6 +27,7 @@ struct Series {
   double sampling_rate = 1;
   std::optional<double> error;
   Histogram histogram;
+  std::vector<MeasureStats> measures;
 };
 
 bool is_identifier(const std::string& name) {
@@ -93,7 +95,13 @@ std::map<std::string, Series> gather_series(const Summary& summary, const std::s
     if (!row.inputs.empty()) append_label(labels, "inputs", row.inputs);
     if (row.async) append_label(labels, "kind", "async");
 
-    Series& series = all[labels];
+    const auto [entry, added] = all.try_emplace(labels);
+    Series& series = entry->second;
+    if (added) {
+      series.measures = row.measures;
+    } else {
+      model::add_measures(series.measures, row.measures);
+    }
     series.calls += static_cast<double>(row.calls);
     series.samples += static_cast<double>(row.samples);
     series.sum += in_ns(row.sum);
@@ -118,7 +126,7 @@ class Exposition {
  public:
   explicit Exposition(std::string prefix) : prefix_(std::move(prefix)) {}
 
-  void family(const char* name, const char* type, const char* help) {
+  void family(const std::string& name, const char* type, const std::string& help) {
     family_ = prefix_ + '_' + name;
     heading_ = "# HELP " + family_ + ' ' + help + "\n# TYPE " + family_ + ' ' + type + '\n';
   }
@@ -159,6 +167,20 @@ class Exposition {
   std::string heading_;  // written before the family's first sample, if there is one
 };
 
+void add_measure_family(Exposition& out, const std::map<std::string, Series>& all,
+                        const model::MeasureInfo& info, bool self) {
+  const bool is_time = info.unit == model::Unit::time;
+  out.family(std::string(self ? "scope_self_" : "scope_") + info.name +
+                 (is_time ? "_seconds_total" : "_total"),
+             "counter",
+             std::string(info.description) + (self ? ", in a scope but not in its children."
+                                                   : ", inside a scope's outermost calls."));
+  for (const auto& [labels, series] : all) {
+    if (const auto amount = model::amount_in(series.measures, info.measure, self))
+      out.sample(labels, static_cast<double>(*amount) / (is_time ? 1e9 : 1));
+  }
+}
+
 }  // namespace
 }  // namespace formats
 
@@ -180,6 +202,10 @@ std::string to_prometheus(const Summary& summary, const PrometheusOptions& optio
   out.family("scope_self_seconds_total", "counter", "Time in a scope but not in its children.");
   for (const auto& [labels, series] : all) {
     if (series.self) out.sample(labels, *series.self / 1e9);
+  }
+
+  for (const model::MeasureInfo& info : model::all_measures) {
+    for (const bool self : {false, true}) add_measure_family(out, all, info, self);
   }
 
   out.family("scope_samples_total", "counter", "Calls that were measured; the rest are estimated.");

@@ -9,6 +9,7 @@
 
 #include "formats/reading/readers.hpp"
 #include "model/checked.hpp"
+#include "model/measures.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace formats {
@@ -55,6 +56,22 @@ std::vector<nanoseconds> align_origins(const std::vector<Trace>& traces, Trace& 
   delays.reserve(starts.size());
   for (const auto& start : starts) delays.emplace_back(start.value_or(zero) - zero);
   return delays;
+}
+
+/// A trace without scopes, such as that of a shell which only started the job, has no say.
+std::vector<Measure> common_measures(const std::vector<Trace>& traces) {
+  std::vector<Measure> common;
+  for (const model::MeasureInfo& info : model::all_measures) {
+    bool any = false;
+    bool all = true;
+    for (const Trace& trace : traces) {
+      const bool has_it = model::includes(trace.measures, info.measure);
+      any = any || has_it;
+      all = all && (has_it || trace.size() == trace.async_scopes.size());
+    }
+    if (any && all) common.push_back(info.measure);
+  }
+  return common;
 }
 
 class TraceMerger {
@@ -182,6 +199,7 @@ Trace merge(std::vector<Trace> traces) {
   merged.process_id = traces.front().process_id;
   merged.process_name = traces.front().process_name;
   merged.clock = traces.front().clock;
+  merged.measures = formats::common_measures(traces);
   const std::vector<std::chrono::nanoseconds> delays = formats::align_origins(traces, merged);
   formats::TraceMerger merger(merged);
   for (std::size_t i = 0; i < traces.size(); ++i) merger.add(std::move(traces[i]), delays[i]);

@@ -7,6 +7,7 @@
 
 #include "formats/reading/readers.hpp"
 #include "model/checked.hpp"
+#include "model/measures.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace formats {
@@ -51,6 +52,32 @@ std::int64_t take_remarks(TraceAssembler::Values& values, Scope& scope) {
     }
   }
   return true_duration;
+}
+
+/// The same for the measures, which come after those. A key that an input has too ends in "#2".
+std::vector<Trace::Amount> take_amounts(TraceAssembler::Values& values,
+                                        const std::vector<Measure>& measures) {
+  model::Amounts amounts;
+  for (auto measure = measures.rbegin(); measure != measures.rend() && !values.empty(); ++measure) {
+    const std::string_view key = values.back().key;
+    const auto* whole = std::get_if<std::int64_t>(&values.back().value);
+    if (whole == nullptr || *whole < 0 ||
+        key.substr(0, key.find('#')) != model::all_measures[static_cast<std::size_t>(*measure)].key)
+      break;
+    amounts.of(*measure) = static_cast<std::uint64_t>(*whole);
+    values.pop_back();
+  }
+  return model::stored_amounts(amounts);
+}
+
+std::vector<Measure> measures_listed_in(std::string_view label) {
+  const std::string keys = std::string(label) + ' ';
+  std::vector<Measure> measures;
+  for (const model::MeasureInfo& info : model::all_measures) {
+    if (keys.find(std::string(" ") + info.key + ' ') != std::string::npos)
+      measures.push_back(info.measure);
+  }
+  return measures;
 }
 
 }  // namespace
@@ -141,6 +168,8 @@ void TraceAssembler::add_labels(std::string_view labels) {
       trace_.clock = Trace::Clock::cpu_counter;
     } else if (label == "sampled by call: parents may be missing") {
       trace_.parents_hidden = true;
+    } else if (label.substr(0, model::measures_label.size()) == model::measures_label) {
+      trace_.measures = measures_listed_in(label);
     } else if (std::int64_t time = 0;
                label.size() > shorter.size() + 3 && label.substr(0, shorter.size()) == shorter &&
                label.substr(label.size() - 3) == " ns" &&
@@ -164,11 +193,19 @@ void TraceAssembler::add_scope(std::uint32_t thread, std::uint32_t site, std::in
   note_time(begin);
   if (duration > 0) note_time(begin + duration);
   if (values.empty()) return;
+  std::vector<Trace::Amount> amounts = take_amounts(values, trace_.measures);
   if (const std::int64_t true_duration = take_remarks(values, scope); true_duration >= 0) {
     scope.parent = static_cast<std::uint32_t>(true_durations_.size());
     memory_.append(true_durations_, true_duration);
   }
   scope.arguments = keep(values);
+  if (amounts.empty()) return;
+  if (scope.arguments == Trace::none) {
+    scope.arguments = static_cast<std::uint32_t>(trace_.arguments.size());
+    memory_.append(trace_.arguments);
+  }
+  memory_.spend(amounts.size(), sizeof(Trace::Amount));
+  trace_.arguments[scope.arguments].amounts = std::move(amounts);
 }
 
 void TraceAssembler::add_edge(const Edge& edge) {

@@ -1,6 +1,6 @@
 // The report: one file made of the page, style and script in report/, and its data as JSON.
 #include "base/text.hpp"
-#include "formats/records.hpp"
+#include "formats/json/json_records.hpp"
 #include "formats/report/task_tree.hpp"
 #include "formats/report/timeline_json.hpp"
 #include "formats/timeline.hpp"
@@ -49,6 +49,19 @@ void write_report(const Summary& summary, std::string_view title, std::string_vi
   for (const std::string& remark : remarks) {
     if (&remark != remarks.data()) json += ',';
     base::append_json_string(json, remark);
+  }
+  json += "],\"measures\":[";
+  for (const model::MeasureInfo& info : model::measures_in(summary.rows)) {
+    json += json.back() == '[' ? "{" : ",{";
+    JsonRecords measure(json);
+    measure.text("key", info.key);
+    measure.text("selfKey", info.self_key);
+    measure.text("title", info.title);
+    measure.text("selfTitle", info.shows_self ? info.self_title : "");
+    measure.text("unit", info.unit == model::Unit::time    ? "time"
+                         : info.unit == model::Unit::count ? "count"
+                                                           : "bytes");
+    json += '}';
   }
   json.append("],").append(from_trace);
   json += summary_json_members(summary, report_listing(), true) + "}";

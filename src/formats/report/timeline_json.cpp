@@ -62,6 +62,9 @@ class TrackWriter {
     std::string& out = next_item(calls_[track]) += '[';
     append_items(out, level, begin, duration, site_number(scope.site, async));
     const Trace::Arguments* arguments = model::arguments_at(trace_, scope.arguments);
+    if (arguments != nullptr && arguments->inputs.empty() && arguments->outputs.empty() &&
+        !arguments->amounts.empty())
+      arguments = nullptr;
     if (arguments != nullptr || scope.unfinished || scope.exception) {
       append_items(out, scope.unfinished ? 1 : 0, scope.exception ? 1 : 0);
     }

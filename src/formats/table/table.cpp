@@ -12,6 +12,7 @@
 #include "formats/distortion.hpp"
 #include "formats/listing.hpp"
 #include "formats/table/grid.hpp"
+#include "formats/table/measure_cells.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace formats {
@@ -69,6 +70,58 @@ class Remarks {
   std::map<std::string_view, std::set<std::string_view>> paths_by_file_name_;
 };
 
+/// The columns of the optional measures, which follow those of total and self time.
+class MeasureColumns {
+ public:
+  template <class Items>
+  MeasureColumns(const Items& items, const TableOptions& options, std::ptrdiff_t place)
+      : place_(place) {
+    for (const model::MeasureInfo& info : model::measures_in(items)) {
+      columns_.emplace_back(info, false);
+      const bool sorts = options.sort_measure == info.measure && options.sort_by == SortBy::self;
+      if (info.shows_self || sorts) columns_.emplace_back(info, true);
+    }
+  }
+
+  std::vector<std::string> among_titles(std::vector<std::string> titles) const {
+    auto at = titles.begin() + place_;
+    for (const auto& [info, self] : columns_)
+      at = titles.insert(at, self ? info.self_title : info.title) + 1;
+    return titles;
+  }
+
+  template <class RowOrNode>
+  std::vector<std::string> among_cells(const RowOrNode& item,
+                                       std::vector<std::string> cells) const {
+    auto at = cells.begin() + place_;
+    for (const auto& [info, self] : columns_) {
+      const auto amount = model::amount_in(item.measures, info.measure, self);
+      const Figures f{item.estimated};
+      at = cells.insert(at, amount ? f.mark(readable_amount(info.unit, *amount)) : "-") + 1;
+    }
+    return cells;
+  }
+
+ private:
+  std::ptrdiff_t place_;
+  std::vector<std::pair<model::MeasureInfo, bool>> columns_;
+};
+
+std::string measure_notes(const Summary& summary) {
+  bool lumped = false;
+  bool unfinished = false;
+  for (const ScopeStats& row : summary.rows) {
+    lumped |= find_measure(row.measures, Measure::blocked) != nullptr &&
+              find_measure(row.measures, Measure::preempted) == nullptr;
+    unfinished |= !row.measures.empty() && row.unfinished != 0;
+  }
+  std::string out;
+  if (lumped) out += "This system cannot tell blocked from preempted, so Blocked holds both.\n";
+  if (unfinished)
+    out += "An unfinished call has only the CPU time, waits and allocations of the calls in it.\n";
+  return out;
+}
+
 std::string error_cell(const ScopeStats& row) {
   if (!row.estimated) return "";
   if (row.error >= 1) return "100%+";
@@ -86,9 +139,11 @@ double all_self_time(const Summary& summary) {
 }
 
 std::string flat_grid(const Summary& summary, const std::vector<const ScopeStats*>& rows,
-                      const Remarks& remarks) {
-  Grid grid({"Name", "Location", "Thread", "Inputs", "Calls", "Total", "Self", "Self %", "Mean",
-             "Min", "p50", "p90", "p99", "Max", "Error", "Sampled", "Note"},
+                      const TableOptions& options, const Remarks& remarks) {
+  const MeasureColumns measures(summary.rows, options, 8);
+  Grid grid(measures.among_titles({"Name", "Location", "Thread", "Inputs", "Calls", "Total", "Self",
+                                   "Self %", "Mean", "Min", "p50", "p90", "p99", "Max", "Error",
+                                   "Sampled", "Note"}),
             4);
   const double whole = all_self_time(summary);
   for (const ScopeStats* row : rows) {
@@ -96,27 +151,29 @@ std::string flat_grid(const Summary& summary, const std::vector<const ScopeStats
     std::string name = base::printable(row->name);
     if (row->async) name += " [async]";
     if (row->unfinished != 0) name += fmt::format(" [{} unfinished]", row->unfinished);
-    grid.add({std::move(name), remarks.location(*row), base::printable(row->thread),
-              base::printable(row->inputs), f.count(row->calls), f.time(row->total),
-              f.time(row->self), f.share(row->self, whole), f.time(row->mean()), f.time(row->min),
-              f.time(row->quantile(0.5)), f.time(row->quantile(0.9)), f.time(row->quantile(0.99)),
-              f.time(row->max), error_cell(*row),
-              row->muted       ? "muted"
-              : row->estimated ? fmt::format("{:.3g}%", 100 * row->sampling_rate)
-                               : "",
-              remarks.note(*row)});
+    grid.add(measures.among_cells(
+        *row, {std::move(name), remarks.location(*row), base::printable(row->thread),
+               base::printable(row->inputs), f.count(row->calls), f.time(row->total),
+               f.time(row->self), f.share(row->self, whole), f.time(row->mean()), f.time(row->min),
+               f.time(row->quantile(0.5)), f.time(row->quantile(0.9)), f.time(row->quantile(0.99)),
+               f.time(row->max), error_cell(*row),
+               row->muted       ? "muted"
+               : row->estimated ? fmt::format("{:.3g}%", 100 * row->sampling_rate)
+                                : "",
+               remarks.note(*row)}));
   }
   return grid.render();
 }
 
 std::string tree_grid(const Summary& summary, const std::vector<TreeLine>& lines,
-                      const Remarks& remarks) {
+                      const TableOptions& options, const Remarks& remarks) {
   // Past this, a number gives the depth, so that deep recursion does not make the text quadratic.
   constexpr std::size_t deepest_indent = 16;
 
-  Grid grid(
-      {"Name", "Location", "Thread", "Inputs", "Calls", "Total", "Total %", "Self", "Mean", "Note"},
-      4);
+  const MeasureColumns measures(summary.tree, options, 8);
+  Grid grid(measures.among_titles({"Name", "Location", "Thread", "Inputs", "Calls", "Total",
+                                   "Total %", "Self", "Mean", "Note"}),
+            4);
   double whole = 0;
   for (std::size_t i = 0; i < summary.tree.size(); ++i) {
     if (summary.tree[i].parent >= i) whole += static_cast<double>(summary.tree[i].total.count());
@@ -125,10 +182,11 @@ std::string tree_grid(const Summary& summary, const std::vector<TreeLine>& lines
     const Figures f{node->estimated};
     std::string name(2 * std::min(depth, deepest_indent), ' ');
     if (depth > deepest_indent) name += fmt::format("[{}] ", depth);
-    grid.add({name + base::printable(node->name), remarks.location(*node),
-              base::printable(node->thread), base::printable(node->inputs), f.count(node->calls),
-              f.time(node->total), f.share(node->total, whole), f.time(node->self),
-              f.time(mean_of(*node)), remarks.note(*node)});
+    grid.add(measures.among_cells(
+        *node, {name + base::printable(node->name), remarks.location(*node),
+                base::printable(node->thread), base::printable(node->inputs), f.count(node->calls),
+                f.time(node->total), f.share(node->total, whole), f.time(node->self),
+                f.time(mean_of(*node)), remarks.note(*node)}));
   }
   return grid.render();
 }
@@ -171,6 +229,7 @@ std::string table_footer(const Summary& summary, const TableOptions& options, st
     out += "Error is how far off its total may be, 19 times in 20.\n";
   if (children_lost && !summary.tree.empty())
     out += "Self time is unknown where children were lost.\n";
+  out += measure_notes(summary);
   if (muted) out += "A muted scope was too frequent even to sample, so its figures are rough.\n";
   if (self_unknown) {
     out +=
@@ -210,11 +269,11 @@ std::string to_table(const Summary& summary, const TableOptions& options) {
   const Remarks remarks(summary, options);
   if (shows_tree(summary, options)) {
     const std::vector<TreeLine> lines = list_tree(summary, options);
-    return tree_grid(summary, lines, remarks) +
+    return tree_grid(summary, lines, options, remarks) +
            table_footer(summary, options, summary.tree.size() - lines.size(), remarks);
   }
   const std::vector<const ScopeStats*> rows = list_rows(summary, options);
-  return (rows.empty() ? "" : flat_grid(summary, rows, remarks)) +
+  return (rows.empty() ? "" : flat_grid(summary, rows, options, remarks)) +
          table_footer(summary, options, summary.rows.size() - rows.size(), remarks);
 }
 

@@ -57,6 +57,31 @@ double extreme_in(std::uint32_t bucket, std::uint64_t extreme) noexcept {
       std::clamp(extreme, Histogram::lowest_in(bucket), Histogram::highest_in(bucket)));
 }
 
+// Read after the times, for the reason given at count_amounts.
+model::MeasureSums measure_sums(const MeasureCells* cells, double total_ticks, double self_ticks,
+                                const ReadOptions& options) noexcept {
+  model::MeasureSums sums;
+  if (options.measures.empty()) return sums;
+  for (std::size_t i = 0; cells != nullptr && i < model::measure_count; ++i) {
+    sums.total[i] = cells->total[i].get();
+    sums.self[i] = cells->self[i].get();
+  }
+  sums.total.wall_time() = total_ticks * options.nanoseconds_per_tick;
+  sums.self.wall_time() = self_ticks * options.nanoseconds_per_tick;
+  return sums;
+}
+
+// CPU time is a difference, and so could fall if a call ends during a reading.
+void keep_from_falling(std::vector<MeasureStats>& measures, std::vector<MeasureStats>& highest) {
+  for (MeasureStats& stats : measures) {
+    const MeasureStats* before = find_measure(highest, stats.measure);
+    if (before == nullptr) continue;
+    stats.total = std::max(stats.total, before->total);
+    if (stats.self) stats.self = std::max(stats.self, before->self);
+  }
+  highest = measures;
+}
+
 }  // namespace
 
 void Merger::Sums::add(const Sums& other, double sign) noexcept {
@@ -70,6 +95,7 @@ void Merger::Sums::add(const Sums& other, double sign) noexcept {
   lost_children += sign * other.lost_children;
   thinned_sum += sign * other.thinned_sum;
   calls_outside_tree += sign * other.calls_outside_tree;
+  measures.add(other.measures, sign);
 }
 
 Merger::Sums Merger::Sums::of(const Tally& tally) noexcept {
@@ -118,12 +144,13 @@ void Merger::add_shard(const Shard& shard, const ReadOptions& options, MergedRow
     if (node.number == paths.size()) paths.push_back(path_of(paths[node.parent->number], name));
     const auto calls = static_cast<double>(node.calls.get());
     const auto sum = static_cast<double>(node.sum.get());
-    const Sums fast{calls, sum, static_cast<double>(node.self.get()),
-                    calls, 0,   node.recursive ? 0 : sum};
-    rows[name].sums.add(fast);
+    Sums sums{calls, sum, static_cast<double>(node.self.get()), calls, 0, node.recursive ? 0 : sum};
+    sums.measures = measure_sums(nullptr, sums.outermost_sum, sums.self, options);
+    rows[name].sums.add(sums);
+    sums.add(Sums::of(node.tally));
+    sums.measures = measure_sums(node.measures, sums.sum, sums.self, options);
     Sums& path = paths_[paths[node.number]].now;
-    path.add(fast);
-    path.add(Sums::of(node.tally));
+    path.add(sums);
     path.thinned_sum += node.thinned_sum.get();
   });
 
@@ -144,6 +171,7 @@ void Merger::add_shard(const Shard& shard, const ReadOptions& options, MergedRow
     slow.variance = row.variance.get();
     slow.lost_children = static_cast<double>(row.lost_children.get());
     slow.calls_outside_tree = row.calls_outside_tree.get();
+    slow.measures = measure_sums(row.measures, slow.outermost_sum, slow.self, options);
     merged.sums.add(slow);
     merged.min =
         std::min(merged.min, options.reset ? row.min.exchange(Row::no_min) : row.min.load());
@@ -165,6 +193,8 @@ void Merger::add_open_calls(const Shard& shard, const ReadOptions& options, Merg
     const Node* node;
     std::uint64_t time;
     std::uint64_t self;
+    /// Of the calls in it that have ended.
+    model::ByMeasure<double> amounts{};
   };
   std::map<std::uint32_t, OpenCall> open;
   shard.nodes().for_each([&](const Node& node) {
@@ -176,19 +206,30 @@ void Merger::add_open_calls(const Shard& shard, const ReadOptions& options, Merg
       parent->second.self -= std::min(parent->second.self, time);
     }
   });
+  for (auto inner = open.rbegin(); inner != open.rend() && !options.measures.empty(); ++inner) {
+    OpenCall& call = inner->second;
+    for (std::size_t i = 0; i < model::measure_count; ++i)
+      call.amounts[i] += static_cast<double>(call.node->measures->children[i].get());
+    call.amounts.wall_time() +=
+        static_cast<double>(call.node->child_time.get()) * options.nanoseconds_per_tick;
+    if (const auto parent = open.find(call.node->parent->number); parent != open.end())
+      parent->second.amounts.add(call.amounts);
+  }
   for (const auto& [number, call] : open) {
     const double weight = options.weight_in_tree;
     const double time = weight * static_cast<double>(call.time);
-    const Sums sums{weight,
-                    time,
-                    weight * static_cast<double>(call.self),
-                    1,
-                    weight != 1 ? 1.0 : 0.0,
-                    call.node->recursive ? 0 : time,
-                    0,
-                    (weight - 1) / weight * time * time};
+    Sums sums{weight,
+              time,
+              weight * static_cast<double>(call.self),
+              1,
+              weight != 1 ? 1.0 : 0.0,
+              call.node->recursive ? 0 : time,
+              0,
+              (weight - 1) / weight * time * time};
+    sums.measures.total.add(call.amounts, weight);
     paths_[paths[number]].open.add(sums);
     if (!options.with_open_calls) continue;
+    if (call.node->recursive) sums.measures = {};
     MergedRow& merged = rows[call.node->row->name];
     merged.open.add(sums);
     merged.open_calls.push_back(call.time);
@@ -283,6 +324,11 @@ void Merger::report_row(const Name& name, MergedRow& merged, const ReadOptions& 
     if (merged.self_known) row.self = ticks_to_time(sums.self + merged.self_of_thinned, options);
     summary.dropped_from_tree += whole_count(sums.calls_outside_tree);
   }
+  if (name.async || options.measures.empty()) return;
+  sums.measures.self.add(merged.measures_of_thinned);
+  sums.measures.limit_wall_time(row.total);
+  row.measures = sums.measures.to_stats(options.measures, row.self.has_value());
+  if (row.unfinished == 0) keep_from_falling(row.measures, at_reset.highest_measures);
 }
 
 // The calls of a thinned site count as self time of the nearest measured scope. Those from before
@@ -295,7 +341,10 @@ void Merger::fold_thinned(MergedRows& rows, double time_of_threads) {
         path.parent != CallNode::none ? paths_[path.parent].measured : CallNode::none;
     path.measured = rows[path.name].history.thinned ? above : i;
     if (path.measured == i || above == CallNode::none) continue;
-    rows[paths_[above].name].self_of_thinned += path.now.self - path.at_reset.self;
+    MergedRow& around = rows[paths_[above].name];
+    around.self_of_thinned += path.now.self - path.at_reset.self;
+    around.measures_of_thinned.add(path.now.measures.self);
+    around.measures_of_thinned.add(path.at_reset.measures.self, -1);
     thinned_time[{above, path.name}] +=
         path.now.sum - path.at_reset.sum + path.now.thinned_sum - path.at_reset.thinned_sum;
   }
@@ -335,7 +384,9 @@ void Merger::report_tree(MergedRows& rows, const ReadOptions& options, Summary& 
         path.parent != CallNode::none ? places[path.parent] : CallNode::none;
     if (path.measured != i) {
       places[i] = parent;
-      if (parent != CallNode::none) totals[parent].self += sums.self;
+      if (parent == CallNode::none) continue;
+      totals[parent].self += sums.self;
+      totals[parent].measures.self.add(sums.measures.self);
       continue;
     }
     const auto [place, added] =
@@ -354,6 +405,7 @@ void Merger::report_tree(MergedRows& rows, const ReadOptions& options, Summary& 
     node.calls = whole_count(totals[i].calls);
     node.total = ticks_to_time(totals[i].sum, options);
     if (node.self) node.self = ticks_to_time(totals[i].self, options);
+    node.measures = totals[i].measures.to_stats(options.measures, node.self.has_value());
   }
 }
 

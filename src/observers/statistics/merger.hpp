@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/measures.hpp"
 #include "observers/budget/budget.hpp"
 #include "observers/statistics/store.hpp"
 
@@ -32,6 +33,7 @@ struct ReadOptions {
   bool with_open_calls = false;
   /// Of each call in the tree.
   double weight_in_tree = 1;
+  const std::vector<Measure>& measures;
 };
 
 /// For one store, and one caller at a time.
@@ -52,6 +54,8 @@ class Merger {
     double variance = 0;
     double lost_children = 0;
     double thinned_sum = 0;
+    /// In nanoseconds, where they are times.
+    model::MeasureSums measures{};
 
     void add(const Sums& other, double sign = 1) noexcept;
     static Sums of(const Tally& tally) noexcept;
@@ -66,6 +70,7 @@ class Merger {
     /// Since then. A capped time could fall, as the figures that it rests on are read one by one.
     std::chrono::nanoseconds highest_total{};
     std::chrono::nanoseconds highest_sum{};
+    std::vector<MeasureStats> highest_measures{};
   };
 
   struct MergedRow {
@@ -74,6 +79,7 @@ class Merger {
     Sums sums;
     /// Since the last reset: the self time of the thinned sites inside it.
     double self_of_thinned = 0;
+    model::ByMeasure<double> measures_of_thinned;
     /// Likewise: by how much its estimate overshoots the measured scopes around its calls.
     double excess = 0;
     /// In ticks.

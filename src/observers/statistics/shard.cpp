@@ -23,11 +23,44 @@ void add_to_tally(Tally& tally, double weight, std::uint64_t time, std::uint64_t
   if (weight != 1) tally.weighted_samples.add(1);
 }
 
+// A reader takes the wall time first, and the writer adds it last. So a wait is never seen as time
+// on the CPU, which could not be taken back from a counter.
+void count_amounts(Row& row, Node* node, double weight, const model::Amounts& amounts) noexcept {
+  for (const model::MeasureInfo& info : model::all_measures) {
+    const std::size_t i = info.index();
+    if (info.measure == Measure::cpu || amounts[i] == 0) continue;
+    const double total = weight * static_cast<double>(amounts[i]);
+    const std::uint64_t children = node != nullptr ? node->measures->children[i].own() : 0;
+    const double self = weight * static_cast<double>(amounts[i] - std::min(amounts[i], children));
+    if (node == nullptr || !node->nested) row.measures->total[i].add(total);
+    row.measures->self[i].add(self);
+    if (node == nullptr) continue;
+    node->measures->total[i].add(total);
+    node->measures->self[i].add(self);
+    if (!node->orphan && node->outer->measures != nullptr)
+      node->outer->measures->children[i].add(amounts[i]);
+  }
+  std::atomic_signal_fence(std::memory_order_release);
+}
+
 }  // namespace
 
 Shard::Shard(Store& store, std::uint32_t thread_index) noexcept
     : thread_index_(thread_index), store_(store) {
   root_.salt = salt_for(0);
+}
+
+template <class RowOrNode>
+RowOrNode* Shard::make(Need need) noexcept {
+  if (!store_.has_measures()) return store_.arena().make<RowOrNode>(need);
+  struct Measured {
+    RowOrNode item;
+    MeasureCells cells;
+  };
+  auto* both = store_.arena().make<Measured>(need);
+  if (both == nullptr) return nullptr;
+  both->item.measures = &both->cells;
+  return &both->item;
 }
 
 Node* Shard::enter(const Call& call) noexcept {
@@ -60,14 +93,17 @@ Node* Shard::enter(const Call& call) noexcept {
   return node;
 }
 
-void Shard::leave(Node& node, const Call& call, std::uint64_t time) noexcept {
+void Shard::leave(Node& node, const Call& call, std::uint64_t time,
+                  const model::Amounts* amounts) noexcept {
   if (!unlink(node, node.begin.get() + time)) return;
   if (!node.orphan) node.outer->child_time.add(time);
 
   Row& row = *node.row;
   const double weight = call.weight();
   const std::uint64_t self = time - std::min(time, node.child_time.get());
-  if (count_in_row(row, call, weight, time, self, trees_)) {
+  if (Cell<double>* bucket = bucket_for(row, call, time)) {
+    if (amounts != nullptr) count_amounts(row, &node, weight, *amounts);
+    count_in_row(row, *bucket, call, weight, time, self, trees_);
     if (!node.nested) row.outermost_sum.add(weight * static_cast<double>(time));
     if (node.number != 0) {
       add_to_tally(node.tally, weight, time, self);
@@ -78,10 +114,14 @@ void Shard::leave(Node& node, const Call& call, std::uint64_t time) noexcept {
   recycle(node);
 }
 
-void Shard::count_flat(const Call& call, double weight, std::uint64_t time) noexcept {
+void Shard::count_flat(const Call& call, double weight, std::uint64_t time,
+                       const model::Amounts* amounts) noexcept {
   Row* row = row_of(call);
   if (row == nullptr) return drop();
-  if (!count_in_row(*row, call, weight, time, time, model::VarianceTerms::drawn_alone)) return;
+  Cell<double>* bucket = bucket_for(*row, call, time);
+  if (bucket == nullptr) return;
+  if (amounts != nullptr) count_amounts(*row, nullptr, weight, *amounts);
+  count_in_row(*row, *bucket, call, weight, time, time, model::VarianceTerms::drawn_alone);
   row->outermost_sum.add(weight * static_cast<double>(time));
   if (call.kind() != Kind::scope) return;
   row->calls_outside_tree.add(weight);
@@ -149,7 +189,7 @@ Row* Shard::row_of(const Name& name, Need need) noexcept {
   const auto key = reinterpret_cast<std::uintptr_t>(&name);
   Row* row = rows_.find(key);
   if (row != nullptr) return row;
-  row = store_.arena().make<Row>(need);
+  row = make<Row>(need);
   if (row == nullptr) return nullptr;
   row->name = &name;
   row->number = static_cast<std::uint32_t>(rows_.size());
@@ -162,7 +202,7 @@ Node* Shard::child_of(Node& parent, Row& row) noexcept {
   const std::uint64_t key = std::uint64_t{parent.number} << 32 | row.number;
   Node* node = nodes_.find(key);
   if (node != nullptr || nodes_.size() >= store_.max_paths()) return node;
-  node = store_.arena().make<Node>(Need::optional);
+  node = make<Node>(Need::optional);
   if (node == nullptr) return nullptr;
 
   node->number = static_cast<std::uint32_t>(nodes_.size() + 1);
@@ -183,7 +223,7 @@ Node* Shard::stand_in_for(Row& row) noexcept {
   if (node != nullptr) {
     spare_stand_ins_ = node->outer;
   } else {
-    node = store_.arena().make<Node>(Need::essential);
+    node = make<Node>(Need::essential);
     if (node == nullptr) return nullptr;
     node->shard = this;
   }
@@ -229,6 +269,9 @@ void Shard::recycle(Node& node) noexcept {
   node.nested = node.recursive;
   node.begin.set(Node::closed);
   node.child_time.set(0);
+  if (node.measures != nullptr) {
+    for (Cell<std::uint64_t>& amount : node.measures->children) amount.set(0);
+  }
   if (node.number != 0) {
     node.outer = node.parent;
   } else {
@@ -238,8 +281,8 @@ void Shard::recycle(Node& node) noexcept {
   }
 }
 
-bool Shard::count_in_row(Row& row, const Call& call, double weight, std::uint64_t time,
-                         std::uint64_t self, std::uint64_t tree) noexcept {
+// Null, and counted as dropped, without memory.
+Cell<double>* Shard::bucket_for(Row& row, const Call& call, std::uint64_t time) noexcept {
   const std::uint32_t shift = Octave::shift_of(time);
   Cell<double>* counts = row.octaves[shift].load(std::memory_order_relaxed);
   if (counts == nullptr) {
@@ -249,21 +292,25 @@ bool Shard::count_in_row(Row& row, const Call& call, double weight, std::uint64_
                                            optional ? Need::optional : Need::essential);
     if (memory == nullptr) {
       drop();
-      return false;
+      return nullptr;
     }
     static_assert(Octave::first_place(1) * sizeof *counts <= Arena::room_before_piece);
     counts = static_cast<Cell<double>*>(memory) - first;
     row.octaves[shift].store(counts, std::memory_order_release);
   }
+  return &counts[time >> shift];
+}
+
+void Shard::count_in_row(Row& row, Cell<double>& bucket, const Call& call, double weight,
+                         std::uint64_t time, std::uint64_t self, std::uint64_t tree) noexcept {
   constexpr auto relaxed = std::memory_order_relaxed;
   if (time < row.min.load(relaxed)) row.min.store(time, relaxed);
   if (time > row.max.load(relaxed)) row.max.store(time, relaxed);
   row.site.set(call.site_id());
-  buckets_.add(counts[time >> shift], weight);
+  buckets_.add(bucket, weight);
   add_to_tally(row.tally, weight, time, self);
   if (weight != 1)
     row.variance.add(row.variance_terms.next(static_cast<double>(time), weight, tree));
-  return true;
 }
 
 void Shard::drop() noexcept {

@@ -13,6 +13,7 @@
 #include <cstdint>
 
 #include "model/estimates.hpp"
+#include "model/measures.hpp"
 #include "observers/statistics/late_sum.hpp"
 #include "observers/statistics/name_table.hpp"
 #include "observers/statistics/storage.hpp"
@@ -31,6 +32,16 @@ struct Tally {
   Cell<std::uint64_t> samples;
   /// The samples whose weight was not 1.
   Cell<std::uint64_t> weighted_samples;
+};
+
+/// The optional measures of a row or a node, weighted. The places of the wall time stay 0, so that
+/// a call which neither waits nor allocates can take the fast path.
+struct MeasureCells {
+  /// Of a row, only its outermost calls.
+  Cell<double> total[model::measure_count];
+  Cell<double> self[model::measure_count];
+  /// Of a node's open call.
+  Cell<std::uint64_t> children[model::measure_count];
 };
 
 /// The buckets of a Histogram that are 2^shift wide. A time's place among them is `time >> shift`.
@@ -73,6 +84,8 @@ struct Row {
   /// Differs between the rows of a shard.
   std::uint32_t number = 0;
   const Name* name = nullptr;
+  /// Null unless a measure is on, as in a Node.
+  MeasureCells* measures = nullptr;
   TableLinks<Row> links;
 };
 
@@ -106,6 +119,7 @@ struct Node {
   /// The weighted time of the calls that an overhead budget kept out of the tree here.
   Cell<double> thinned_sum;
 
+  MeasureCells* measures = nullptr;
   Node* parent = nullptr;
   /// Counts from 1 in the order of making. The root has 0, as do stand-ins outside the tree.
   std::uint32_t number = 0;
@@ -168,10 +182,12 @@ class Shard {
 
   /// Opens any synchronous call. Null without memory.
   Node* enter(const Call& call) noexcept;
-  /// Closes and counts any call that was opened.
-  void leave(Node& node, const Call& call, std::uint64_t time) noexcept;
+  /// Closes and counts any call that was opened. `amounts` is null if they are all 0.
+  void leave(Node& node, const Call& call, std::uint64_t time,
+             const model::Amounts* amounts) noexcept;
   /// Counts a call that has no place in the tree.
-  void count_flat(const Call& call, double weight, std::uint64_t time) noexcept;
+  void count_flat(const Call& call, double weight, std::uint64_t time,
+                  const model::Amounts* amounts) noexcept;
 
   // For readers, on any thread.
   std::uint32_t thread_index() const noexcept { return thread_index_; }
@@ -187,6 +203,8 @@ class Shard {
   static constexpr std::size_t cache_size = 512;
 
   void give_up_lost_scopes(const Call& call) noexcept;
+  template <class RowOrNode>
+  RowOrNode* make(Need need) noexcept;
   SiteUse* use_of(std::uint32_t site) noexcept;
   Row* row_of(const Call& call) noexcept;
   Row* row_of(const Name& name, Need need) noexcept;
@@ -195,8 +213,9 @@ class Shard {
   bool is_open(const Row& row) noexcept;
   bool unlink(Node& node, std::uint64_t now) noexcept;
   void recycle(Node& node) noexcept;
-  bool count_in_row(Row& row, const Call& call, double weight, std::uint64_t time,
-                    std::uint64_t self, std::uint64_t tree) noexcept;
+  Cell<double>* bucket_for(Row& row, const Call& call, std::uint64_t time) noexcept;
+  void count_in_row(Row& row, Cell<double>& bucket, const Call& call, double weight,
+                    std::uint64_t time, std::uint64_t self, std::uint64_t tree) noexcept;
   Node* lose_child_of(Node& node) noexcept;
   void drop() noexcept;
 

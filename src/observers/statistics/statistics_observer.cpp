@@ -20,8 +20,9 @@ double seconds_inside_sample(const StatisticsOptions& options) {
 
 StatisticsObserver::StatisticsObserver(const StatisticsOptions& options)
     : clock_(options.clock),
+      meter_(measures::Sources::of(options), options.clock),
       limits_{options.memory_limit, options.max_dynamic_names, options.max_paths,
-              options.group_by_site},
+              options.group_by_site, meter_.is_on()},
       ticks_inside_sample_(seconds_inside_sample(options) * 1e9 / clock_.period()),
       hides_parents_(options.sampling < 1),
       origin_(clock_.point()),
@@ -66,6 +67,35 @@ struct StatisticsObserver::FastEnd {
   StatisticsObserver* self;
 };
 
+struct StatisticsObserver::MeasuredStart {
+  RECFN_DETAIL_INLINE OpenCall operator()(const Call& call) const noexcept {
+    Shard* shard = shards[call.thread_index()];
+    Node* node = nullptr;
+    if (RECFN_DETAIL_UNLIKELY(shard == nullptr || !call.is_plain() ||
+                              !shard->try_enter(call, node))) {
+      return self->start(call);
+    }
+    node->begin.set(self->meter_.start(call));
+    return OpenCall(node);
+  }
+
+  Shard** shards;
+  std::shared_ptr<StatisticsObserver> self;
+};
+
+struct StatisticsObserver::MeasuredEnd {
+  RECFN_DETAIL_INLINE void operator()(const Call& call, OpenCall open) const noexcept {
+    const std::uint64_t now = self->clock_.ticks();
+    const bool has_amounts = call.kind() == Kind::scope && self->meter_.end(call, now);
+    if (RECFN_DETAIL_UNLIKELY(has_amounts || !open.in_tree() ||
+                              !Shard::try_leave(open.node(), now))) {
+      self->end(call, open, now, 1, has_amounts);
+    }
+  }
+
+  StatisticsObserver* self;
+};
+
 Observer StatisticsObserver::make_observer(const std::shared_ptr<StatisticsObserver>& self) {
   if (self->budget_ || self->hides_parents_) {
     return {[self](const Call& call) { return self->start_sample(call); },
@@ -73,6 +103,9 @@ Observer StatisticsObserver::make_observer(const std::shared_ptr<StatisticsObser
               plain->end_sample(call, open);
             },
             ErrnoUntouched{}};
+  }
+  if (self->meter_.is_on()) {
+    return {MeasuredStart{self->shards_.get(), self}, MeasuredEnd{self.get()}, ErrnoUntouched{}};
   }
   if (self->clock_.is_counter()) {
     return {FastStart<true>{self->shards_.get(), self}, FastEnd<true>{self.get()},
@@ -92,6 +125,7 @@ RECFN_DETAIL_NOINLINE StatisticsObserver::OpenCall StatisticsObserver::start(
     }
   }
   if (node == nullptr) {
+    if (meter_.is_on() && call.kind() == Kind::scope) meter_.start(call);
     // A sample stands for many calls, so the work that a CPU overlaps with the two readings would
     // be missed many times over.
     platform::finish_earlier_instructions();
@@ -99,16 +133,19 @@ RECFN_DETAIL_NOINLINE StatisticsObserver::OpenCall StatisticsObserver::start(
     platform::finish_earlier_instructions();
     return OpenCall(begin);
   }
-  node->begin.set(clock_.ticks());
+  node->begin.set(meter_.is_on() ? meter_.start(call) : clock_.ticks());
   return OpenCall(node);
 }
 
 RECFN_DETAIL_NOINLINE void StatisticsObserver::end(const Call& call, OpenCall open,
-                                                   std::uint64_t now, double weight) noexcept {
-  if (open.in_tree()) {
-    Node& node = open.node();
-    return node.shard->leave(node, call, time_between(node.begin.get(), now));
-  }
+                                                   std::uint64_t now, double weight,
+                                                   bool has_amounts) noexcept {
+  const std::uint64_t time =
+      time_between(open.in_tree() ? open.node().begin.get() : open.begin(now), now);
+  std::optional<model::Amounts> measured;
+  const model::Amounts* amounts =
+      has_amounts ? &measured.emplace(meter_.amounts(call, time)) : nullptr;
+  if (open.in_tree()) return open.node().shard->leave(open.node(), call, time, amounts);
   if (forked_ && open.begin(now) < origin_.ticks) return;
   Shard* shard = shard_of(call);
   if (shard == nullptr) return store_->drop();
@@ -117,8 +154,7 @@ RECFN_DETAIL_NOINLINE void StatisticsObserver::end(const Call& call, OpenCall op
   weight *= call.weight();
   const double skipped_share = 1 - 1 / weight;
   const auto excess = static_cast<std::uint64_t>(ticks_inside_sample_ * skipped_share);
-  const std::uint64_t time = time_between(open.begin(now), now);
-  shard->count_flat(call, weight, time - std::min(time, excess));
+  shard->count_flat(call, weight, time - std::min(time, excess), amounts);
 }
 
 StatisticsObserver::OpenSample StatisticsObserver::start_sample(const Call& call) noexcept {
@@ -133,8 +169,9 @@ void StatisticsObserver::end_sample(const Call& call, const OpenSample& started)
   if (!open.in_tree()) platform::finish_earlier_instructions();
   const std::uint64_t now = clock_.ticks();
   started.sample.end(time_between(open.in_tree() ? open.node().begin.get() : open.begin(now), now));
-  if (!open.in_tree() || !Shard::try_leave(open.node(), now)) {
-    end(call, open, now, started.sample.weight);
+  const bool has_amounts = meter_.is_on() && call.kind() == Kind::scope && meter_.end(call, now);
+  if (has_amounts || !open.in_tree() || !Shard::try_leave(open.node(), now)) {
+    end(call, open, now, started.sample.weight, has_amounts);
   }
 }
 

@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 
+#include "measures/meter.hpp"
 #include "observers/budget/budget.hpp"
 #include "observers/statistics/store.hpp"
 #include "platform/clock.hpp"
@@ -33,6 +34,7 @@ class StatisticsObserver {
   /// Null without a budget.
   const budget::BudgetLink* budget() const noexcept { return budget_ ? &*budget_ : nullptr; }
   const platform::Clock& clock() const noexcept { return clock_; }
+  const std::vector<Measure>& measures() const noexcept { return meter_.measures(); }
   platform::ClockPoint origin() const noexcept { return origin_; }
   bool hides_parents() const noexcept { return hides_parents_; }
 
@@ -58,6 +60,8 @@ class StatisticsObserver {
   struct FastStart;
   template <bool IsCounter>
   struct FastEnd;
+  struct MeasuredStart;
+  struct MeasuredEnd;
 
   struct FreeShardTable {
     void operator()(Shard** table) const noexcept;
@@ -73,13 +77,15 @@ class StatisticsObserver {
   };
 
   OpenCall start(const Call& call, bool in_tree = true) noexcept;
-  void end(const Call& call, OpenCall open, std::uint64_t now, double weight = 1) noexcept;
+  void end(const Call& call, OpenCall open, std::uint64_t now, double weight = 1,
+           bool has_amounts = false) noexcept;
   OpenSample start_sample(const Call& call) noexcept;
   void end_sample(const Call& call, const OpenSample& started) noexcept;
   Shard* shard_of(const Call& call) noexcept;
   std::uint64_t time_between(std::uint64_t begin, std::uint64_t now) const noexcept;
 
   const platform::Clock clock_;
+  const measures::Meter meter_;
   const StoreLimits limits_;
   const double ticks_inside_sample_;
   const bool hides_parents_;

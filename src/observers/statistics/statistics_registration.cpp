@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "base/allocation_counts.hpp"
 #include "base/attempt.hpp"
 #include "observers/common_options.hpp"
 #include "observers/statistics/merger.hpp"
@@ -73,6 +74,7 @@ void StatisticsRegistration::stop() noexcept {
 }
 
 Summary StatisticsRegistration::read(Reading reading) {
+  const base::OwnAllocations not_counted;
   const bool reset = reading == Reading::reset;
   // The host's allocator may hold guards, and their observers may read a Statistics in turn.
   const EnabledGuard unobserved(false);
@@ -89,7 +91,7 @@ Summary StatisticsRegistration::read(Reading reading) {
       *observer_->store(),
       {nanoseconds_per_tick(), histories_, observer_->hides_parents(), reset,
        moment.unobserved - last_reset_.unobserved, moment.clock.ticks, last_reset_.clock.ticks,
-       reading == Reading::with_open_calls, weight_in_tree_});
+       reading == Reading::with_open_calls, weight_in_tree_, observer_->measures()});
   summary.duration = std::max(moment.clock.time - last_reset_.clock.time, {});
   summary.overhead = moment.overhead - last_reset_.overhead;
   if (has_users_clock_) summary.overhead = nominal_overhead(summary);

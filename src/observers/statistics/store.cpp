@@ -29,6 +29,7 @@ void Store::destroy(Store* store) noexcept {
 
 Store::Store(const StoreLimits& limits) noexcept
     : max_paths_(limits.paths),
+      has_measures_(limits.has_measures),
       arena_(limits.memory - sizeof(Store)),
       names_(arena_, limits.memory, limits.dynamic_names, limits.rows_by_site) {}
 

@@ -21,6 +21,7 @@ struct StoreLimits {
   std::size_t dynamic_names = 0;
   std::size_t paths = 0;
   bool rows_by_site = false;
+  bool has_measures = false;
 };
 
 class Store {
@@ -52,11 +53,13 @@ class Store {
   Arena& arena() noexcept { return arena_; }
   NameTable& names() noexcept { return names_; }
   std::size_t max_paths() const noexcept { return max_paths_; }
+  bool has_measures() const noexcept { return has_measures_; }
 
  private:
   explicit Store(const StoreLimits& limits) noexcept;
 
   std::size_t max_paths_;
+  bool has_measures_;
   Store* inherited_ = nullptr;
   Arena arena_;
   NameTable names_;

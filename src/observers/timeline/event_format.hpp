@@ -1,7 +1,8 @@
 // How recorded events lie in memory: as pairs of 64-bit words, in one of two forms.
 //
 //   compact   [duration:32 | 0 | depth:14 | site:17] [begin]      a plain scope that has ended
-//   rich      EventHeader, the dynamic name, the inputs, the outputs
+//   rich      EventHeader, the dynamic name, the inputs, the outputs, and at its very end the
+//   amounts
 //
 // Each record is whole in itself, so a ring may lose any prefix of them. Nothing here allocates.
 #pragma once
@@ -16,6 +17,8 @@
 #include <cstdint>
 #include <cstring>
 #include <string_view>
+
+#include "model/measures.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace timeline {
@@ -73,7 +76,8 @@ struct EventHeader {
   Word head = 0;
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
-  /// Of an async scope, a context or a thread; for a counter, the bits of its value.
+  /// Of an async scope, a context or a thread; for a counter, the bits of its value; for a
+  /// synchronous scope, 1 if its record has amounts.
   std::uint64_t id = 0;
   std::uint32_t site = 0;
   float weight = 1;
@@ -98,7 +102,9 @@ inline constexpr std::size_t argument_words = 3584 / sizeof(Word);
 inline constexpr std::size_t argument_value_bytes = 2048;
 inline constexpr std::size_t max_start_words =
     header_words + words_for(limits::dynamic_name_bytes) + argument_words;
-inline constexpr std::size_t max_record_words = max_start_words + argument_words;
+/// The optional measures but the first, which the duration gives.
+inline constexpr std::size_t amount_words = model::measure_count - 1;
+inline constexpr std::size_t max_record_words = max_start_words + argument_words + amount_words;
 
 /// Writes words one after another.
 class WordWriter {
@@ -263,6 +269,17 @@ struct Event : EventHeader {
 
   /// For read_argument, if there are any: the inputs, and then the outputs.
   const Word* arguments() const noexcept { return record + header_words + words_for(name_size); }
+
+  bool has_amounts() const noexcept { return type() == EventType::scope && id != 0; }
+  /// Of a synchronous scope that has ended and took this long.
+  model::Amounts amounts(std::uint64_t wall_time) const noexcept {
+    model::Amounts all;
+    if (has_amounts())
+      std::copy_n(record + record_words(head) - amount_words, amount_words, all.begin() + 1);
+    all.wall_time() = wall_time;
+    all.limit_waits();
+    return all;
+  }
 
   const Word* record;
   /// Set by ThreadLogCopy.

@@ -112,15 +112,21 @@ void ThreadLog::lose_scope() noexcept {
 // `start` is the name and the inputs.
 RECFN_DETAIL_INLINE void ThreadLog::write_ended(EventHeader header, const Word* start,
                                                 std::size_t start_words,
-                                                Arguments outputs) noexcept {
+                                                const ScopeResults& results) noexcept {
+  const auto [outputs, amounts] = results;
   WordCounter counter;
   const ArgumentsWritten written = write_arguments(outputs, counter);
-  const std::size_t words = even(header_words + start_words + counter.size());
+  const std::size_t words =
+      even(header_words + start_words + counter.size() + (amounts != nullptr ? amount_words : 0));
   const EventType type = header.type();
   Word* place = type == EventType::scope ? reserve_scope(words, header.depth) : reserve(words);
   if (place == nullptr) return lose_scope();
   header.head = rich_head(type, words);
   header.output_count = written.count;
+  if (amounts != nullptr) {
+    header.id = 1;
+    WordWriter(place + words - amount_words).words(amounts->data() + 1, amount_words);
+  }
   WordWriter out(place);
   out.header(header);
   out.words(start, start_words);
@@ -129,15 +135,16 @@ RECFN_DETAIL_INLINE void ThreadLog::write_ended(EventHeader header, const Word* 
   lost_arguments_.add(written.truncated);
 }
 
-void ThreadLog::close_compact(OpenScope& open, Arguments outputs, Ending ending,
+void ThreadLog::close_compact(OpenScope& open, const ScopeResults& results, Ending ending,
                               std::uint64_t now) noexcept {
   if (is_too_short(open.begin, now)) return store_word(open.tag, 0);
   const std::uint64_t duration = now - open.begin;
-  if (!outputs.empty() || ending != Ending::usual || duration >= compact_duration_limit) {
+  if (!results.outputs.empty() || results.amounts != nullptr || ending != Ending::usual ||
+      duration >= compact_duration_limit) {
     EventHeader header = expand_compact(open.tag, open.begin, compact_weight_);
     header.end = now;
     header.ending = ending;
-    write_ended(header, nullptr, 0, outputs);
+    write_ended(header, nullptr, 0, results);
   } else if (Word* place = reserve_scope(2, depth_of(open.tag))) {
     store_word(place[0], duration << 32 | open.tag);
     store_word(place[1], open.begin);
@@ -178,14 +185,14 @@ void ThreadLog::open_pending(PendingStart& pending, std::uint64_t now) noexcept 
   pending.open();
 }
 
-void ThreadLog::close_pending(PendingStart& pending, Arguments outputs, Ending ending,
+void ThreadLog::close_pending(PendingStart& pending, const ScopeResults& results, Ending ending,
                               std::uint64_t now) noexcept {
   EventHeader header;
   std::memcpy(static_cast<void*>(&header), pending.words(), sizeof header);
   header.end = now;
   header.ending = ending;
   if (!is_too_short(header.begin, now)) {
-    write_ended(header, pending.words() + header_words, pending.used_words - header_words, outputs);
+    write_ended(header, pending.words() + header_words, pending.used_words - header_words, results);
   }
   if (header.type() == EventType::scope && header.slot < table_used_) {
     store_word(table_[header.slot].tag, 0);

@@ -47,6 +47,13 @@ struct OpenScope {
   Word begin;
 };
 
+/// What the end of a scope adds to its record.
+struct ScopeResults {
+  Arguments outputs{};
+  /// Null if they are all 0.
+  const model::Amounts* amounts = nullptr;
+};
+
 /// Written by one thread.
 class LossCounter {
  public:
@@ -85,15 +92,15 @@ class ThreadLog {
   bool prepare(const Call& call) noexcept;
 
   /// Needs ready_for(call). Sets `opened` to the OpenScope.
-  template <bool IsCounter>
-  RECFN_DETAIL_INLINE void open_compact(const Call& call, const platform::Clock& clock,
+  template <class ReadClock>
+  RECFN_DETAIL_INLINE void open_compact(const Call& call, ReadClock read_clock,
                                         void*& opened) noexcept {
     OpenScope* open = table_ + call.slot();
     const Word tag = compact_tag(call.site_id(), call.depth());
     // Keeps the compiler from packing this store and the caller's into a slower vector one.
     asm volatile("" : "+r"(open) : : "memory");
     opened = open;
-    store_word(open->begin, clock.ticks<IsCounter>());
+    store_word(open->begin, read_clock());
     store_word(open->tag, tag);
   }
 
@@ -107,13 +114,14 @@ class ThreadLog {
     return true;
   }
 
-  void close_compact(OpenScope& open, Arguments outputs, Ending ending, std::uint64_t now) noexcept;
+  void close_compact(OpenScope& open, const ScopeResults& results, Ending ending,
+                     std::uint64_t now) noexcept;
 
   /// Copies a scope's or an async scope's start; null, and counted, without memory.
   PendingStart* write_pending(const Call& call, float weight, Arguments inputs) noexcept;
   void open_pending(PendingStart& pending, std::uint64_t now) noexcept;
   /// The pending start of an async scope may be another thread log's.
-  void close_pending(PendingStart& pending, Arguments outputs, Ending ending,
+  void close_pending(PendingStart& pending, const ScopeResults& results, Ending ending,
                      std::uint64_t now) noexcept;
 
   /// An instant or a counter.
@@ -153,7 +161,7 @@ class ThreadLog {
   Word* reserve(std::size_t words) noexcept;
   Word* reserve_scope(std::size_t words, std::uint32_t depth) noexcept;
   void write_ended(EventHeader header, const Word* start, std::size_t start_words,
-                   Arguments outputs) noexcept;
+                   const ScopeResults& results) noexcept;
   void lose_scope() noexcept;
   void end_thread() noexcept;
   void set_identity(const ThreadIdentity& identity) noexcept;

@@ -13,7 +13,10 @@ RECFN_NAMESPACE_BEGIN
 namespace timeline {
 
 TimelineObserver::TimelineObserver(Settings settings)
-    : settings_(std::move(settings)), clock_(settings_.clock), memory_(settings_.memory_limit) {
+    : settings_(std::move(settings)),
+      clock_(settings_.clock),
+      meter_(settings_.sources, settings_.clock),
+      memory_(settings_.memory_limit) {
   thread_logs_ = reinterpret_cast<ThreadLog**>(thread_log_table_.extend(limits::threads));
   if (thread_logs_ == nullptr) throw std::bad_alloc();
   const double watch_ticks = static_cast<double>(settings_.watch_from.count()) / clock_.period();
@@ -42,7 +45,7 @@ Ending TimelineObserver::ending_of(const Call& call, const Started& started) noe
   return thrown ? Ending::exception : Ending::usual;
 }
 
-template <bool IsCounter, bool UnderBudget, bool WithInputs>
+template <TimelineObserver::Timing How, bool UnderBudget, bool WithInputs>
 Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>& recording) {
   return Observer(
       [thread_logs = recording->thread_logs_, recording](const Call& call) noexcept {
@@ -56,33 +59,48 @@ Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>
             return recording->start_slowly(call, started);
           }
           started.thread_log = thread_log;
-          thread_log->open_compact<IsCounter>(call, recording->clock_, started.open);
+          thread_log->open_compact(
+              call,
+              [&] {
+                return How == Timing::meter ? recording->meter_.start(call)
+                                            : recording->clock_.ticks<How == Timing::counter>();
+              },
+              started.open);
         });
       },
       [self = recording.get()](const Call& call, const Started& started) noexcept {
-        const std::uint64_t now = self->clock_.ticks<IsCounter>();
+        const std::uint64_t now = How == Timing::meter
+                                      ? self->clock_.ticks()
+                                      : self->clock_.ticks<How == Timing::counter>();
+        const bool has_amounts = How == Timing::meter && call.kind() == Kind::scope &&
+                                 started.open != nullptr && self->meter_.end(call, now);
         ThreadLog* thread_log = started.thread_log;
         if (RECFN_DETAIL_UNLIKELY(
-                thread_log == nullptr || !call.outputs().empty() ||
+                has_amounts || thread_log == nullptr || !call.outputs().empty() ||
                 (WithInputs && ending_of(call, started) != Ending::usual) ||
                 !thread_log->try_close_compact(*static_cast<OpenScope*>(started.open), now))) {
-          self->end_slowly(call, started, now);
+          self->end_slowly(call, started, now, has_amounts);
         }
       },
       ErrnoUntouched{});
 }
 
+template <TimelineObserver::Timing How>
+Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>& recording) {
+  const Settings& settings = recording->settings_;
+  if (settings.under_budget) {
+    return settings.record_inputs ? make_observer<How, true, true>(recording)
+                                  : make_observer<How, true, false>(recording);
+  }
+  return settings.record_inputs ? make_observer<How, false, true>(recording)
+                                : make_observer<How, false, false>(recording);
+}
+
 Observer TimelineObserver::observer(const std::shared_ptr<TimelineObserver>& recording) {
   const Settings& settings = recording->settings_;
-  // By whether the clock is the counter, there may be a budget, and inputs are recorded.
-  constexpr decltype(&make_observer<false, false, false>) makers[2][2][2] = {
-      {{make_observer<false, false, false>, make_observer<false, false, true>},
-       {make_observer<false, true, false>, make_observer<false, true, true>}},
-      {{make_observer<true, false, false>, make_observer<true, false, true>},
-       {make_observer<true, true, false>, make_observer<true, true, true>}}};
-  Observer observer =
-      makers[recording->clock_.is_counter()][settings.under_budget][settings.record_inputs](
-          recording);
+  Observer observer = recording->meter_.is_on()        ? make_observer<Timing::meter>(recording)
+                      : recording->clock_.is_counter() ? make_observer<Timing::counter>(recording)
+                                                       : make_observer<Timing::function>(recording);
   if (settings.under_budget) observer.sampling_sites();
   observer.needs_inputs(settings.record_inputs)
       .needs_outputs(settings.record_outputs)
@@ -115,28 +133,33 @@ void TimelineObserver::start_slowly(const Call& call, Started& started) noexcept
     thread_log->write_point(call, inputs, clock_.ticks());
     return;
   }
+  const auto read_clock = [&] {
+    return meter_.is_on() && call.kind() == Kind::scope ? meter_.start(call) : clock_.ticks();
+  };
   if (call.kind() == Kind::scope && !call.has_dynamic_name() && inputs.empty() &&
       weight == thread_log_settings_.compact_weight && thread_log->prepare(call)) {
     (sample.use == nullptr ? started.thread_log : started.log_of_open_scope) = thread_log;
-    return clock_.is_counter() ? thread_log->open_compact<true>(call, clock_, started.open)
-                               : thread_log->open_compact<false>(call, clock_, started.open);
+    return thread_log->open_compact(call, read_clock, started.open);
   }
   PendingStart* pending = thread_log->write_pending(call, weight, inputs);
-  if (pending != nullptr) thread_log->open_pending(*pending, clock_.ticks());
+  if (pending != nullptr) thread_log->open_pending(*pending, read_clock());
   started.open = pending;
 }
 
-void TimelineObserver::end_slowly(const Call& call, const Started& started,
-                                  std::uint64_t now) noexcept {
+void TimelineObserver::end_slowly(const Call& call, const Started& started, std::uint64_t now,
+                                  bool has_amounts) noexcept {
   if (started.open == nullptr) return;
-  const Arguments outputs = settings_.record_outputs ? call.outputs() : Arguments();
+  ScopeResults results{settings_.record_outputs ? call.outputs() : Arguments()};
+  std::optional<model::Amounts> amounts;
+  // The trace limits the waits, once it knows the duration.
+  if (has_amounts) results.amounts = &amounts.emplace(meter_.amounts(call, UINT64_MAX));
   const Ending ending = settings_.record_inputs ? ending_of(call, started) : Ending::usual;
   std::uint64_t begin = 0;
   if (ThreadLog* own =
           started.thread_log != nullptr ? started.thread_log : started.log_of_open_scope) {
     auto& open = *static_cast<OpenScope*>(started.open);
     begin = open.begin;
-    own->close_compact(open, outputs, ending, now);
+    own->close_compact(open, results, ending, now);
   } else {
     auto& pending = *static_cast<PendingStart*>(started.open);
     begin = pending.words()[begin_word];
@@ -145,7 +168,7 @@ void TimelineObserver::end_slowly(const Call& call, const Started& started,
       lost_scopes_.fetch_add(1, std::memory_order_relaxed);
       return PendingStartPool::give_back_from_afar(&pending);
     }
-    thread_log->close_pending(pending, outputs, ending, now);
+    thread_log->close_pending(pending, results, ending, now);
   }
   if (started.thread_log == nullptr) {
     budget::Sample{1, false, started.use}.end(now - std::min(now, begin));

@@ -13,6 +13,7 @@
 #include <memory>
 #include <optional>
 
+#include "measures/meter.hpp"
 #include "observers/budget/budget.hpp"
 #include "observers/timeline/chunks.hpp"
 #include "observers/timeline/page_buffer.hpp"
@@ -48,6 +49,7 @@ class TimelineObserver {
     platform::Clock::Function clock = nullptr;
     std::chrono::nanoseconds min_duration{};
     bool under_budget = false;
+    measures::Sources sources{};
     std::shared_ptr<Watcher> watcher{};
     std::chrono::nanoseconds watch_from = std::chrono::nanoseconds::max();
   };
@@ -85,6 +87,7 @@ class TimelineObserver {
 
   const Settings& settings() const noexcept { return settings_; }
   const platform::Clock& clock() const noexcept { return clock_; }
+  const std::vector<Measure>& measures() const noexcept { return meter_.measures(); }
   platform::ClockPoint began() const noexcept { return began_; }
   /// What no thread log has counted: for want of one, or because it never reached the observer.
   Trace::Losses losses() const noexcept;
@@ -121,12 +124,17 @@ class TimelineObserver {
     int uncaught_exceptions;
   };
 
-  template <bool IsCounter, bool UnderBudget, bool WithInputs>
+  /// What gives a scope its begin.
+  enum class Timing : std::uint8_t { function, counter, meter };
+
+  template <Timing How>
+  static Observer make_observer(const std::shared_ptr<TimelineObserver>& recording);
+  template <Timing How, bool UnderBudget, bool WithInputs>
   static Observer make_observer(const std::shared_ptr<TimelineObserver>& recording);
 
   RECFN_DETAIL_NOINLINE void start_slowly(const Call& call, Started& started) noexcept;
-  RECFN_DETAIL_NOINLINE void end_slowly(const Call& call, const Started& started,
-                                        std::uint64_t now) noexcept;
+  RECFN_DETAIL_NOINLINE void end_slowly(const Call& call, const Started& started, std::uint64_t now,
+                                        bool has_amounts) noexcept;
   static Ending ending_of(const Call& call, const Started& started) noexcept;
   void on_thread_event(const ThreadEvent& event) noexcept;
   ThreadLog* thread_log_for(std::uint32_t thread_index, std::uint32_t thread_id) noexcept;
@@ -134,6 +142,7 @@ class TimelineObserver {
 
   Settings settings_;
   platform::Clock clock_;
+  measures::Meter meter_;
   platform::ClockPoint began_;
   MemoryBudget memory_;
   std::optional<budget::BudgetLink> budget_;

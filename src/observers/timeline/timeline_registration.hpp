@@ -64,6 +64,7 @@ timeline::TimelineObserver::Settings settings_from(const Options& options) {
   settings.sampling_roots = options.sampling_roots;
   settings.clock = options.clock;
   settings.min_duration = options.min_duration;
+  settings.sources = measures::Sources::of(options);
   return settings;
 }
 

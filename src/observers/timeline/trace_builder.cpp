@@ -156,6 +156,15 @@ class TraceBuilder {
     fill(scope, event);
     scope.depth = event.depth;
     scope.children_lost = event.children_lost || lost_anywhere_;
+    if (RECFN_DETAIL_LIKELY(!event.has_amounts())) return;
+    std::vector<Trace::Amount> amounts =
+        model::stored_amounts(event.amounts(static_cast<std::uint64_t>(scope.duration.count())));
+    if (amounts.empty()) return;
+    if (scope.arguments == Trace::none) {
+      scope.arguments = static_cast<std::uint32_t>(trace_.arguments.size());
+      trace_.arguments.emplace_back();
+    }
+    trace_.arguments[scope.arguments].amounts = std::move(amounts);
   }
 
   void add_other(const Event& event) {
@@ -348,6 +357,7 @@ Trace TimelineSnapshot::to_trace() {
     // A ring has lost the scopes that most of it was spent on.
     if (settings.ring_bytes == 0) trace.overhead = overhead_;
   }
+  trace.measures = recording_.measures();
   trace.min_duration = settings.min_duration;
   trace.parents_hidden = settings.sampling < 1;
   trace.lost = recording_.losses();

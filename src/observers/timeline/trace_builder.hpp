@@ -8,6 +8,7 @@
 #include <deque>
 #include <vector>
 
+#include "base/allocation_counts.hpp"
 #include "observers/timeline/thread_log_copy.hpp"
 #include "observers/timeline/timeline_observer.hpp"
 
@@ -15,7 +16,7 @@ RECFN_NAMESPACE_BEGIN
 namespace timeline {
 
 /// The quick half of reading: fixes which events the trace will hold. The recording must outlive
-/// it.
+/// it. Make and destroy it on one thread.
 class TimelineSnapshot {
  public:
   /// `held` is an earlier copy of one thread log, to use in place of what that thread log has now;
@@ -26,6 +27,7 @@ class TimelineSnapshot {
   Trace to_trace();
 
  private:
+  const base::OwnAllocations not_counted_;
   const TimelineObserver& recording_;
   ThreadLogCopy* held_;
   PageBuffer open_async_;

@@ -9,7 +9,11 @@ const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const rowAt = (reference) => (typeof reference === "number" ? data.rows[reference] : undefined);
 const nameAt = (reference) => rowAt(reference)?.name ?? reference;
 
+const WALL_TIME = { key: "total_ns", selfKey: "self_ns", title: "Wall time", unit: "time" };
+
 const state = {
+  // What gives a frame its width: wall time, or one of data.measures.
+  measure: WALL_TIME,
   // The call tree that the flame graph and the lists of callers show.
   tree: null,
   query: "",

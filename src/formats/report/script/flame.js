@@ -13,13 +13,15 @@ const flame = {
   visible: new VisibleItems(byId("flame"), (box) => (box.nodes ? narrowFrames(box) : frame(box))),
 };
 
+const frameAmount = (value) => amount(state.measure, value);
+
 function describeNode(node) {
   const { root } = state.tree;
-  if (node === root) return ["all", time(root.whole_ns)];
+  if (node === root) return ["all", frameAmount(root.whole)];
   const figures = [
-    `${marked(node, time(node.total_ns))} (${percent(node.total_ns, root.whole_ns)})`,
-    node.tasks_ns && `plus ${time(node.tasks_ns)} in tasks`,
-    `self ${marked(node, time(node.self_ns))}`,
+    `${marked(node, frameAmount(node.amount))} (${percent(node.amount, root.whole)})`,
+    node.inTasks && `plus ${time(node.inTasks)} in tasks`,
+    `self ${marked(node, frameAmount(node[state.measure.selfKey] ?? null))}`,
     marked(node, counted(node.calls, node.task ? "task" : "call")),
   ];
   return [joined(node.name, node.thread, node.inputs, placeOf(node)), joined(...figures)];
@@ -57,8 +59,8 @@ function narrowFrames(box) {
   const match = box.nodes.find((node) => node.firstMatch)?.firstMatch;
   const strip = element("div", match ? "narrow match" : "narrow");
   const target = match ?? box.nodes[0];
-  const total = sum(box.nodes, (node) => node.whole_ns);
-  const what = `${counted(box.nodes.length, "narrow frame")}: ${time(total)}`;
+  const total = sum(box.nodes, (node) => node.whole);
+  const what = `${counted(box.nodes.length, "narrow frame")}: ${frameAmount(total)}`;
   strip.onmouseenter = () => setCaption("hover", `Click to zoom to ${target.name}`, what);
   strip.onclick = () => zoomTo(target, true);
   return placeBox(strip, box);

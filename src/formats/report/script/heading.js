@@ -11,6 +11,8 @@ function explanations() {
     some((row) => row.self_ns === null && !row.async) &&
       "Self is unknown (\u2013) where a scope's children may not have been measured, because " +
         "calls were sampled one by one or were lost",
+    some((row) => Number.isFinite(row.blocked_ns) && !Number.isFinite(row.preempted_ns)) &&
+      "This system cannot tell blocked from preempted, so Blocked holds both",
   ].filter(Boolean);
 }
 

@@ -16,7 +16,12 @@ function search(text) {
 }
 
 function showTree() {
-  state.tree = taskTree && byId("tasks").checked ? taskTree : threadTree;
+  state.measure = data.measures[byId("measure").selectedIndex - 1] ?? WALL_TIME;
+  // The tree of tasks has only wall time.
+  byId("tasks").disabled = state.measure !== WALL_TIME;
+  const showsTasks = taskTree && byId("tasks").checked && !byId("tasks").disabled;
+  state.tree = showsTasks ? taskTree : threadTree;
+  weighTree(state.tree, state.measure);
   drawHeading();
   drawMatches();
   zoomTo(state.tree.root);
@@ -24,7 +29,7 @@ function showTree() {
 }
 
 byId("search").oninput = (event) => search(event.target.value);
-byId("tasks").onchange = showTree;
+byId("tasks").onchange = byId("measure").onchange = showTree;
 document.onkeydown = (event) => {
   if (event.key === "Escape") {
     if (byId("search").value) search((byId("search").value = ""));
@@ -35,6 +40,8 @@ document.onkeydown = (event) => {
   }
 };
 
+byId("measure").append(...[WALL_TIME, ...data.measures].map(({ title }) => new Option(title)));
+byId("measure-option").hidden = !data.measures.length;
 byId("tasks-option").hidden = !taskTree;
 document.querySelector("main").classList.toggle("no-rows", !data.rows.length);
 drawColumns();

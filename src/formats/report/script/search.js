@@ -9,7 +9,7 @@ function markMatches({ root, nodes }) {
     node.firstMatch = null;
     const inherited = node.up.covered && !node.task;
     node.covered = inherited || node.isMatch;
-    if (node.covered && !inherited) total += node.total_ns;
+    if (node.covered && !inherited) total += node.amount;
   }
   root.firstMatch = null;
   for (const node of [...nodes].reverse()) {
@@ -29,8 +29,9 @@ function drawMatches() {
     const all = { estimated: some.some((row) => row.estimated) };
     return some.length && `${marked(all, time(sum(some, (row) => row.total_ns)))} ${where}`;
   };
+  const whole = state.measure === WALL_TIME ? "the time" : state.measure.title;
   byId("matched").textContent = joined(
-    root.firstMatch && `${percent(inFrames, root.whole_ns)} of the time`,
+    root.firstMatch && `${percent(inFrames, root.whole)} of ${whole}`,
     timeOf(rows.filter((row) => row.async), "in async scopes"),
     timeOf(rows.filter((row) => !row.async && !framed.has(row)), "in scopes that have no frame"),
     state.query && !rows.length && !root.firstMatch && "No scope matches",

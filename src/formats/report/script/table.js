@@ -26,6 +26,11 @@ const figureColumn = (title, key, format, width = 78) => ({
   text: (row) => marked(row, row[key] === null ? time(null) : format(row[key])),
 });
 const timeColumn = (title) => figureColumn(title, `${title.toLowerCase()}_ns`, time);
+function measureColumns(measure) {
+  const column = (title, key) => figureColumn(title, key, (value) => amount(measure, value), 96);
+  const self = measure.selfTitle ? [column(measure.selfTitle, measure.selfKey)] : [];
+  return [column(measure.title, measure.key), ...self];
+}
 const isUsed = ({ key }) => data.rows.some((row) => row[key]);
 const mostCalls = data.rows.reduce((most, row) => Math.max(most, row.calls), 0);
 const columns = [
@@ -35,6 +40,7 @@ const columns = [
   timeColumn("Total"),
   timeColumn("Self"),
   figureColumn("Self %", "self_share", (self) => percent(self, allSelf)),
+  ...data.measures.flatMap(measureColumns),
   ...["Mean", "Min", "p50", "p90", "p99", "Max"].map(timeColumn),
   ...[labelColumn("Location", "place")].filter(isUsed),
 ];

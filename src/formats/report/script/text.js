@@ -8,9 +8,17 @@ function time(ns) {
   return `${value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0)} ${unit}`;
 }
 
+function bytes(size) {
+  let [value, prefix] = [size, 0];
+  for (; value >= 999.5; prefix++) value /= 1000;
+  if (!prefix) return `${Math.round(value)} B`;
+  return `${value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0)} ${" kMGTPE"[prefix]}B`;
+}
+
 const grouped = new Intl.NumberFormat("en-US");
 const count = (n) => grouped.format(Math.round(n));
 const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+const amount = ({ unit }, value) => (value === null ? time(null) : { time, count, bytes }[unit](value));
 const percent = (part, whole) => `${(whole ? (100 * part) / whole : 0).toFixed(1)}%`;
 const marked = (item, text) => (item.estimated && text !== time(null) ? `~${text}` : text);
 const joined = (...parts) => parts.filter(Boolean).join(" \u00b7 ");

@@ -2,23 +2,26 @@
 
 // Links nodes that are listed depth first, under one root.
 function linkTree(nodes, nodeCount) {
-  const root = { name: "all", children: [], total_ns: 0, up: null, level: 0 };
+  const root = { name: "all", children: [], up: null, level: 0 };
   for (const node of nodes) {
     node.children = [];
     node.up = node.parent === null ? root : nodes[node.parent];
     node.level = node.up.level + 1;
     node.up.children.push(node);
   }
-  // A child can outlast its parent, so a frame is at least as wide as its children. Tasks ran
-  // elsewhere, so their time is added to every frame above them.
+  return { root, nodes, leftOut: nodeCount - nodes.length };
+}
+
+// A child can outlast its parent, so a frame is at least as wide as its children. Tasks ran
+// elsewhere, so their time is added to every frame above them.
+function weighTree({ root, nodes }, { key }) {
   for (const node of [root, ...nodes].reverse()) {
     const nested = node.children.filter((child) => !child.task);
-    if (node === root) root.total_ns = sum(nested, (child) => child.total_ns);
-    node.tasks_ns = sum(node.children, (child) => (child.task ? child.whole_ns : child.tasks_ns));
-    node.whole_ns = node.total_ns + node.tasks_ns;
-    node.width = Math.max(node.whole_ns, sum(node.children, (child) => child.width));
+    node.amount = node === root ? sum(nested, (child) => child.amount) : (node[key] ?? 0);
+    node.inTasks = sum(node.children, (child) => (child.task ? child.whole : child.inTasks));
+    node.whole = node.amount + node.inTasks;
+    node.width = Math.max(node.whole, sum(node.children, (child) => child.width));
   }
-  return { root, nodes, leftOut: nodeCount - nodes.length };
 }
 
 function treeByThread() {

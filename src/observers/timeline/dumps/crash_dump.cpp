@@ -117,6 +117,13 @@ void CrashDump::write_file(int signal) noexcept {
   first_event_ = true;
   json_.raw("[");
   write_label("process_name", process_id_, "name", platform::process_name());
+  if (!recording_.measures().empty()) {
+    ShortText<200> label;
+    label << model::measures_label;
+    for (const Measure measure : recording_.measures())
+      label << " " << model::all_measures[static_cast<std::size_t>(measure)].key;
+    write_label("process_labels", process_id_, "labels", label.view());
+  }
 
   // The thread that crashed comes first, in case the process is killed before the rest.
   const std::uint32_t crashed = platform::thread_id();
@@ -290,6 +297,13 @@ void CrashDump::write_details(const Event& event, bool unfinished) noexcept {
                   .view());
   }
   if (event.weight > 1) add("sample_weight", event.weight);
+  if (event.type() == EventType::scope && !unfinished) {
+    const auto time = scale_.since_origin(event.end) - scale_.since_origin(event.begin);
+    model::Amounts amounts = event.amounts(std::max<std::int64_t>(time.count(), 0));
+    amounts.split_wall_time();
+    for (const Measure measure : recording_.measures())
+      add(model::all_measures[static_cast<std::size_t>(measure)].key, amounts.of(measure));
+  }
   json_.raw(any ? "}}" : "}");
 }
 

@@ -1,0 +1,50 @@
+// The way to the allocation hook, which is a library of its own and may not be in the process.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "base/namespace.hpp"
+
+extern "C" {
+
+/// One thread's, since it began.
+struct recfn_allocation_counts {
+  std::uint64_t allocations;
+  std::uint64_t bytes;
+};
+
+/// Gives those of the calling thread. Async-signal-safe.
+using recfn_allocation_counter = recfn_allocation_counts* (*)();
+
+/// The hook's one export. Null if the program's calls of malloc do not reach the hook.
+RECFN_API recfn_allocation_counter recfn_find_allocation_counter();
+}
+
+RECFN_BASE_BEGIN
+
+enum class AllocationHook : std::uint8_t { missing, bypassed, counting };
+
+/// Set for good once find_allocation_hook() has given `counting`.
+inline std::atomic<recfn_allocation_counter> allocation_counter{nullptr};
+
+AllocationHook find_allocation_hook() noexcept;
+
+/// What the calling thread allocates while this lives is recfn's own, and is not counted.
+class OwnAllocations {
+ public:
+  OwnAllocations() noexcept {
+    if (counter_ != nullptr) before_ = *counter_();
+  }
+  OwnAllocations(const OwnAllocations&) = delete;
+  OwnAllocations& operator=(const OwnAllocations&) = delete;
+  ~OwnAllocations() {
+    if (counter_ != nullptr) *counter_() = before_;
+  }
+
+ private:
+  const recfn_allocation_counter counter_ = allocation_counter.load(std::memory_order_relaxed);
+  recfn_allocation_counts before_{};
+};
+
+RECFN_BASE_END
