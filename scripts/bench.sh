@@ -4,7 +4,7 @@
 
 benchmarks=(real_code guard_bench sites_bench instructions include_time record_function_bench
   model_overhead_bench recording_bench after_recording profiler_bench statistics_bench budget_bench
-  export_bench adaptive_bench paired_bench service service_memory python)
+  measures_bench export_bench adaptive_bench paired_bench service service_memory python)
 
 # PyTorch is a peer of several benchmarks, and a large download.
 set_up_torch() {

@@ -45,6 +45,8 @@ test                  optional  chromium            chromium
 test                  optional  fonts-dejavu-core   /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
 test                  unpacked  prometheus          promtool
 test                  optional  spin                spin
+test                  optional  libjemalloc2        /usr/share/doc/libjemalloc2
+test                  optional  libtcmalloc-minimal4  /usr/share/doc/libtcmalloc-minimal4
 test,bench            optional  valgrind            valgrind
 test,bench            optional  wrk                 wrk
 lint,bench            optional  liblttng-ust-dev    <lttng/tracepoint.h>

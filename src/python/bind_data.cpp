@@ -5,6 +5,7 @@
 #include <recfn/summary.hpp>
 #include <recfn/trace.hpp>
 
+#include "model/measures.hpp"
 #include "python/result_bytes.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -19,6 +20,30 @@ nb::object or_none(const std::optional<std::chrono::nanoseconds>& time) {
 nb::object index_if(bool exists, std::size_t index) {
   if (!exists) return nb::none();
   return nb::int_(index);
+}
+
+nb::object or_none(const std::optional<std::uint64_t>& amount) {
+  if (!amount) return nb::none();
+  return nb::int_(*amount);
+}
+
+// The fields of the measures come last, and are None unless they are given.
+nb::object with_measures(const nb::tuple& fields, const std::vector<MeasureStats>& measures) {
+  if (measures.empty()) return fields;
+  nb::list all(fields);
+  for (const model::MeasureInfo& info : model::all_measures) {
+    for (const bool self : {false, true})
+      all.append(or_none(model::amount_in(measures, info.measure, self)));
+  }
+  return all;
+}
+
+nb::object with_amounts(const nb::tuple& fields, const Trace& trace, const Trace::Scope& scope) {
+  if (trace.measures.empty()) return fields;
+  nb::list all(fields);
+  for (const model::MeasureInfo& info : model::all_measures)
+    all.append(or_none(amount_of(trace, scope, info.measure)));
+  return all;
 }
 
 nb::tuple to_fields(const ScopeStats& row) {
@@ -40,7 +65,8 @@ const ScopeStats& row_at(const Summary& summary, std::size_t number) {
 nb::list rows_of(const Summary& summary) {
   nb::list rows;
   for (std::size_t number = 0; number < summary.rows.size() + summary.sums.size(); ++number)
-    rows.append(to_fields(row_at(summary, number)));
+    rows.append(
+        with_measures(to_fields(row_at(summary, number)), row_at(summary, number).measures));
   return rows;
 }
 
@@ -55,10 +81,11 @@ nb::object number_of_row(const Summary& summary, nb::handle name) {
 nb::list tree_of(const Summary& summary) {
   nb::list nodes;
   for (const CallNode& node : summary.tree) {
-    nodes.append(nb::make_tuple(to_str(node.name),
-                                index_if(node.parent < nodes.size(), node.parent), node.calls,
-                                node.total.count(), or_none(node.self), to_str(node.thread),
-                                to_str(node.inputs), node.estimated, to_str(node.file), node.line));
+    nodes.append(with_measures(
+        nb::make_tuple(to_str(node.name), index_if(node.parent < nodes.size(), node.parent),
+                       node.calls, node.total.count(), or_none(node.self), to_str(node.thread),
+                       to_str(node.inputs), node.estimated, to_str(node.file), node.line),
+        node.measures));
   }
   return nodes;
 }
@@ -66,9 +93,11 @@ nb::list tree_of(const Summary& summary) {
 template <std::string (*Render)(const Summary&, const TableOptions&)>
 nb::object render_summary(const Summary& summary, const nb::dict& given) {
   const Options options(given);
-  return to_str(
-      Render(summary, {static_cast<SortBy>(options.count("sort_by")), options.count("row_limit"),
-                       options.flag("tree"), options.flag("reverse"), options.flag("locations")}));
+  TableOptions chosen{static_cast<SortBy>(options.count("sort_by")), options.count("row_limit"),
+                      options.flag("tree"), options.flag("reverse"), options.flag("locations")};
+  if (options.has("sort_measure"))
+    chosen.sort_measure = static_cast<Measure>(options.count("sort_measure"));
+  return to_str(Render(summary, chosen));
 }
 
 template <class Data>
@@ -118,7 +147,8 @@ class EventReader {
       const std::size_t first = events.size();
       for (const Trace::Scope& scope : trace_.threads[thread].scopes) {
         const nb::object parent = index_if(scope.parent != Trace::none, first + scope.parent);
-        events.append(event(scope, thread, parent, scope.depth, false));
+        events.append(
+            with_amounts(event(scope, thread, parent, scope.depth, false), trace_, scope));
       }
     }
     for (const Trace::AsyncScope& scope : trace_.async_scopes) {

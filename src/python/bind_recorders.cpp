@@ -67,6 +67,8 @@ Result read_shared_options(const Options& options) {
   if (options.has("overhead_budget")) result.overhead_budget = options.number("overhead_budget");
   result.sampling = options.number("sampling");
   result.sampling_roots = options.number("sampling_roots");
+  result.cpu = options.flag("cpu");
+  result.allocations = options.flag("allocations");
   if (options.has("memory_limit")) result.memory_limit = options.count("memory_limit");
   return result;
 }

@@ -167,10 +167,14 @@ void make_measurement(Measurement* self, const nb::dict& given) {
   for (const nb::handle time : options.object("block_times")) {
     times.emplace_back(to_number(time, "each of block_times"));
   }
-  new (self)
-      Measurement(static_cast<std::int64_t>(options.count("number_per_run")), std::move(times),
-                  to_task(options), static_cast<StopReason>(options.count("stop_reason")),
-                  options.flag("optimized"));
+  std::optional<Allocations> allocations;
+  if (options.has("allocations"))
+    allocations = {options.number("allocations"), options.number("allocated_bytes")};
+  const Measurement measurement(static_cast<std::int64_t>(options.count("number_per_run")),
+                                std::move(times), to_task(options),
+                                static_cast<StopReason>(options.count("stop_reason")),
+                                options.flag("optimized"));
+  new (self) Measurement(measurement.with_allocations(allocations));
 }
 
 nb::dict fields_of(const Measurement& measurement) {
@@ -189,6 +193,9 @@ nb::dict fields_of(const Measurement& measurement) {
   fields["bytes"] = task.bytes;
   fields["stop_reason"] = static_cast<int>(measurement.stop_reason());
   fields["optimized"] = measurement.optimized();
+  const std::optional<Allocations>& allocations = measurement.allocations();
+  fields["allocations"] = allocations ? nb::cast(allocations->count) : nb::none();
+  fields["allocated_bytes"] = allocations ? nb::cast(allocations->bytes) : nb::none();
   return fields;
 }
 

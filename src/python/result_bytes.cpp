@@ -16,16 +16,19 @@ namespace {
     dropped_events, dropped_arguments, sums, process)                                             \
   X(ScopeStats, name, category, thread, inputs, async, overflow, estimated, calls, samples,       \
     unfinished, sampling_rate, total, sum, self, min, max, histogram, muted, error, short_name,   \
-    function, file, line, first_name)                                                             \
-  X(CallNode, name, thread, inputs, parent, estimated, calls, total, self, function, file, line)  \
+    function, file, line, first_name, measures)                                                   \
+  X(CallNode, name, thread, inputs, parent, estimated, calls, total, self, function, file, line,  \
+    measures)                                                                                     \
+  X(MeasureStats, measure, total, self)                                                           \
   X(Histogram::Bucket, index, count)                                                              \
   X(Trace, process_id, process_name, reason, clock, origin, wall_origin, duration, scope_cost,    \
     parents_hidden, lost, sites, arguments, threads, async_scopes, flows, instants, counters,     \
-    overhead, min_duration, processes)                                                            \
+    overhead, min_duration, processes, measures)                                                  \
   X(Trace::Losses, scopes, events, arguments)                                                     \
   X(Trace::Site, name, category, file, function, line, thinned, muted, named_by_function,         \
     signature)                                                                                    \
-  X(Trace::Arguments, inputs, outputs)                                                            \
+  X(Trace::Arguments, inputs, outputs, amounts)                                                   \
+  X(Trace::Amount, measure, value)                                                                \
   X(Trace::Argument, key, value)                                                                  \
   X(Trace::Process, id, name)                                                                     \
   X(Trace::Thread, id, name, scopes, process)                                                     \

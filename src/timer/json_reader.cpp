@@ -129,7 +129,8 @@ StopReason read_stop_reason(const Node& node) {
   node.expected("the name of a stop reason");
 }
 
-// Every field is required: a default for a misspelt label would merge tasks without a word.
+// Every field of release 1.0 is required: a default for a misspelt label would merge tasks without
+// a word.
 Measurement read_measurement(const Fields& fields, std::vector<Seconds> times) {
   TaskSpec task{fields.at("label").text(),         fields.at("sub_label").text(),
                 fields.at("description").text(),   fields.at("env").text(),
@@ -139,9 +140,13 @@ Measurement read_measurement(const Fields& fields, std::vector<Seconds> times) {
   const StopReason reason = read_stop_reason(fields.at("stop_reason"));
   const bool optimized = fields.at("optimized").boolean();
   fields.at("block_times").require_array();
+  std::optional<Allocations> allocations;
+  if (fields.has("allocations"))
+    allocations = {fields.at("allocations").number(), fields.at("allocated_bytes").number()};
   times.shrink_to_fit();
   try {
-    return {number_per_run, std::move(times), std::move(task), reason, optimized};
+    Measurement measurement(number_per_run, std::move(times), std::move(task), reason, optimized);
+    return allocations ? measurement.with_allocations(allocations) : std::move(measurement);
   } catch (const std::invalid_argument& error) {
     // The message starts with "recfn: " and the name of the field.
     const std::string message = error.what();
@@ -297,9 +302,9 @@ class Reader final : public nlohmann::json_sax<Json> {
   Level level_ = outside;
   std::string key_;
   Fields root_{"format", "version", "measurements"};
-  Fields fields_{"label",     "sub_label",      "description", "env",
-                 "threads",   "items",          "bytes",       "stop_reason",
-                 "optimized", "number_per_run", "block_times"};
+  Fields fields_{"label",       "sub_label",   "description",    "env",       "threads",
+                 "items",       "bytes",       "stop_reason",    "optimized", "number_per_run",
+                 "block_times", "allocations", "allocated_bytes"};
   std::vector<Seconds> times_;
   std::size_t samples_ = 0;
   std::vector<Measurement> measurements_;

@@ -24,6 +24,10 @@ nlohmann::ordered_json write_measurement(const Measurement& measurement) {
   json["stop_reason"] = std::string(to_string(measurement.stop_reason()));
   json["optimized"] = measurement.optimized();
   json["number_per_run"] = measurement.number_per_run();
+  if (const std::optional<Allocations>& allocations = measurement.allocations()) {
+    json["allocations"] = allocations->count;
+    json["allocated_bytes"] = allocations->bytes;
+  }
   nlohmann::ordered_json& times = json["block_times"];
   for (const Seconds time : measurement.block_times()) times.push_back(time.count());
   return json;

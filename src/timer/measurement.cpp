@@ -35,14 +35,26 @@ Measurement pool(const std::vector<const Measurement*>& parts) {
   std::vector<Seconds> times;
   StopReason reason = StopReason::none;
   bool optimized = true;
+  std::optional<Allocations> allocations = Allocations{};
+  double all_calls = 0;
   for (const Measurement* part : parts) {
     const double divisor = same_size ? 1 : static_cast<double>(part->number_per_run());
     for (const Seconds time : part->block_times()) times.push_back(time / divisor);
     reason = std::max(reason, part->stop_reason());
     optimized = optimized && part->optimized();
+
+    const std::optional<Allocations>& more = part->allocations();
+    if (!more) allocations.reset();
+    if (!allocations) continue;
+    const double calls =
+        static_cast<double>(part->number_per_run()) * static_cast<double>(part->size());
+    const double share = calls / (all_calls += calls);
+    allocations->count += (more->count - allocations->count) * share;
+    allocations->bytes += (more->bytes - allocations->bytes) * share;
   }
-  return {same_size ? first.number_per_run() : 1, std::move(times), first.task(), reason,
-          optimized};
+  return Measurement(same_size ? first.number_per_run() : 1, std::move(times), first.task(), reason,
+                     optimized)
+      .with_allocations(allocations);
 }
 
 }  // namespace
@@ -71,6 +83,16 @@ Measurement::Measurement(std::int64_t number_per_run, std::vector<Seconds> block
   std::sort(sorted_.begin(), sorted_.end());
   mean_ =
       Seconds{std::accumulate(sorted_.begin(), sorted_.end(), 0.0)} / static_cast<double>(size());
+}
+
+Measurement Measurement::with_allocations(std::optional<Allocations> allocations) const {
+  if (allocations) {
+    timing::require_not_negative("allocations", allocations->count);
+    timing::require_not_negative("allocated_bytes", allocations->bytes);
+  }
+  Measurement copy = *this;
+  copy.allocations_ = allocations;
+  return copy;
 }
 
 Seconds Measurement::quantile(double q) const {

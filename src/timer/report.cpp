@@ -57,6 +57,15 @@ std::string rate_line(std::optional<double> per_second, bool bytes) {
                                    : " items");
 }
 
+std::string heap_line(const std::optional<Allocations>& allocations) {
+  if (!allocations) return "";
+  const auto number = [](double each) {
+    return each < 1000 ? fmt::format("{:.3g}", each) : fmt::format("{:.0f}", each);
+  };
+  return fmt::format("  Heap:   {} allocation{} and {} bytes a call\n", number(allocations->count),
+                     allocations->count == 1 ? "" : "s", number(allocations->bytes));
+}
+
 std::string_view note_on(const Measurement& measurement) {
   switch (measurement.stop_reason()) {
     case StopReason::time_limit:
@@ -228,7 +237,8 @@ std::string to_string(const Measurement& measurement) {
   const int threads = measurement.task().threads;
   std::string text = timing::heading_lines(measurement.task()) + timing::time_lines(measurement) +
                      timing::rate_line(measurement.items_per_second(), false) +
-                     timing::rate_line(measurement.bytes_per_second(), true);
+                     timing::rate_line(measurement.bytes_per_second(), true) +
+                     timing::heap_line(measurement.allocations());
   // Word for word as in PyTorch, "runs ," included, for the sake of scripts that read its reports.
   text += fmt::format("  {} measurement{}, {} runs {}, {} thread{}", measurement.size(),
                       many ? "s" : "", measurement.number_per_run(), many ? "per measurement" : "",

@@ -30,6 +30,11 @@ void ignoring_errors(const CleanUp& clean_up) noexcept {
 
 }  // namespace
 
+Runner::Runner(const Timer& timer) : config_(detail::TimerConfig::of(timer)) {
+  if (base::find_allocation_hook() == base::AllocationHook::counting)
+    counter_ = base::allocation_counter.load();
+}
+
 Runner::~Runner() {
   // If on_leave throws, the second call still restores the thread count.
   ignoring_errors([this] { leave(); });
@@ -66,14 +71,24 @@ Seconds Runner::run(std::int64_t calls) {
   return time;
 }
 
+void Runner::make_calls(std::int64_t calls) {
+  if (counter_ == nullptr || calls == 0) return config_.run(calls);
+  const recfn_allocation_counts before = *counter_();
+  config_.run(calls);
+  const recfn_allocation_counts after = *counter_();
+  allocated_.calls += calls;
+  allocated_.counts.allocations += after.allocations - before.allocations;
+  allocated_.counts.bytes += after.bytes - before.bytes;
+}
+
 Seconds Runner::time_calls(std::int64_t calls) {
   const Stopwatch real;
   if (!config_.clock) {
-    config_.run(calls);
+    make_calls(calls);
     return std::max(real.elapsed(), shortest_block);
   }
   const std::chrono::nanoseconds start = config_.clock();
-  config_.run(calls);
+  make_calls(calls);
   const Seconds time = std::max<Seconds>(config_.clock() - start, shortest_block);
   if (time > overhead_) {
     unseen_blocks_ = 0;
@@ -115,6 +130,7 @@ void Runner::warm_up(std::int64_t at_least) {
     if (calls == max_block_size) break;
     calls = grow(calls, 2 * calls);
   }
+  forget_allocations();
 }
 
 Seconds Runner::measure_overhead() {
@@ -145,7 +161,14 @@ bool Runner::clock_is_blind() const {
 Measurement Runner::result(std::int64_t calls, std::vector<Seconds> times,
                            StopReason reason) const {
   // An injected clock may be a simulation, which the optimiser has no bearing on.
-  return {calls, std::move(times), config_.task, reason, config_.optimized || config_.clock};
+  Measurement measurement(calls, std::move(times), config_.task, reason,
+                          config_.optimized || config_.clock);
+  if (allocated_.calls == 0) return measurement;
+  const auto each = [&](std::uint64_t all) {
+    return static_cast<double>(all) / static_cast<double>(allocated_.calls);
+  };
+  return measurement.with_allocations(
+      Allocations{each(allocated_.counts.allocations), each(allocated_.counts.bytes)});
 }
 
 }  // namespace timing

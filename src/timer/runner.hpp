@@ -10,6 +10,8 @@
 
 #include <recfn/timer/timer.hpp>
 
+#include "base/allocation_counts.hpp"
+
 RECFN_NAMESPACE_BEGIN
 
 struct detail::TimerConfig {
@@ -52,7 +54,7 @@ class Stopwatch {
 /// leaves, and drops any second exception.
 class Runner {
  public:
-  explicit Runner(const Timer& timer) : config_(detail::TimerConfig::of(timer)) {}
+  explicit Runner(const Timer& timer);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
   ~Runner();
@@ -84,13 +86,25 @@ class Runner {
   /// Real time that went into making and destroying inputs.
   Seconds input_time() const { return input_time_; }
 
+  /// Leaves the blocks so far out of the allocations that result() gives.
+  void forget_allocations() { allocated_ = {}; }
+
   Measurement result(std::int64_t calls, std::vector<Seconds> times, StopReason reason) const;
 
  private:
+  struct Allocated {
+    std::int64_t calls = 0;
+    recfn_allocation_counts counts{};
+  };
+
+  void make_calls(std::int64_t calls);
   Seconds time_calls(std::int64_t calls);
   Seconds time_calls_on_inputs(std::int64_t calls);
 
   const detail::TimerConfig& config_;
+  /// Null without the allocation hook.
+  recfn_allocation_counter counter_ = nullptr;
+  Allocated allocated_;
   bool entered_ = false;
   std::optional<int> threads_before_;
   Seconds overhead_ = shortest_block;

@@ -38,6 +38,7 @@ Measurement take_blocks(Runner& runner, const Plan& plan) {
   if (!plan.size.measurable) {
     return runner.result(calls, {plan.size.time}, StopReason::unmeasurable);
   }
+  if (!plan.keep_sizing_block) runner.forget_allocations();
   const Seconds expected = plan.rule ? plan.max_run_time : plan.min_run_time;
   const Seconds input_allowance = std::max(expected, default_input_allowance);
   const Stopwatch real;

@@ -84,8 +84,7 @@ class RECFN_API Measurement {
   /// Known if the program had the allocation hook; see docs/measures.md.
   const std::optional<Allocations>& allocations() const noexcept { return allocations_; }
   /// A copy that has them. Throws std::invalid_argument if one is negative or not finite.
-  Measurement with_allocations(std::optional<Allocations> allocations) const&;
-  Measurement with_allocations(std::optional<Allocations> allocations) &&;
+  Measurement with_allocations(std::optional<Allocations> allocations) const;
 
   /// Reasons to distrust the result, as printed: IQR / median of 10% or more, a mean that is over
   /// 1.2 times the median or the reverse, an unoptimised build, or a clock that did not see the

@@ -39,6 +39,9 @@ class Measurement:
     stop_reason: StopReason
     optimized: bool
     """False for C++ that was built without optimisation."""
+    allocations: float | None
+    """For one call. None unless the program ran under `recfn run --allocations`."""
+    allocated_bytes: float | None
     _native: _core.Measurement
 
     def __init__(
@@ -74,7 +77,8 @@ class Measurement:
         return self._native.fields()
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        self._adopt(_core.Measurement(fields))
+        # Pickles of release 1.0 do not have it.
+        self._adopt(_core.Measurement({"allocations": None, **fields}))
 
     def _adopt(self, native: _core.Measurement) -> None:
         fields = native.fields()

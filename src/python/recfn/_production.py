@@ -21,7 +21,7 @@ class Statistics(Live):
 
     It also stops when nothing refers to it any more, and at the end of a with statement.
     `overhead_budget`, such as 0.01, is the share of the time that measuring may add; it is met by
-    sampling or muting the hot names. The filters and sampling are as for `profile`.
+    sampling or muting the hot names. The filters, sampling and measures are as for `profile`.
     """
 
     def __init__(
@@ -34,6 +34,8 @@ class Statistics(Live):
         exclude_categories: str | Iterable[str] = (),
         sampling: float = 1,
         sampling_roots: float = 1,
+        cpu: bool = False,
+        allocations: bool = False,
         memory_limit: int | None = None,
         max_dynamic_names: int = 1000,
         max_paths: int = 10000,
@@ -48,6 +50,8 @@ class Statistics(Live):
                 "exclude_categories": exclude_categories,
                 "sampling": sampling,
                 "sampling_roots": sampling_roots,
+                "cpu": cpu,
+                "allocations": allocations,
                 "memory_limit": memory_limit,
                 "max_dynamic_names": max_dynamic_names,
                 "max_paths": max_paths,
@@ -173,6 +177,8 @@ class FlightRecorder(Live):
         exclude_categories: str | Iterable[str] = (),
         sampling: float = 1,
         sampling_roots: float = 1,
+        cpu: bool = False,
+        allocations: bool = False,
         memory_limit: int | None = None,
         memory_per_thread: int | None = None,
         min_duration: float = 0,
@@ -200,6 +206,8 @@ class FlightRecorder(Live):
                 "exclude_categories": exclude_categories,
                 "sampling": sampling,
                 "sampling_roots": sampling_roots,
+                "cpu": cpu,
+                "allocations": allocations,
                 "memory_limit": memory_limit,
                 "memory_per_thread": memory_per_thread,
                 "min_duration": min_duration,

@@ -21,6 +21,8 @@ class profile:
     `exclude_categories` for what to leave out. `sampling` takes each call with that probability,
     and `sampling_roots` each outermost scope with all that is under it. Scopes that last less than
     `min_duration` seconds are left out. `overhead_budget` is as for `Statistics`.
+    `cpu` splits each scope's time into on the CPU, blocked and preempted. `allocations` counts its
+    calls of malloc, in a program that was started with `recfn run --allocations`.
     `memory_limit` is in bytes, 256 MiB by default. `this_context_only` records only the starting
     thread, and what it runs elsewhere through `with_context`.
     """
@@ -36,6 +38,8 @@ class profile:
         exclude_categories: str | Iterable[str] = (),
         sampling: float = 1,
         sampling_roots: float = 1,
+        cpu: bool = False,
+        allocations: bool = False,
         memory_limit: int | None = None,
         this_context_only: bool = False,
         min_duration: float = 0,
@@ -50,6 +54,8 @@ class profile:
             "exclude_categories": patterns(exclude_categories, "exclude_categories"),
             "sampling": sampling,
             "sampling_roots": sampling_roots,
+            "cpu": cpu,
+            "allocations": allocations,
             "memory_limit": memory_limit,
             "this_context_only": this_context_only,
             "min_duration": min_duration,

@@ -10,6 +10,8 @@ from ._values import Path, path_bytes
 
 # In the order of recfn::SortBy.
 _SORT_KEYS = ("name", "calls", "total", "self", "mean", "min", "p50", "p90", "p99", "max")
+# In the order of recfn::Measure.
+_MEASURES = ("cpu", "blocked", "preempted", "allocations", "allocated_bytes")
 # What Row and torch.profiler call them.
 _SORT_ALIASES = {
     "key": "name",
@@ -60,6 +62,17 @@ class Row:
     file: str = ""
     """Where the guard or the decorated function is. Empty for a with block."""
     line: int = 0
+    cpu_ns: int | None = None
+    """This and the rest are None unless the option `cpu` or `allocations` measured them."""
+    self_cpu_ns: int | None = None
+    blocked_ns: int | None = None
+    self_blocked_ns: int | None = None
+    preempted_ns: int | None = None
+    self_preempted_ns: int | None = None
+    allocations: int | None = None
+    self_allocations: int | None = None
+    allocated_bytes: int | None = None
+    self_allocated_bytes: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +90,17 @@ class CallNode:
     estimated: bool
     file: str = ""
     line: int = 0
+    cpu_ns: int | None = None
+    """This and the rest are as in Row."""
+    self_cpu_ns: int | None = None
+    blocked_ns: int | None = None
+    self_blocked_ns: int | None = None
+    preempted_ns: int | None = None
+    self_preempted_ns: int | None = None
+    allocations: int | None = None
+    self_allocations: int | None = None
+    allocated_bytes: int | None = None
+    self_allocated_bytes: int | None = None
 
 
 class Summary(Sequence[Row]):
@@ -200,10 +224,15 @@ def _table_options(
     sort_by: str, row_limit: int | None, tree: bool, reverse: bool, locations: bool = False
 ) -> dict[str, object]:
     key = _SORT_ALIASES.get(sort_by, sort_by)
+    measure = str(key).removeprefix("self_").removesuffix("_ns")
+    if measure in _MEASURES:
+        key = "self" if key.startswith("self_") else "total"
     if key not in _SORT_KEYS:
-        raise ValueError(f"recfn: sort_by must be one of {', '.join(_SORT_KEYS)}, not {sort_by!r}")
+        known = ", ".join(_SORT_KEYS + _MEASURES)
+        raise ValueError(f"recfn: sort_by must be one of {known}, not {sort_by!r}")
     return {
         "sort_by": _SORT_KEYS.index(key),
+        "sort_measure": _MEASURES.index(measure) if measure in _MEASURES else None,
         "row_limit": 0 if row_limit in (None, -1) else row_limit,
         "tree": tree,
         "reverse": reverse,

@@ -28,6 +28,12 @@ class ScopeEvent:
     weight: float
     exception: bool = False
     """An exception ended it. Known only where inputs are recorded."""
+    cpu_ns: int | None = None
+    """This and the rest include the children. None if not measured, async or unfinished."""
+    blocked_ns: int | None = None
+    preempted_ns: int | None = None
+    allocations: int | None = None
+    allocated_bytes: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,21 @@
+if(NOT TARGET recfn::allocations)
+  return()
+endif()
+recfn_add_gtest(measures_test
+  SOURCES allocations_test.cpp cpu_test.cpp results_test.cpp
+  LIBRARIES recfn::allocations recfn::recfn recfn::timer)
+# The way to CPU time where the kernel gives no flag for a switch.
+recfn_add_run_test(measures.without_rseq measures_test ARGS --gtest_filter=Cpu.* PRINTS PASSED)
+set_tests_properties(measures.without_rseq PROPERTIES
+  ENVIRONMENT GLIBC_TUNABLES=glibc.pthread.rseq=0)
+
+if(RECFN_BUILD_COMMAND AND NOT CMAKE_CROSSCOMPILING AND NOT RECFN_SANITIZE)
+  include(../readers/python_tests.cmake)
+  recfn_add_program(allocating_job SOURCES allocating_job.cpp LIBRARIES recfn::recfn)
+  add_library(allocating_plugin MODULE allocating_plugin.cpp)
+  recfn_enable_warnings(allocating_plugin)
+  recfn_add_unittest(measures.command
+    RECFN_COMMAND=$<TARGET_FILE:recfn_command> RECFN_JOB=$<TARGET_FILE:allocating_job>
+    RECFN_HOOK=$<TARGET_FILE:recfn_allocations> RECFN_PLUGIN=$<TARGET_FILE:allocating_plugin>
+    PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/readers)
+endif()
