@@ -1,4 +1,5 @@
 // What `cpu` and the allocation hook cost, and how close `cpu` comes to the thread's CPU clock.
+// Costs are in CPU time, but for that of a sleep.
 #include <recfn/profiler.hpp>
 #include <recfn/statistics.hpp>
 #include <recfn/timer.hpp>
@@ -24,6 +25,12 @@ using namespace std::chrono_literals;
 
 double seconds_each = 1;
 
+std::chrono::nanoseconds thread_cpu_time() {
+  timespec time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 void compute(std::int64_t rounds) {
   std::uint64_t hash = 1;
   for (; rounds > 0; --rounds) {
@@ -33,7 +40,8 @@ void compute(std::int64_t rounds) {
 }
 
 auto computing(recfn::Seconds time) {
-  static const recfn::Seconds each = recfn::Timer([] { compute(100'000); }).measure().median();
+  static const recfn::Seconds each =
+      recfn::Timer([] { compute(100'000); }).clock(thread_cpu_time).measure().median();
   return [rounds = static_cast<std::int64_t>(time / each * 100'000)] { compute(rounds); };
 }
 
@@ -50,7 +58,7 @@ void compare(const char* title, const recfn::Timer& without, const recfn::Timer&
 
 // Each side starts an observer of its own for each of its turns.
 template <class Observer, class Options, class Work>
-void compare_cpu(const char* title, Work work) {
+void compare_cpu(const char* title, Work work, bool sleeps = false) {
   std::optional<Observer> observer;
   const auto timer = [&](bool cpu) {
     Options options;
@@ -59,6 +67,7 @@ void compare_cpu(const char* title, Work work) {
              RECFN_SCOPE("scope");
              work();
            })
+        .clock(sleeps ? nullptr : std::function(thread_cpu_time))
         .on_enter([&observer, options] { observer.emplace(options); })
         .on_leave([&observer] { observer.reset(); });
   };
@@ -76,12 +85,6 @@ void compare_hook() {
           timer(RTLD_DEFAULT));
 }
 
-double thread_cpu_ns() {
-  timespec time{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_nsec);
-}
-
 // The clock is read around the whole loop, since a reading inside it would be most of a short
 // scope.
 void check_accuracy(const char* title, const std::function<void()>& work, unsigned rivals,
@@ -97,13 +100,16 @@ void check_accuracy(const char* title, const std::function<void()>& work, unsign
   recfn::StatisticsOptions options;
   options.cpu = true;
   recfn::Statistics statistics(options);
-  const auto end = std::chrono::steady_clock::now() + recfn::Seconds(seconds_each / 2);
-  const double before = thread_cpu_ns();
-  while (std::chrono::steady_clock::now() < end) {
+  const auto scope = [&] {
     RECFN_SCOPE("work");
     work();
-  }
-  const double by_clock = thread_cpu_ns() - before;
+  };
+  scope();
+  statistics.reset();
+  const auto end = std::chrono::steady_clock::now() + recfn::Seconds(seconds_each / 2);
+  const std::chrono::nanoseconds before = thread_cpu_time();
+  while (std::chrono::steady_clock::now() < end) scope();
+  const auto by_clock = static_cast<double>((thread_cpu_time() - before).count());
   done.store(true);
   for (std::thread& thread : threads) thread.join();
 
@@ -134,8 +140,8 @@ int main(int argc, char** argv) {
   compare_cpu<Statistics, StatisticsOptions>("cpu, Statistics, scope of 10 us", computing(10us));
   compare_cpu<Statistics, StatisticsOptions>("cpu, Statistics, scope of 100 us", computing(100us));
   compare_cpu<Statistics, StatisticsOptions>("cpu, Statistics, scope of 1 ms", computing(1ms));
-  compare_cpu<Statistics, StatisticsOptions>("cpu, Statistics, shortest sleep",
-                                             [] { std::this_thread::sleep_for(1us); });
+  compare_cpu<Statistics, StatisticsOptions>(
+      "cpu, Statistics, shortest sleep", [] { std::this_thread::sleep_for(1us); }, true);
   compare_hook();
 
   std::printf("\n%-34s %8s %8s %9s %8s %8s\n", "% of the scope's time", "CPU", "blocked",
@@ -153,5 +159,5 @@ int main(int argc, char** argv) {
   check_accuracy(
       "sleeping", [&] { spin(), std::this_thread::sleep_for(1ms); }, 0);
   check_accuracy("locking", spin_under_lock, 3, spin_under_lock);
-  check_accuracy("oversubscribed", spin, 2 * std::thread::hardware_concurrency(), spin);
+  check_accuracy("oversubscribed", computing(5ms), 2 * std::thread::hardware_concurrency(), spin);
 }
