@@ -4,7 +4,7 @@
 
 benchmarks=(real_code guard_bench sites_bench instructions include_time record_function_bench
   model_overhead_bench recording_bench after_recording profiler_bench statistics_bench budget_bench
-  export_bench adaptive_bench paired_bench service service_memory python)
+  export_bench attach_bench adaptive_bench paired_bench service service_memory python)
 
 # PyTorch is a peer of several benchmarks, and a large download.
 set_up_torch() {
@@ -46,6 +46,7 @@ run_benchmark() {
       with_target "$1" "$1" python3 bench/real_code/real_code_bench.py "$programs/real_code"
       ;;
     sites_bench) with_target "$1" "$1" time_and_size_of_sites "$programs/$1" ;;
+    attach_bench) with_target "$1" "$1" env RECFN=allow_attach "$programs/$1" ;;
     include_time) stage "$1" python3 bench/guard/include_time.py ;;
     recording_bench)
       local command=("$programs/$1")

@@ -45,6 +45,7 @@ test                  optional  chromium            chromium
 test                  optional  fonts-dejavu-core   /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
 test                  unpacked  prometheus          promtool
 test                  optional  spin                spin
+test                  optional  tmux                tmux
 test,bench            optional  valgrind            valgrind
 test,bench            optional  wrk                 wrk
 lint,bench            optional  liblttng-ust-dev    <lttng/tracepoint.h>

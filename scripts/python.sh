@@ -93,7 +93,8 @@ configure() {
 
 build() {
   configure
-  cmake --build "$tree" --parallel "${RECFN_JOBS:-$(nproc)}" --target recfn_python_package
+  cmake --build "$tree" --parallel "${RECFN_JOBS:-$(nproc)}" --target recfn_python_package \
+    recfn_command
   export PYTHONPATH=$tree/python
 }
 

@@ -3,6 +3,7 @@
 
 #include "core/failures.hpp"
 #include "core/thread_state.hpp"
+#include "runtime/attach/requests.hpp"
 #include "runtime/environment.hpp"
 
 recfn_guard_state recfn_guards;
@@ -15,10 +16,12 @@ namespace {
 // for thread-specific data is one that the C library stores without allocating.
 __attribute__((constructor(102))) void on_load() {
   detail::prepare_threads();
+  runtime::await_attach_requests(runtime::host_ignores_environment());
   runtime::start_from_environment();
 }
 
 __attribute__((destructor(101))) void on_unload() {
+  runtime::let_attached_tool_finish();
   if (is_active()) detail::warn_of_older_guards();
 }
 

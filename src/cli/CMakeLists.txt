@@ -1,12 +1,15 @@
 recfn_need_cli11()
+recfn_need_fmt()
 recfn_need_zlib()
 
 # It is made of the library's own objects. So it reaches the table of options, which the shared
 # library hides, and runs from wherever pip or a user puts it.
 recfn_add_program(recfn_command
   SOURCES diff.cpp job.cpp main.cpp options.cpp report.cpp results.cpp run.cpp terminal.cpp
+    attach/attachment.cpp attach/flags.cpp attach/process_memory.cpp attach/record.cpp
+    attach/rights.cpp attach/screen.cpp attach/top.cpp attach/top_view.cpp
     $<TARGET_OBJECTS:recfn>
-  LIBRARIES CLI11::CLI11 ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
+  LIBRARIES CLI11::CLI11 fmt::fmt-header-only ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(recfn_command recfn)
 target_compile_features(recfn_command PRIVATE cxx_std_17)
 target_include_directories(recfn_command PRIVATE

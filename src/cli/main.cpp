@@ -8,6 +8,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/attach/flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/verbs.hpp"
 
@@ -20,6 +21,8 @@ namespace {
 
 constexpr const char* main_examples = R"(Examples:
   recfn run -- ./app                      print a table of the program's scopes
+  recfn top 4700                          watch the scopes of a running process
+  recfn record 4700 --out a.html          record them until Ctrl-C
   recfn report run.*.pftrace --out a.html merge traces into one report
   recfn diff before.json after.json       show what changed
 
@@ -32,6 +35,23 @@ Examples:
   recfn run --sort self --limit 20 -- ./app input.txt
   recfn run --group process -- mpirun -n 4 ./solver
   recfn run --summary before.json --out run.pftrace -- python3 train.py)";
+
+constexpr const char* record_examples =
+    R"(Without --summary or --out, the table is printed. --budget is 1% unless you give one, and
+--budget 0 measures every call.
+
+Examples:
+  recfn record 4700 --for 10s
+  recfn record 4700 --for 2s --inputs --out run.pftrace
+  recfn record $(pidof shop) --names 'request*' --budget 0 --summary shop.json)";
+
+constexpr const char* top_examples =
+    R"(Keys: s or the arrows left and right sort, r reverses, / filters, t shows the tree, up and down
+scroll, space pauses, q quits. Piped, it prints one table after another.
+
+Examples:
+  recfn top 4700
+  recfn top 4700 --sort p99 --limit 10 --for 1m > shop.log)";
 
 constexpr const char* report_examples = R"(Examples:
   recfn report run.*.json --sort p99
@@ -83,6 +103,31 @@ Flags given_flags(const CLI::App& verb) {
   return flags;
 }
 
+CLI::App& add_attach_verb(CLI::App& app, AttachVerb which, AttachRequest& request) {
+  const bool is_top = which == AttachVerb::top;
+  CLI::App& verb =
+      is_top ? *app.add_subcommand("top", "Attach to a running process, and show a live table")
+             : *app.add_subcommand("record", "Attach to a running process, and record its scopes");
+  verb.footer(is_top ? top_examples : record_examples);
+  verb.option_defaults()->take_last();
+  verb.add_option("PID", request.process, "The process")->required();
+  verb.add_option("--for", request.duration, "Stop after this long, or else at Ctrl-C")
+      ->type_name("TIME");
+  verb.add_option("--wait", request.wait, "How long to wait for the process to run a guard (5s)")
+      ->type_name("TIME");
+  if (is_top)
+    verb.add_option("--refresh", request.refresh, "The time between tables (1s)")
+        ->type_name("TIME");
+  for (runtime::OptionText text : runtime::option_texts()) {
+    if (text.name == "summary") text.help = "Print the table, or write .txt .csv .json .prom .html";
+    if (text.name == "out") text.help = "Write a trace: .json .json.gz .pftrace .folded .html";
+    if (text.name == "budget") text.help = "Let measuring cost this share of the time (1%)";
+    if (text.name == "memory") text.help = "The most memory for each observer (64M)";
+    if (takes_option(which, text.name)) add_option_flag(verb, text, true);
+  }
+  return verb;
+}
+
 void take_program(RunRequest& request, const std::vector<std::string>& remaining) {
   if (!remaining.empty() && remaining[0].rfind('-', 0) == 0)
     throw std::invalid_argument("unknown flag '" + remaining[0] + "'; recfn run --help lists them");
@@ -104,6 +149,7 @@ void take_sides(DiffRequest& request, const std::vector<std::string>& sides) {
 
 int run_command_line(std::vector<std::string> words) {
   RunRequest running;
+  AttachRequest attaching;
   ReportRequest reporting;
   DiffRequest diffing;
   std::vector<std::string> sides;
@@ -124,6 +170,8 @@ int run_command_line(std::vector<std::string> words) {
   CLI::App& run =
       *app.add_subcommand("run", "Run a program, and give one result for all its processes");
   run.prefix_command()->footer(run_examples)->formatter(std::make_shared<RunHelp>());
+  const CLI::App& record = add_attach_verb(app, AttachVerb::record, attaching);
+  const CLI::App& top = add_attach_verb(app, AttachVerb::top, attaching);
   CLI::App& report = *app.add_subcommand(
       "report", "Read and merge traces or summaries; print the table, or write any format");
   report.footer(report_examples);
@@ -165,6 +213,10 @@ int run_command_line(std::vector<std::string> words) {
     running.flags = given_flags(run);
     take_program(running, run.remaining());
     return run_verb(running);
+  }
+  if (record.parsed() || top.parsed()) {
+    attaching.flags = given_flags(top.parsed() ? top : record);
+    return top.parsed() ? top_verb(attaching) : record_verb(attaching);
   }
   if (report.parsed()) {
     reporting.flags = given_flags(report);

@@ -10,14 +10,11 @@
 
 RECFN_NAMESPACE_BEGIN
 namespace cli {
-namespace {
 
 bool is_terminal(std::FILE* stream) {
   const char* kind = std::getenv("TERM");
   return ::isatty(::fileno(stream)) != 0 && kind != nullptr && std::string_view(kind) != "dumb";
 }
-
-}  // namespace
 
 bool wants_color(std::FILE* stream) {
   const char* refusal = std::getenv("NO_COLOR");

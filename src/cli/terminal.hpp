@@ -10,6 +10,8 @@
 RECFN_NAMESPACE_BEGIN
 namespace cli {
 
+/// Whether it is a terminal that takes escape sequences.
+bool is_terminal(std::FILE* stream);
 bool wants_color(std::FILE* stream);
 
 /// Throws std::system_error if the stream does not take it.

@@ -19,6 +19,15 @@ struct RunRequest {
   std::string wait = "5s";
 };
 
+/// For record and top.
+struct AttachRequest {
+  Flags flags;
+  std::string process;
+  std::string duration;
+  std::string wait = "5s";
+  std::string refresh = "1s";
+};
+
 struct ReportRequest {
   Flags flags;
   std::vector<std::string> files;
@@ -34,6 +43,8 @@ struct DiffRequest {
 };
 
 int run_verb(const RunRequest& request);
+int record_verb(const AttachRequest& request);
+int top_verb(const AttachRequest& request);
 int report_verb(const ReportRequest& request);
 int diff_verb(const DiffRequest& request);
 

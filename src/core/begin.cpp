@@ -252,6 +252,10 @@ RECFN_DETAIL_INLINE recfn_step begin(recfn_site& site, const char* function, Ent
 
 RECFN_DETAIL_NOINLINE recfn_step prepare_and_begin(recfn_site& site, const char* function,
                                                    Entry entry) {
+  if (RECFN_DETAIL_UNLIKELY(
+          is_marked(recfn_epoch() | latest_epoch.load(std::memory_order_relaxed)))) {
+    on_marked_epoch.load()(site, function);
+  }
   ThreadState* thread = prepare_thread(thread_words(), static_cast<Kind>(site.kind));
   return thread != nullptr ? begin(site, function, entry, *thread) : unobserved(entry);
 }

@@ -107,7 +107,7 @@ ObserverHandle add_thread_observer(Observer observer, std::error_code& error) no
 
 void set_enabled(bool enabled) noexcept { Registry::set_enabled(enabled); }
 
-bool is_active() noexcept { return recfn_epoch() != 0; }
+bool is_active() noexcept { return detail::published_epoch() != 0; }
 
 void seed_sampling(std::uint64_t seed) noexcept {
   const std::uint64_t state = detail::draw(seed);

@@ -54,6 +54,7 @@ struct alignas(64) ObserverSlot {
 
   // Under the registry's lock.
   Stage stage = Stage::free;
+  bool stops_in_child = false;
   /// When a callback removed it, which leaves the rest of the work to others; else 0.
   std::uint64_t left_over_since = 0;
   std::uintptr_t destroyer = 0;

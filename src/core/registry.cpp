@@ -168,6 +168,7 @@ std::error_code Registry::insert(ObserverSpec& spec, Reach reach, ObserverRef& a
   slot.flags.store(flags);
   slot.exception_reported.store(false);
   slot.stage = ObserverSlot::Stage::registered;
+  slot.stops_in_child = thread_words().serves_attached_tool;
 
   added = {&slot, next_epoch()};
   slot.registered_epoch.store(added.registered_epoch);
@@ -245,7 +246,7 @@ bool Registry::remove(const ObserverRef& observer) noexcept {
   const auto leave_to_later_removal = [&] {
     const RegistryLock lock;
     if (!gone() && slot.stage == ObserverSlot::Stage::stopped && slot.left_over_since == 0) {
-      slot.left_over_since = latest_epoch.load();
+      slot.left_over_since = without_mark(latest_epoch.load());
       ++left_overs;
     }
     return false;
@@ -255,7 +256,7 @@ bool Registry::remove(const ObserverRef& observer) noexcept {
     const RegistryLock lock;
     if (gone()) return true;
     if (slot.stage == ObserverSlot::Stage::registered) stop(slot);
-    fenced_epoch = latest_epoch.load();
+    fenced_epoch = without_mark(latest_epoch.load());
   }
   if (inside_callback()) return leave_to_later_removal();
 
@@ -286,6 +287,7 @@ void Registry::after_fork_in_child() {
   for (ObserverSlot* slot = Registry::newest_slot(); slot != nullptr; slot = slot->next) {
     // The thread that was destroying it is gone, and nobody must wait for it.
     if (slot->stage == ObserverSlot::Stage::destroying) slot->registered_epoch.store(0);
+    if (slot->stage == ObserverSlot::Stage::registered && slot->stops_in_child) stop(*slot);
   }
   if (fence_chosen.load()) choose_fence();
   publish();

@@ -29,6 +29,8 @@ struct ThreadWords {
   bool skips_tree;
   bool has_swapped_scopes;
   std::uint8_t exit_rounds;
+  /// The observers that it adds stop in a forked child, where nobody would remove them.
+  bool serves_attached_tool;
 };
 
 extern "C" __attribute__((visibility("hidden"))) __thread ThreadWords recfn_thread_words;

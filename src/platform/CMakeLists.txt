@@ -1,5 +1,7 @@
 target_sources(recfn PRIVATE
+  linux/call_instruction.cpp
   linux/clock.cpp
+  linux/debuggers.cpp
   linux/dying.cpp
   linux/end_signals.cpp
   linux/fence.cpp

@@ -24,6 +24,8 @@ class BackgroundThread {
   /// Gives the time until it is to run again. It must not throw, and a fork does not wait for it.
   using Task = std::function<std::chrono::nanoseconds()>;
   static constexpr std::chrono::nanoseconds until_woken = Notifier::for_ever;
+  /// Ends the thread, which may then be started again. The task may first be run once more.
+  static constexpr std::chrono::nanoseconds finished{-1};
 
   /// A forked child has no such thread at first: most children go on to exec, and some need to be
   /// single-threaded until then.
@@ -49,6 +51,8 @@ class BackgroundThread {
   void allow_start() noexcept { state_.store(State::idle); }
 
   bool is_calling_thread() const noexcept;
+  /// Whether start() would start it.
+  bool is_idle() const noexcept { return state_.load() == State::idle; }
 
   /// In a forked child, starts the threads that resume there. Otherwise it is one load.
   static void resume_all() noexcept;
@@ -74,6 +78,7 @@ class BackgroundThread {
   std::error_code create_thread() noexcept;
   void schedule(std::chrono::nanoseconds delay) noexcept;
   void run() noexcept;
+  bool let_go_of_thread() noexcept;
   bool finish_pausing(std::chrono::nanoseconds deadline) noexcept;
 
   const char* name_;

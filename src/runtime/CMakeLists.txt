@@ -1,6 +1,8 @@
 recfn_need_fmt()
 
 target_sources(recfn PRIVATE
+  attach/requests.cpp
+  attach/tool_session.cpp
   endings.cpp
   environment.cpp
   metrics_file.cpp

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "platform/call_stack.hpp"
+#include "platform/debuggers.hpp"
 #include "platform/fork.hpp"
 #include "platform/job.hpp"
 #include "platform/output.hpp"
@@ -36,8 +37,10 @@ Job join_job(std::string_view options) {
 
 }  // namespace
 
+bool host_ignores_environment() noexcept { return &recfn_ignores_environment != nullptr; }
+
 void start_from_environment() noexcept {
-  if (&recfn_ignores_environment != nullptr) return;
+  if (host_ignores_environment()) return;
   const std::string_view text = platform::trusted_variable("RECFN");
   if (text.empty()) return;
 
@@ -46,6 +49,7 @@ void start_from_environment() noexcept {
     Settings settings = parse_settings(text);
     for (const std::string& mistake : settings.mistakes) report_error(mistake);
     if (settings.help) platform::write_to_stderr(help_text());
+    if (settings.allows_attach) platform::allow_debuggers_of_same_user();
     if (!settings.observes()) return;
     platform::follow_daemons();
     finish_at_ending(*std::make_unique<Session>(std::move(settings), join_job(text)).release());

@@ -71,6 +71,20 @@ void tell_of_dump(const Dump& dump) {
 
 }  // namespace
 
+StatisticsOptions statistics_options(const Settings& settings) {
+  StatisticsOptions options = with_common_settings(StatisticsOptions{}, settings);
+  options.overhead_budget = settings.overhead_budget;
+  options.max_dynamic_names = settings.max_dynamic_names.value_or(options.max_dynamic_names);
+  options.group_by_site = settings.grouping.group_by_site;
+  return options;
+}
+
+ProfilerOptions profiler_options(const Settings& settings) {
+  ProfilerOptions options = with_timeline_settings(ProfilerOptions{}, settings);
+  if (settings.thin_trace) options.overhead_budget = settings.overhead_budget;
+  return options;
+}
+
 struct Session::Results {
   std::optional<Summary> summary;
   /// Without the open calls, which would move from bucket to bucket.
@@ -90,7 +104,8 @@ Session::Session(Settings settings, Job job)
   // The first to ask for a budget calibrates it, which it can only do while nothing observes.
   if (settings_.needs_statistics()) run_and_report([this] { start_statistics(); });
   if (settings_.flight) run_and_report([this] { start_recorder(); });
-  if (settings_.needs_profiler()) run_and_report([this] { start_profiler(); });
+  if (settings_.needs_profiler())
+    run_and_report([this] { profiler_.emplace(profiler_options(settings_)); });
   if (settings_.wants_summary() && settings_.rewrite_interval.count() > 0)
     run_and_report([this] { rewriter_.start_or_throw(); });
 }
@@ -198,19 +213,9 @@ void Session::write_file(const std::string& pattern, const formats::JobFiles::Re
 }
 
 void Session::start_statistics() {
-  StatisticsOptions options = with_common_settings(StatisticsOptions{}, settings_);
-  options.overhead_budget = settings_.overhead_budget;
-  options.max_dynamic_names = settings_.max_dynamic_names.value_or(options.max_dynamic_names);
-  options.group_by_site = settings_.grouping.group_by_site;
-  statistics_ = std::make_shared<detail::StatisticsRegistration>(options);
+  statistics_ = std::make_shared<detail::StatisticsRegistration>(statistics_options(settings_));
   if (!settings_.metrics_file.empty())
     metrics_.emplace(statistics_, settings_.metrics_file, settings_.metrics);
-}
-
-void Session::start_profiler() {
-  ProfilerOptions options = with_timeline_settings(ProfilerOptions{}, settings_);
-  if (settings_.thin_trace) options.overhead_budget = settings_.overhead_budget;
-  profiler_.emplace(options);
 }
 
 void Session::start_recorder() {

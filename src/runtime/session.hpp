@@ -20,6 +20,9 @@
 RECFN_NAMESPACE_BEGIN
 namespace runtime {
 
+StatisticsOptions statistics_options(const Settings& settings);
+ProfilerOptions profiler_options(const Settings& settings);
+
 /// How a process stands to the others that have the same settings.
 struct Job {
   /// As platform::job_id.
@@ -49,7 +52,6 @@ class Session {
   struct Results;
 
   void start_statistics();
-  void start_profiler();
   void start_recorder();
   bool is_forked() const noexcept;
   bool is_first() const noexcept { return !has_starter_ && !is_forked(); }

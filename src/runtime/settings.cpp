@@ -230,6 +230,9 @@ constexpr Option all_options[] = {
   {"every=TIME", "Also write the summary this often, for a run that may be killed",
    "a time of 1ms or more, such as 10s", a_summary,
    [](Settings& s, Text v) { return set_interval(s.rewrite_interval, v); }},
+  {"allow_attach", "Let this user's recfn record and top attach where Yama forbids it",
+   expects_switch, nothing_else,
+   [](Settings& s, Text v) { return set_switch(s.allows_attach, v); }},
   {"help", "Print this text", expects_switch, nothing_else,
    [](Settings& s, Text v) { return set_switch(s.help, v); }},
 

@@ -16,6 +16,7 @@ namespace runtime {
 
 struct Settings {
   bool help = false;
+  bool allows_attach = false;
 
   // What to produce. Paths are patterns, in which `%p` is the process id.
   bool print_summary = false;

@@ -31,6 +31,9 @@ inline std::string counted(std::uint64_t count, std::string_view noun) {
 /// Aligned columns. One in which every cell is empty is left out.
 class Grid {
  public:
+  /// A wider cell takes a line of its own.
+  static constexpr std::size_t widest_column = 60;
+
   /// The first `labels` columns hold text, and the rest figures.
   Grid(std::vector<std::string> titles, std::size_t labels) : labels_(labels) {
     lines_.push_back(std::move(titles));
@@ -62,7 +65,6 @@ class Grid {
 
  private:
   static constexpr std::size_t gap = 2;
-  static constexpr std::size_t widest_column = 60;
 
   std::size_t width_of(std::size_t column) const {
     std::size_t width = 0;

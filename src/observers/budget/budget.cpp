@@ -234,13 +234,24 @@ class Budget {
                        std::max(4 * share_ * Seconds(interval_), Seconds(1e-3)));
   }
 
-  // A thread that was taking a step is gone, and may have left the controller half changed.
+  // A thread that was taking a step is gone, and may have left the controller half changed. The
+  // observers of an attached tool have stopped.
   static void on_fork(void* context) noexcept {
     Budget& self = *static_cast<Budget*>(context);
     new (&self.members_lock_) std::mutex;
     new (&self.lock_) std::mutex;
     new (&self.controller_) Controller(0, {});
+    for (Membership** link = &self.members_; *link != nullptr;) {
+      if ((*link)->handle_) {
+        link = &(*link)->next_;
+      } else {
+        *link = (*link)->next_;
+      }
+    }
     base::attempt([&] { self.start_afresh(); });
+    if (self.in_force.load()) return;
+    self.thread_.stop();
+    self.thread_.allow_start();
   }
 
   const platform::Clock::Function function_;

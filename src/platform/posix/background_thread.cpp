@@ -5,6 +5,7 @@
 
 #include "base/cancellation_shield.hpp"
 #include "base/errno_keeper.hpp"
+#include "platform/call_stack.hpp"
 #include "platform/clock.hpp"
 #include "platform/own_thread.hpp"
 #include "platform/thread.hpp"
@@ -68,10 +69,21 @@ void BackgroundThread::run() noexcept {
     if (claim(State::pausing)) return;
     wakes_served_ = wakes;
     if (state_.load() == State::stopped) return;
-    schedule(task_());
+    const std::chrono::nanoseconds delay = task_();
+    schedule(delay);
     const std::chrono::nanoseconds used = thread_cpu_time();
     background_nanoseconds.fetch_add((used - std::exchange(counted, used)).count());
+    if (delay == finished && let_go_of_thread()) return;
   }
+}
+
+// False if another thread is changing the state.
+bool BackgroundThread::let_go_of_thread() noexcept {
+  if (!claim(State::started)) return sleep_for(std::chrono::microseconds(50)), false;
+  ::pthread_detach(thread_);
+  thread_id_.store(0);
+  state_.store(State::idle);
+  return true;
 }
 
 void BackgroundThread::stop() noexcept {
@@ -101,13 +113,13 @@ void BackgroundThread::on_fork(void* context) noexcept {
   const State state = self.state_.load();
   if (state == State::idle || state == State::stopped) return;
   self.state_.store(self.in_child_ == InChild::resumes ? State::to_resume : State::idle);
-  some_to_resume.store(true);
+  if (self.in_child_ == InChild::resumes) some_to_resume.store(true);
 }
 
 // Guards call this, so it does not wait for the lock. Starting a thread allocates, and so comes
 // after it; stop() waits for a thread that was claimed.
 void BackgroundThread::resume_all() noexcept {
-  while (some_to_resume.load(std::memory_order_relaxed)) {
+  while (some_to_resume.load(std::memory_order_relaxed) && !caller_may_hold_heap()) {
     void* claimed = nullptr;
     if (const ForkLock lock{ForkLock::IfFree{}}) {
       claimed = ForkListener::find(&on_fork, [](void* each) {

@@ -1,0 +1,1 @@
+recfn_add_program(sorter SOURCES sorter.cpp LIBRARIES recfn::recfn)

@@ -1,0 +1,160 @@
+#include "runtime/attach/requests.hpp"
+
+#include <algorithm>
+#include <new>
+#include <string_view>
+
+#include "base/errno_keeper.hpp"
+#include "core/thread_state.hpp"
+#include "platform/background_thread.hpp"
+#include "platform/call_stack.hpp"
+#include "platform/clock.hpp"
+#include "platform/debuggers.hpp"
+#include "platform/process.hpp"
+#include "runtime/attach/tool_session.hpp"
+
+extern "C" {
+__attribute__((used, visibility("hidden"))) recfn::runtime::Mailbox recfn_attach_mailbox{};
+}
+RECFN_PUBLISH_ADDRESS_OF(recfn_attach_mailbox);
+
+RECFN_NAMESPACE_BEGIN
+namespace runtime {
+namespace {
+
+using platform::BackgroundThread;
+
+Mailbox& mailbox = recfn_attach_mailbox;
+BackgroundThread* attach_thread = nullptr;
+// Only that thread uses it.
+ToolSession* tool_session = nullptr;
+// Not that of a child made without the fork hook, which may share this very memory.
+std::atomic<std::uint32_t> attachable_process{0};
+
+// Where most guards are in unsafe places, a safe one is found only by looking at many in a row. So
+// the marks stay for a while, and a site that was unsafe is passed over quickly until they go.
+class UnsafeSites {
+ public:
+  bool has(const recfn_site& site) const noexcept {
+    return std::find(sites_, sites_ + count_, &site) != sites_ + count_;
+  }
+  void add(const recfn_site& site) noexcept { sites_[count_++] = &site; }
+  /// False when it is time to give up.
+  bool pass_guard() noexcept { return ++guards_ < 20'000 && count_ < std::size(sites_); }
+
+ private:
+  const recfn_site* sites_[16] = {};  // Only ever compared.
+  std::size_t count_ = 0;
+  int guards_ = 0;
+};
+
+std::atomic<bool> a_guard_is_deciding{false};
+UnsafeSites unsafe_sites;
+
+bool is_new_request() noexcept {
+  const std::uint64_t token = mailbox.token.load();
+  return !mailbox.refuses && token != 0 && token != mailbox.answered_token.load();
+}
+
+std::chrono::nanoseconds serve_tool() noexcept {
+  const EnabledGuard unobserved(false);
+  detail::thread_words().serves_attached_tool = true;
+  if (tool_session == nullptr && is_new_request())
+    tool_session = new (std::nothrow) ToolSession(mailbox);
+  if (tool_session != nullptr) {
+    if (const auto delay = tool_session->poll()) return *delay;
+    delete std::exchange(tool_session, nullptr);
+  }
+  detail::clear_epoch_marks();
+  mailbox.is_serving.store(false);
+  return BackgroundThread::finished;
+}
+
+// For the allocators that the call stack does not give away.
+bool is_named_like_allocator(const recfn_site& site, const char* function) noexcept {
+  const auto or_empty = [](const char* text) { return text != nullptr ? text : ""; };
+  const std::string_view file = or_empty(site.file);
+  const std::string_view texts[] = {{site.name, site.name_size},
+                                    {site.category, site.category_size},
+                                    or_empty(function),
+                                    file.substr(file.rfind('/') + 1)};
+  for (const std::string_view text : texts) {
+    for (const char* word : {"alloc", "Alloc", "free", "Free", "heap", "Heap"}) {
+      if (text.find(word) != std::string_view::npos) return true;
+    }
+  }
+  return false;
+}
+
+// Starting a thread allocates.
+Hindrance start_thread_if_safe(const recfn_site& site, const char* function) noexcept {
+  if (detail::thread_words().disabled || detail::inside_callback())
+    return Hindrance::thread_is_unobserved;
+  if (unsafe_sites.has(site)) return Hindrance::unsafe_place;
+  const EnabledGuard unobserved(false);
+  if (platform::process_id() != attachable_process.load() ||
+      (platform::has_replaced_allocator() && is_named_like_allocator(site, function)) ||
+      platform::caller_may_hold_heap()) {
+    unsafe_sites.add(site);
+    return Hindrance::unsafe_place;
+  }
+  return attach_thread->start() ? Hindrance::no_thread : Hindrance::none;
+}
+
+void answer_mark(const recfn_site& site, const char* function) noexcept {
+  if (a_guard_is_deciding.exchange(true)) return;
+  const base::ErrnoKeeper keeper;
+  const Hindrance hindrance = is_new_request() && attach_thread->is_idle()
+                                  ? start_thread_if_safe(site, function)
+                                  : Hindrance::none;
+  mailbox.hindrance.store(hindrance);
+  if (hindrance == Hindrance::none || hindrance == Hindrance::no_thread ||
+      !unsafe_sites.pass_guard()) {
+    unsafe_sites = {};
+    detail::clear_epoch_marks();
+  }
+  a_guard_is_deciding.store(false);
+}
+
+// The registry has stopped the session's observers. It may be half made, so it is never freed.
+void forget_tool_in_child() {
+  static ToolSession* volatile for_leak_checkers = nullptr;
+  if (tool_session != nullptr) for_leak_checkers = std::exchange(tool_session, nullptr);
+  static_cast<void>(for_leak_checkers);
+  attachable_process.store(platform::process_id());
+  a_guard_is_deciding.store(false);
+  mailbox.token.store(0);
+  mailbox.is_serving.store(false);
+  mailbox.is_exiting.store(false);
+  detail::clear_epoch_marks();
+}
+
+}  // namespace
+
+void await_attach_requests(bool refuses) noexcept {
+  alignas(BackgroundThread) static char room[sizeof(BackgroundThread)];
+  attach_thread = new (room)
+      BackgroundThread("recfn-attach", &serve_tool, {}, BackgroundThread::InChild::waits_for_start);
+  attachable_process.store(platform::process_id());
+  platform::listen_to_forks_for_good<forget_tool_in_child>();
+  detail::on_marked_epoch.store(&answer_mark);
+  mailbox.version = Mailbox::this_version;
+  mailbox.refuses = refuses;
+  mailbox.epoch_addresses[0] = reinterpret_cast<std::uintptr_t>(&detail::latest_epoch);
+  mailbox.epoch_addresses[1] = reinterpret_cast<std::uintptr_t>(&recfn_guards.epoch);
+  mailbox.epoch_mark = detail::epoch_mark;
+  mailbox.address.store(reinterpret_cast<std::uintptr_t>(&mailbox));
+}
+
+void let_attached_tool_finish() noexcept {
+  if (!mailbox.is_serving.load() || platform::process_id() != attachable_process.load()) return;
+  mailbox.is_exiting.store(true);
+  const std::chrono::nanoseconds deadline = platform::monotonic_time() + attach_patience;
+  while (mailbox.is_serving.load() && platform::monotonic_time() < deadline) {
+    attach_thread->wake();
+    platform::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+}  // namespace runtime
+RECFN_NAMESPACE_END

@@ -1,0 +1,78 @@
+// A program to attach to. It answers each line on stdin with one on stdout.
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <recfn/observer.hpp>
+#include <recfn/record_function.hpp>
+#include <recfn/statistics.hpp>
+
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <iostream>
+#include <optional>
+#include <string>
+#include <thread>
+
+namespace {
+
+void work_for_ever() {
+  for (;;) {
+    RECFN_SCOPE("outer", "size", 3);
+    for (int i = 0; i < 2; ++i) {
+      RECFN_SCOPE("inner");
+      ::usleep(200);
+    }
+  }
+}
+
+void allocate_for_ever() {
+  for (;; ::usleep(200)) {
+    void* volatile block = std::malloc(10);
+    std::free(block);
+  }
+}
+
+void run_guards_in_handler() {
+  std::signal(SIGALRM, [](int) { RECFN_SCOPE("alarm"); });
+  const itimerval often{{0, 1000}, {0, 1000}};
+  ::setitimer(ITIMER_REAL, &often, nullptr);
+}
+
+// 0 if the child is rid of the tool.
+int status_of_child() {
+  const pid_t child = ::fork();
+  if (child == 0) {
+    { RECFN_SCOPE("child"); }
+    const auto threads = std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+    ::_exit(recfn::is_active() ? 1 : threads == 1 || RECFN_HAS_SANITIZER ? 0 : 2);
+  }
+  int status = -1;
+  ::waitpid(child, &status, 0);
+  return status;
+}
+
+long obey(const std::string& order) {
+  static std::optional<recfn::Statistics> own;
+  if (order == "work") std::thread(work_for_ever).detach();
+  if (order == "allocate") std::thread(allocate_for_ever).detach();
+  if (order == "alarms") run_guards_in_handler();
+  if (order == "observe") own.emplace();
+  if (order == "count") {
+    for (int i = 0; i < 100'000; ++i) {
+      RECFN_SCOPE("counted");
+    }
+  }
+  if (order == "counted" && own) return static_cast<long>(own->snapshot().find("counted")->samples);
+  if (order == "fork") return status_of_child();
+  if (order == "exit") std::exit(7);
+  if (order == "exec") ::execlp("sleep", "sleep", "1000", nullptr);
+  return order == "active" && recfn::is_active() ? 1 : 0;
+}
+
+}  // namespace
+
+int main() {
+  for (std::string order; std::getline(std::cin, order);) std::cout << obey(order) << std::endl;
+}
