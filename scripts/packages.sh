@@ -47,6 +47,7 @@ test                  unpacked  prometheus          promtool
 test                  optional  spin                spin
 test                  optional  libjemalloc2        /usr/share/doc/libjemalloc2
 test                  optional  libtcmalloc-minimal4  /usr/share/doc/libtcmalloc-minimal4
+test                  optional  tmux                tmux
 test,bench            optional  valgrind            valgrind
 test,bench            optional  wrk                 wrk
 lint,bench            optional  liblttng-ust-dev    <lttng/tracepoint.h>

@@ -77,9 +77,11 @@ void compare_cpu(const char* title, Work work, bool sleeps = false) {
 // Both sides call through a pointer, as a program's calls of malloc do.
 void compare_hook() {
   const auto timer = [](void* module) {
-    return recfn::Timer(
-        [take = reinterpret_cast<void* (*)(std::size_t)>(::dlsym(module, "malloc")),
-         give = reinterpret_cast<void (*)(void*)>(::dlsym(module, "free"))] { give(take(64)); });
+    return recfn::Timer([take = reinterpret_cast<void* (*)(std::size_t)>(::dlsym(module, "malloc")),
+                         give = reinterpret_cast<void (*)(void*)>(::dlsym(module, "free"))] {
+             give(take(64));
+           })
+        .clock(thread_cpu_time);
   };
   compare("hook, malloc and free", timer(::dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD)),
           timer(RTLD_DEFAULT));

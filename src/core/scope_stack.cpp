@@ -23,11 +23,11 @@ void ScopeStack::swap_with_thread() noexcept {
   const EnabledGuard unobserved(false);
   words.has_swapped_scopes = true;
   words.state = nullptr;
-  if (outgoing != nullptr) measures::on_set_aside(outgoing->index);
-  if (state_ != nullptr) {
-    detail::adopt(words, *state_);
-    measures::on_resume(state_->index);
+  if (measures::meters_on.load() != 0) {
+    if (outgoing != nullptr) measures::set_aside(outgoing->index);
+    if (state_ != nullptr) measures::resume(state_->index);
   }
+  if (state_ != nullptr) detail::adopt(words, *state_);
   state_ = in_use ? outgoing : nullptr;
   if (outgoing == nullptr) return;
 

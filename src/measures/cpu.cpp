@@ -1,27 +1,34 @@
-// Reading a thread's CPU clock is a system call, so it is read only if the thread may have left its
-// CPU. Where the OS has no flag for that, any gap of a few microseconds between events counts.
+// Joins the policy and the ledger of each thread to the real clocks.
 #include "measures/cpu.hpp"
 
+#include <algorithm>
 #include <atomic>
+#include <utility>
 
+#include "measures/reading_policy.hpp"
 #include "measures/wait_ledger.hpp"
 #include "platform/clock.hpp"
 #include "platform/fork.hpp"
+#include "platform/thread.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace measures {
 namespace {
 
-// No two switches fit into this many nanoseconds.
-constexpr double shortest_gap = 2e3;
-// A hypervisor takes the CPU without a switch, so the clock is read after this many gaps anyway.
-constexpr std::uint64_t gaps_between_readings = 250;
-// A reading that took this many may have been interrupted.
-constexpr std::uint64_t gaps_in_slow_reading = 10;
+// No thread leaves its CPU and comes back in this time.
+constexpr std::chrono::nanoseconds step_time = std::chrono::microseconds(2);
+constexpr int readings_in_long_gap = 50;
+constexpr std::chrono::nanoseconds most_for_long_gap = std::chrono::microseconds(100);
 
-std::atomic<std::uint64_t> gap_ticks{0};
+// Set by prepare_cpu(), before any observer reads them.
+std::atomic<std::uint64_t> step_ticks{0};
+std::atomic<std::uint64_t> long_gap_ticks{0};
 std::atomic<bool> system_tells_why{false};
-std::atomic<bool> system_flags_switches{false};
+
+Gaps system_gaps() noexcept {
+  return {step_ticks.load(std::memory_order_relaxed),
+          long_gap_ticks.load(std::memory_order_relaxed)};
+}
 
 struct RealSystem {
   static auto wall_time() noexcept { return platform::monotonic_time(); }
@@ -32,28 +39,21 @@ struct RealSystem {
 };
 
 struct ThreadWaits {
-  std::uint64_t last_look = 0;
-  std::uint64_t last_reading = 0;
+  ReadingPolicy policy{};
   WaitLedger ledger{};
 
-  bool is_stale(std::uint64_t now, std::uint64_t gap) const noexcept {
-    if (now - last_reading >= gaps_between_readings * gap) return true;
-    return system_flags_switches.load(std::memory_order_relaxed) ? platform::may_have_switched()
-                                                                 : now - last_look >= 2 * gap;
-  }
-
-  void read(std::uint64_t now) noexcept {
-    if (system_flags_switches.load(std::memory_order_relaxed)) platform::watch_for_switch();
+  /// Says whether the thread has blocked.
+  bool read() noexcept {
+    const std::chrono::nanoseconds before = ledger.blocked();
     RealSystem system;
     ledger.update(system);
-    last_reading = now;
+    return ledger.blocked() != before;
   }
 
-  WaitsReading result(std::uint64_t now, std::uint64_t gap) noexcept {
-    last_look = now;
+  WaitsReading until(std::uint64_t tick) const noexcept {
     return {{static_cast<std::uint64_t>(ledger.blocked().count()),
              static_cast<std::uint64_t>(ledger.preempted().count())},
-            now + gap};
+            tick};
   }
 };
 
@@ -62,40 +62,63 @@ thread_local ThreadWaits thread_waits;
 // The child's CPU clock starts from zero.
 void restart_waits_in_child() {
   thread_waits.ledger.restart();
-  thread_waits.last_reading = 0;
+  thread_waits.policy = {};
+}
+
+// Sandboxes may count no switches, even for a sleep.
+bool can_tell_why() noexcept {
+  for (int tries = 0; tries < 3 && platform::thread_switches().voluntary == 0; ++tries)
+    platform::sleep_for(std::chrono::microseconds(100));
+  return platform::thread_switches().voluntary != 0 && platform::thread_queue_time();
+}
+
+std::chrono::nanoseconds time_of_reading() noexcept {
+  auto fastest = std::chrono::nanoseconds::max();
+  for (int round = 0; round < 8; ++round) {
+    const std::chrono::nanoseconds before = platform::monotonic_time();
+    platform::thread_cpu_time();
+    fastest = std::min(fastest, platform::monotonic_time() - before);
+  }
+  return fastest;
 }
 
 }  // namespace
 
 std::vector<Measure> prepare_cpu() {
-  const platform::SchedulerAbilities abilities = platform::scheduler_abilities();
-  system_tells_why.store(abilities.tells_why);
-  system_flags_switches.store(abilities.flags_switches);
-  const auto gap = static_cast<std::uint64_t>(shortest_gap / platform::Clock().period()) + 1;
-  if (gap_ticks.exchange(gap) == 0) platform::listen_to_forks_for_good<restart_waits_in_child>();
-  if (!abilities.tells_why) return {Measure::cpu, Measure::blocked};
+  if (step_ticks.load() == 0) {
+    const auto ticks = [](std::chrono::nanoseconds time) {
+      return static_cast<std::uint64_t>(static_cast<double>(time.count()) /
+                                        platform::Clock().period());
+    };
+    system_tells_why.store(can_tell_why());
+    long_gap_ticks.store(
+        ticks(std::min(readings_in_long_gap * time_of_reading(), most_for_long_gap)));
+    if (step_ticks.exchange(ticks(step_time) + 1) == 0)
+      platform::listen_to_forks_for_good<restart_waits_in_child>();
+  }
+  if (!RealSystem::tells_why()) return {Measure::cpu, Measure::blocked};
   return {Measure::cpu, Measure::blocked, Measure::preempted};
 }
 
 WaitsReading read_waits(std::uint64_t now) noexcept {
-  const std::uint64_t gap = gap_ticks.load(std::memory_order_relaxed);
+  const Gaps gaps = system_gaps();
   ThreadWaits& own = thread_waits;
-  if (own.is_stale(now, gap)) own.read(now);
-  return own.result(now, gap);
+  if (own.policy.look(now, gaps)) own.policy.note_reading(now, own.read());
+  return own.until(now + gaps.step);
 }
 
-// The end of a system call is a likely place to be preempted, hence the further rounds.
+// The end of a system call is a likely place to be preempted, so a slow reading is repeated.
 WaitsReading read_waits_before(std::uint64_t& now) noexcept {
-  const std::uint64_t gap = gap_ticks.load(std::memory_order_relaxed);
+  const Gaps gaps = system_gaps();
   ThreadWaits& own = thread_waits;
-  bool stale = own.is_stale(now, gap);
-  for (int round = 0; stale && round < 3; ++round) {
-    own.read(now);
-    now = platform::Clock().ticks();
-    stale = now - own.last_reading >= gaps_in_slow_reading * gap ||
-            (system_flags_switches.load(std::memory_order_relaxed) && own.is_stale(now, gap));
+  bool due = own.policy.look(now, gaps);
+  for (int round = 0; due && round < 3; ++round) {
+    const bool has_blocked = own.read();
+    const std::uint64_t before = std::exchange(now, platform::Clock().ticks());
+    own.policy.note_reading(now, has_blocked);
+    due = now - before >= 10 * gaps.step;
   }
-  return own.result(now, gap);
+  return own.until(now + gaps.step);
 }
 
 }  // namespace measures

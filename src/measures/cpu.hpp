@@ -13,6 +13,10 @@ namespace measures {
 struct Waits {
   std::uint64_t blocked = 0;
   std::uint64_t preempted = 0;
+
+  bool operator!=(const Waits& other) const noexcept {
+    return blocked != other.blocked || preempted != other.preempted;
+  }
 };
 
 /// Gives the measures that this system can tell. Call it before the rest.

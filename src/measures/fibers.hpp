@@ -10,24 +10,13 @@
 RECFN_NAMESPACE_BEGIN
 namespace measures {
 
-struct StackMeter;
+/// How many observers have a measure on.
+inline std::atomic<std::uint32_t> meters_on{0};
 
-/// By Call::thread_index(). Null until a measure is first turned on, and then never freed.
-inline std::atomic<StackMeter**> stack_meters{nullptr};
-
-void set_aside(StackMeter* stack) noexcept;
-void resume(StackMeter* stack) noexcept;
-
-/// The calling thread gives up the scopes of this index.
-inline void on_set_aside(std::uint32_t index) noexcept {
-  // Pairs with the exchange that makes the table.
-  if (StackMeter** stacks = stack_meters.load(std::memory_order_acquire)) set_aside(stacks[index]);
-}
-
-/// The calling thread takes over the open scopes of this index.
-inline void on_resume(std::uint32_t index) noexcept {
-  if (StackMeter** stacks = stack_meters.load(std::memory_order_acquire)) resume(stacks[index]);
-}
+/// The calling thread gives up the scopes of this Call::thread_index(), or takes them over. Call
+/// these only while `meters_on` is not 0.
+void set_aside(std::uint32_t index) noexcept;
+void resume(std::uint32_t index) noexcept;
 
 }  // namespace measures
 RECFN_NAMESPACE_END

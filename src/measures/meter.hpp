@@ -35,27 +35,29 @@ struct Totals {
 
 /// For one Call::thread_index(), and shared by all observers. Only its thread touches it.
 struct StackMeter {
-  /// The thread's, as last read.
-  WaitsReading reading;
-  /// By Call::slot().
-  Totals* at_start;
-  std::uint32_t slots;
+  static constexpr std::uint32_t shallow_slots = 120;
+
+  /// As last read, less `foreign`.
+  Waits waits;
+  /// Until this tick they hold.
+  std::uint64_t good_until;
+  /// The tick at which they last grew.
+  std::uint64_t waited_at;
   /// Taken off the thread's totals: what they gained while these scopes were not on it.
   Totals foreign;
-  /// Where a source is on for these scopes, for fibers.
+  /// The sources that these scopes have used, for fibers.
   Sources used;
   std::uint64_t set_aside_at;
-  Totals first_slots[120];
+  /// The totals at the start of each open call, by Call::slot(). `deep` is made when it is needed.
+  Totals* deep;
+  Totals shallow[shallow_slots];
 
-  RECFN_DETAIL_INLINE Waits waits() const noexcept {
-    return {reading.waits.blocked - foreign.waits.blocked,
-            reading.waits.preempted - foreign.waits.preempted};
+  RECFN_DETAIL_INLINE Totals* at_start(std::uint32_t slot) noexcept {
+    if (RECFN_DETAIL_LIKELY(slot < shallow_slots)) return &shallow[slot];
+    return deep != nullptr ? &deep[slot] : nullptr;
   }
-  RECFN_DETAIL_INLINE recfn_allocation_counts allocated() const noexcept {
-    const recfn_allocation_counts counts = read_allocations();
-    return {counts.allocations - foreign.allocated.allocations,
-            counts.bytes - foreign.allocated.bytes};
-  }
+  void take(const WaitsReading& reading, std::uint64_t now) noexcept;
+  recfn_allocation_counts allocated() const noexcept;
 };
 
 class Meter {
@@ -63,61 +65,53 @@ class Meter {
   /// `clock` is that of the observer's options. Throws std::invalid_argument if a source is not to
   /// be had, and std::bad_alloc.
   Meter(Sources sources, platform::Clock::Function clock);
+  Meter(const Meter&) = delete;
+  Meter& operator=(const Meter&) = delete;
+  ~Meter();
 
   bool is_on() const noexcept { return stacks_ != nullptr; }
   const std::vector<Measure>& measures() const noexcept { return measures_; }
 
-  /// Gives the tick at which the call begins. Needs is_on(), as does end().
-  RECFN_DETAIL_INLINE std::uint64_t start(const Call& call) const noexcept {
-    StackMeter* stack = stacks_[call.thread_index()];
-    if (RECFN_DETAIL_UNLIKELY(stack == nullptr || call.slot() >= stack->slots)) {
-      stack = make_room(call);
-      if (stack == nullptr) return clock_.ticks();
-    }
-    Totals& at_start = stack->at_start[call.slot()];
-    if (sources_.allocations) {
-      stack->used.allocations = true;
-      at_start.allocated = stack->allocated();
-    }
-    std::uint64_t now = clock_.ticks();
-    if (sources_.cpu) {
-      if (RECFN_DETAIL_UNLIKELY(is_due(*stack, now))) now = read_before(*stack, now);
-      at_start.waits = stack->waits();
-    }
-    return now;
+  /// Whether the two quick forms below apply: only `cpu` is on, and the clock is the CPU's counter.
+  bool is_quick() const noexcept {
+    return sources_.cpu && !sources_.allocations && clock_.is_counter();
   }
 
+  /// Gives the tick at which a synchronous call begins. Needs is_on(), as do the rest.
+  std::uint64_t start(const Call& call) const noexcept;
   /// False for a call that neither waited nor allocated, as most do not. Otherwise amounts() tells.
-  RECFN_DETAIL_INLINE bool end(const Call& call, std::uint64_t now) const noexcept {
-    StackMeter* stack = stacks_[call.thread_index()];
-    if (RECFN_DETAIL_UNLIKELY(stack == nullptr || call.slot() >= stack->slots)) return false;
-    const Totals& at_start = stack->at_start[call.slot()];
-    if (sources_.cpu) {
-      if (RECFN_DETAIL_UNLIKELY(is_due(*stack, now))) read(*stack, now);
-      const Waits waits = stack->waits();
-      if (RECFN_DETAIL_UNLIKELY(waits.blocked + waits.preempted !=
-                                at_start.waits.blocked + at_start.waits.preempted))
-        return true;
-    }
-    return sources_.allocations && stack->allocated().allocations != at_start.allocated.allocations;
-  }
-
+  bool end(const Call& call, std::uint64_t now) const noexcept;
   /// After end() has given true. The wall time among them is only roughly that of `ticks`.
   model::Amounts amounts(const Call& call, std::uint64_t ticks) const noexcept;
 
- private:
-  RECFN_DETAIL_INLINE bool is_due(const StackMeter& stack, std::uint64_t now) const noexcept {
-    return (now | users_clock_) >= stack.reading.good_until;
+  /// False if it takes start() to begin the call.
+  RECFN_DETAIL_INLINE bool try_start(const Call& call, std::uint64_t& now) const noexcept {
+    StackMeter* stack = stacks_[call.thread_index()];
+    if (RECFN_DETAIL_UNLIKELY(stack == nullptr || call.slot() >= StackMeter::shallow_slots))
+      return false;
+    stack->shallow[call.slot()].waits = stack->waits;
+    now = platform::read_counter();
+    return RECFN_DETAIL_LIKELY(now < stack->good_until);
   }
 
+  /// True if end() would give false, and need not be called.
+  RECFN_DETAIL_INLINE bool try_end(const Call& call, std::uint64_t begin,
+                                   std::uint64_t now) const noexcept {
+    const StackMeter* stack = stacks_[call.thread_index()];
+    return RECFN_DETAIL_LIKELY(stack != nullptr && now < stack->good_until &&
+                               begin > stack->waited_at);
+  }
+
+ private:
   StackMeter* make_room(const Call& call) const noexcept;
-  std::uint64_t read_before(StackMeter& stack, std::uint64_t now) const noexcept;
-  void read(StackMeter& stack, std::uint64_t now) const noexcept;
+  /// A tick of the built-in clock, for one of the observer's.
+  std::uint64_t built_in(std::uint64_t now) const noexcept {
+    return has_users_clock_ ? platform::Clock().ticks() : now;
+  }
 
   StackMeter** stacks_ = nullptr;
   Sources sources_;
-  /// All ones if the ticks are not those of the built-in clock, so that they never count as early.
-  std::uint64_t users_clock_;
+  bool has_users_clock_;
   platform::Clock clock_;
   std::vector<Measure> measures_;
 };

@@ -4,10 +4,6 @@ endif()
 recfn_add_gtest(measures_test
   SOURCES allocations_test.cpp cpu_test.cpp results_test.cpp
   LIBRARIES recfn::allocations recfn::recfn recfn::timer)
-# The way to CPU time where the kernel gives no flag for a switch.
-recfn_add_run_test(measures.without_rseq measures_test ARGS --gtest_filter=Cpu.* PRINTS PASSED)
-set_tests_properties(measures.without_rseq PROPERTIES
-  ENVIRONMENT GLIBC_TUNABLES=glibc.pthread.rseq=0)
 
 if(RECFN_BUILD_COMMAND AND NOT CMAKE_CROSSCOMPILING AND NOT RECFN_SANITIZE)
   include(../readers/python_tests.cmake)

@@ -1,5 +1,5 @@
-// The ledger under a scripted OS, and the real thing against the thread's CPU clock. The bounds
-// hold however busy the machine is.
+// The policy and the ledger under a scripted OS, and the real thing against the thread's CPU clock.
+// The bounds hold however busy the machine is.
 #include <recfn/profiler.hpp>
 #include <recfn/scope_stack.hpp>
 #include <recfn/statistics.hpp>
@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "measured.hpp"
+#include "measures/reading_policy.hpp"
 #include "measures/wait_ledger.hpp"
 
 namespace measures_tests {
@@ -102,6 +103,44 @@ TEST_F(Ledger, AllIsBlockedWhereTheSystemCannotTell) {
   sleep(1ms), preempt(2ms);
   EXPECT_EQ(update(), waits(3ms, 0s));
   EXPECT_EQ(questions, 0);
+}
+
+class Policy : public testing::Test {
+ protected:
+  /// Says whether the clock is read after a gap of so many microseconds.
+  bool reads_after(std::uint64_t gap, bool blocks = false) {
+    now += gap * 1000 + 1;
+    has_blocked = has_blocked || blocks;
+    const bool reads = policy.look(now, {2000, 50'000});
+    if (reads) policy.note_reading(now, std::exchange(has_blocked, false));
+    return reads;
+  }
+  int readings_in(int gaps, std::uint64_t each) {
+    int readings = 0;
+    for (; gaps > 0; --gaps) readings += reads_after(each) ? 1 : 0;
+    return readings;
+  }
+
+  std::uint64_t now = 1'000'000'000;
+  bool has_blocked = false;
+  recfn::measures::ReadingPolicy policy;
+};
+
+TEST_F(Policy, ReadsAfterEachLongGapAndSeldomOtherwise) {
+  EXPECT_EQ(readings_in(100, 50), 100);
+  EXPECT_EQ(readings_in(1000, 2), 4);
+  EXPECT_NEAR(readings_in(1000, 10), 205, 10);
+}
+
+TEST_F(Policy, LearnsOfBriefWaitsThatALongScopeWouldGet) {
+  int read_in_time = 0;
+  for (int round = 0; round < 10'000; ++round) {
+    read_in_time += reads_after(15, true) ? 1 : 0;
+    reads_after(100);
+  }
+  EXPECT_GT(read_in_time, 9700);
+  readings_in(64, 10);
+  EXPECT_LT(readings_in(100, 10), 25);
 }
 
 std::int64_t cpu_clock() {

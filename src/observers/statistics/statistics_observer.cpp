@@ -67,7 +67,7 @@ struct StatisticsObserver::FastEnd {
   StatisticsObserver* self;
 };
 
-struct StatisticsObserver::MeasuredStart {
+struct StatisticsObserver::StartWithCpu {
   RECFN_DETAIL_INLINE OpenCall operator()(const Call& call) const noexcept {
     Shard* shard = shards[call.thread_index()];
     Node* node = nullptr;
@@ -75,7 +75,9 @@ struct StatisticsObserver::MeasuredStart {
                               !shard->try_enter(call, node))) {
       return self->start(call);
     }
-    node->begin.set(self->meter_.start(call));
+    std::uint64_t now = 0;
+    if (!self->meter_.try_start(call, now)) return self->start_metered(call, *node);
+    node->begin.set(now);
     return OpenCall(node);
   }
 
@@ -83,13 +85,13 @@ struct StatisticsObserver::MeasuredStart {
   std::shared_ptr<StatisticsObserver> self;
 };
 
-struct StatisticsObserver::MeasuredEnd {
+struct StatisticsObserver::EndWithCpu {
   RECFN_DETAIL_INLINE void operator()(const Call& call, OpenCall open) const noexcept {
-    const std::uint64_t now = self->clock_.ticks();
-    const bool has_amounts = call.kind() == Kind::scope && self->meter_.end(call, now);
-    if (RECFN_DETAIL_UNLIKELY(has_amounts || !open.in_tree() ||
+    const std::uint64_t now = platform::read_counter();
+    if (RECFN_DETAIL_UNLIKELY(!open.in_tree() ||
+                              !self->meter_.try_end(call, open.node().begin.own(), now) ||
                               !Shard::try_leave(open.node(), now))) {
-      self->end(call, open, now, 1, has_amounts);
+      self->end_metered(call, open, now);
     }
   }
 
@@ -104,8 +106,14 @@ Observer StatisticsObserver::make_observer(const std::shared_ptr<StatisticsObser
             },
             ErrnoUntouched{}};
   }
+  if (self->meter_.is_quick())
+    return {StartWithCpu{self->shards_.get(), self}, EndWithCpu{self.get()}, ErrnoUntouched{}};
   if (self->meter_.is_on()) {
-    return {MeasuredStart{self->shards_.get(), self}, MeasuredEnd{self.get()}, ErrnoUntouched{}};
+    return {[self](const Call& call) { return self->start(call); },
+            [plain = self.get()](const Call& call, OpenCall open) {
+              plain->end_metered(call, open, plain->clock_.ticks());
+            },
+            ErrnoUntouched{}};
   }
   if (self->clock_.is_counter()) {
     return {FastStart<true>{self->shards_.get(), self}, FastEnd<true>{self.get()},
@@ -133,7 +141,8 @@ RECFN_DETAIL_NOINLINE StatisticsObserver::OpenCall StatisticsObserver::start(
     platform::finish_earlier_instructions();
     return OpenCall(begin);
   }
-  node->begin.set(meter_.is_on() ? meter_.start(call) : clock_.ticks());
+  if (meter_.is_on()) return start_metered(call, *node);
+  node->begin.set(clock_.ticks());
   return OpenCall(node);
 }
 
@@ -169,10 +178,21 @@ void StatisticsObserver::end_sample(const Call& call, const OpenSample& started)
   if (!open.in_tree()) platform::finish_earlier_instructions();
   const std::uint64_t now = clock_.ticks();
   started.sample.end(time_between(open.in_tree() ? open.node().begin.get() : open.begin(now), now));
+  end_metered(call, open, now, started.sample.weight);
+}
+
+RECFN_DETAIL_NOINLINE StatisticsObserver::OpenCall StatisticsObserver::start_metered(
+    const Call& call, Node& node) noexcept {
+  node.begin.set(meter_.start(call));
+  return OpenCall(&node);
+}
+
+RECFN_DETAIL_NOINLINE void StatisticsObserver::end_metered(const Call& call, OpenCall open,
+                                                           std::uint64_t now,
+                                                           double weight) noexcept {
   const bool has_amounts = meter_.is_on() && call.kind() == Kind::scope && meter_.end(call, now);
-  if (has_amounts || !open.in_tree() || !Shard::try_leave(open.node(), now)) {
-    end(call, open, now, started.sample.weight, has_amounts);
-  }
+  if (has_amounts || !open.in_tree() || !Shard::try_leave(open.node(), now))
+    end(call, open, now, weight, has_amounts);
 }
 
 Shard* StatisticsObserver::shard_of(const Call& call) noexcept {

@@ -60,8 +60,8 @@ class StatisticsObserver {
   struct FastStart;
   template <bool IsCounter>
   struct FastEnd;
-  struct MeasuredStart;
-  struct MeasuredEnd;
+  struct StartWithCpu;
+  struct EndWithCpu;
 
   struct FreeShardTable {
     void operator()(Shard** table) const noexcept;
@@ -79,6 +79,8 @@ class StatisticsObserver {
   OpenCall start(const Call& call, bool in_tree = true) noexcept;
   void end(const Call& call, OpenCall open, std::uint64_t now, double weight = 1,
            bool has_amounts = false) noexcept;
+  OpenCall start_metered(const Call& call, Node& node) noexcept;
+  void end_metered(const Call& call, OpenCall open, std::uint64_t now, double weight = 1) noexcept;
   OpenSample start_sample(const Call& call) noexcept;
   void end_sample(const Call& call, const OpenSample& started) noexcept;
   Shard* shard_of(const Call& call) noexcept;

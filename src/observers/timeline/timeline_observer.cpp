@@ -58,29 +58,44 @@ Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>
                                     !thread_log->ready_for(call))) {
             return recording->start_slowly(call, started);
           }
+          std::uint64_t now = 0;
+          if (How == Timing::counter_with_cpu && !recording->meter_.try_start(call, now))
+            return recording->start_slowly(call, started);
           started.thread_log = thread_log;
-          thread_log->open_compact(
-              call,
-              [&] {
-                return How == Timing::meter ? recording->meter_.start(call)
-                                            : recording->clock_.ticks<How == Timing::counter>();
-              },
-              started.open);
+          const auto read_clock = [&] {
+            return How == Timing::counter_with_cpu
+                       ? now
+                       : recording->clock_.ticks<How == Timing::counter>();
+          };
+          thread_log->open_compact(call, read_clock, started.open);
         });
       },
       [self = recording.get()](const Call& call, const Started& started) noexcept {
-        const std::uint64_t now = How == Timing::meter
-                                      ? self->clock_.ticks()
-                                      : self->clock_.ticks<How == Timing::counter>();
-        const bool has_amounts = How == Timing::meter && call.kind() == Kind::scope &&
-                                 started.open != nullptr && self->meter_.end(call, now);
+        const std::uint64_t now = self->clock_.ticks<How != Timing::function>();
         ThreadLog* thread_log = started.thread_log;
-        if (RECFN_DETAIL_UNLIKELY(
-                has_amounts || thread_log == nullptr || !call.outputs().empty() ||
-                (WithInputs && ending_of(call, started) != Ending::usual) ||
-                !thread_log->try_close_compact(*static_cast<OpenScope*>(started.open), now))) {
-          self->end_slowly(call, started, now, has_amounts);
+        auto* open = static_cast<OpenScope*>(started.open);
+        if (RECFN_DETAIL_UNLIKELY(thread_log == nullptr || !call.outputs().empty() ||
+                                  (WithInputs && ending_of(call, started) != Ending::usual) ||
+                                  (How == Timing::counter_with_cpu &&
+                                   !self->meter_.try_end(call, open->begin, now)) ||
+                                  !thread_log->try_close_compact(*open, now))) {
+          self->end_slowly(call, started, now);
         }
+      },
+      ErrnoUntouched{});
+}
+
+Observer TimelineObserver::make_slow_observer(const std::shared_ptr<TimelineObserver>& recording) {
+  return Observer(
+      [recording](const Call& call) noexcept {
+        return Started([&](Started& started) {
+          if (recording->settings_.record_inputs)
+            started.uncaught_exceptions = std::uncaught_exceptions();
+          recording->start_slowly(call, started);
+        });
+      },
+      [self = recording.get()](const Call& call, const Started& started) noexcept {
+        self->end_slowly(call, started, self->clock_.ticks());
       },
       ErrnoUntouched{});
 }
@@ -98,7 +113,9 @@ Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>
 
 Observer TimelineObserver::observer(const std::shared_ptr<TimelineObserver>& recording) {
   const Settings& settings = recording->settings_;
-  Observer observer = recording->meter_.is_on()        ? make_observer<Timing::meter>(recording)
+  Observer observer = recording->meter_.is_quick()
+                          ? make_observer<Timing::counter_with_cpu>(recording)
+                      : recording->meter_.is_on()      ? make_slow_observer(recording)
                       : recording->clock_.is_counter() ? make_observer<Timing::counter>(recording)
                                                        : make_observer<Timing::function>(recording);
   if (settings.under_budget) observer.sampling_sites();
@@ -146,13 +163,14 @@ void TimelineObserver::start_slowly(const Call& call, Started& started) noexcept
   started.open = pending;
 }
 
-void TimelineObserver::end_slowly(const Call& call, const Started& started, std::uint64_t now,
-                                  bool has_amounts) noexcept {
+void TimelineObserver::end_slowly(const Call& call, const Started& started,
+                                  std::uint64_t now) noexcept {
   if (started.open == nullptr) return;
   ScopeResults results{settings_.record_outputs ? call.outputs() : Arguments()};
   std::optional<model::Amounts> amounts;
   // The trace limits the waits, once it knows the duration.
-  if (has_amounts) results.amounts = &amounts.emplace(meter_.amounts(call, UINT64_MAX));
+  if (meter_.is_on() && call.kind() == Kind::scope && meter_.end(call, now))
+    results.amounts = &amounts.emplace(meter_.amounts(call, UINT64_MAX));
   const Ending ending = settings_.record_inputs ? ending_of(call, started) : Ending::usual;
   std::uint64_t begin = 0;
   if (ThreadLog* own =

@@ -125,16 +125,18 @@ class TimelineObserver {
   };
 
   /// What gives a scope its begin.
-  enum class Timing : std::uint8_t { function, counter, meter };
+  enum class Timing : std::uint8_t { function, counter, counter_with_cpu };
 
   template <Timing How>
   static Observer make_observer(const std::shared_ptr<TimelineObserver>& recording);
   template <Timing How, bool UnderBudget, bool WithInputs>
   static Observer make_observer(const std::shared_ptr<TimelineObserver>& recording);
 
+  static Observer make_slow_observer(const std::shared_ptr<TimelineObserver>& recording);
+
   RECFN_DETAIL_NOINLINE void start_slowly(const Call& call, Started& started) noexcept;
-  RECFN_DETAIL_NOINLINE void end_slowly(const Call& call, const Started& started, std::uint64_t now,
-                                        bool has_amounts) noexcept;
+  RECFN_DETAIL_NOINLINE void end_slowly(const Call& call, const Started& started,
+                                        std::uint64_t now) noexcept;
   static Ending ending_of(const Call& call, const Started& started) noexcept;
   void on_thread_event(const ThreadEvent& event) noexcept;
   ThreadLog* thread_log_for(std::uint32_t thread_index, std::uint32_t thread_id) noexcept;
