@@ -91,17 +91,21 @@ class ThreadLog {
   /// Makes ready_for(call) true, unless it is beyond the table.
   bool prepare(const Call& call) noexcept;
 
-  /// Needs ready_for(call). Sets `opened` to the OpenScope.
+  /// Needs ready_for(call). Sets `opened` to the OpenScope. False, with nothing opened, if
+  /// `read_clock(now)` gives false.
   template <class ReadClock>
-  RECFN_DETAIL_INLINE void open_compact(const Call& call, ReadClock read_clock,
+  RECFN_DETAIL_INLINE bool open_compact(const Call& call, ReadClock read_clock,
                                         void*& opened) noexcept {
     OpenScope* open = table_ + call.slot();
     const Word tag = compact_tag(call.site_id(), call.depth());
     // Keeps the compiler from packing this store and the caller's into a slower vector one.
     asm volatile("" : "+r"(open) : : "memory");
     opened = open;
-    store_word(open->begin, read_clock());
+    std::uint64_t now = 0;
+    if (!read_clock(now)) return false;
+    store_word(open->begin, now);
     store_word(open->tag, tag);
+    return true;
   }
 
   /// One comparison turns away short scopes, long ones, slow ones, and a clock that stepped back.

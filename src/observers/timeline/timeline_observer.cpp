@@ -49,7 +49,7 @@ template <TimelineObserver::Timing How, bool UnderBudget, bool WithInputs>
 Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>& recording) {
   return Observer(
       [thread_logs = recording->thread_logs_, recording](const Call& call) noexcept {
-        return Started([&](Started& started) {
+        return Started([&](Started & started) __attribute__((always_inline)) {
           if constexpr (WithInputs) started.uncaught_exceptions = std::uncaught_exceptions();
           ThreadLog* thread_log = thread_logs[call.thread_index()];
           if (RECFN_DETAIL_UNLIKELY(thread_log == nullptr || !call.is_plain() ||
@@ -58,16 +58,14 @@ Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>
                                     !thread_log->ready_for(call))) {
             return recording->start_slowly(call, started);
           }
-          std::uint64_t now = 0;
-          if (How == Timing::counter_with_cpu && !recording->meter_.try_start(call, now))
-            return recording->start_slowly(call, started);
           started.thread_log = thread_log;
-          const auto read_clock = [&] {
-            return How == Timing::counter_with_cpu
-                       ? now
-                       : recording->clock_.ticks<How == Timing::counter>();
+          const auto read_clock = [&](std::uint64_t& now) {
+            if (How == Timing::counter_with_cpu) return recording->meter_.try_start(call, now);
+            now = recording->clock_.ticks<How == Timing::counter>();
+            return true;
           };
-          thread_log->open_compact(call, read_clock, started.open);
+          if (!thread_log->open_compact(call, read_clock, started.open))
+            recording->start_slowly(call, started);
         });
       },
       [self = recording.get()](const Call& call, const Started& started) noexcept {
@@ -150,16 +148,18 @@ void TimelineObserver::start_slowly(const Call& call, Started& started) noexcept
     thread_log->write_point(call, inputs, clock_.ticks());
     return;
   }
-  const auto read_clock = [&] {
+  const auto begin = [&] {
     return meter_.is_on() && call.kind() == Kind::scope ? meter_.start(call) : clock_.ticks();
   };
   if (call.kind() == Kind::scope && !call.has_dynamic_name() && inputs.empty() &&
       weight == thread_log_settings_.compact_weight && thread_log->prepare(call)) {
     (sample.use == nullptr ? started.thread_log : started.log_of_open_scope) = thread_log;
-    return thread_log->open_compact(call, read_clock, started.open);
+    thread_log->open_compact(
+        call, [&](std::uint64_t& now) { return now = begin(), true; }, started.open);
+    return;
   }
   PendingStart* pending = thread_log->write_pending(call, weight, inputs);
-  if (pending != nullptr) thread_log->open_pending(*pending, read_clock());
+  if (pending != nullptr) thread_log->open_pending(*pending, begin());
   started.open = pending;
 }
 
