@@ -21,7 +21,6 @@ __attribute__((constructor(102))) void on_load() {
 }
 
 __attribute__((destructor(101))) void on_unload() {
-  runtime::let_attached_tool_finish();
   if (is_active()) detail::warn_of_older_guards();
 }
 

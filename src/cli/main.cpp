@@ -115,6 +115,8 @@ CLI::App& add_attach_verb(CLI::App& app, AttachVerb which, AttachRequest& reques
       ->type_name("TIME");
   verb.add_option("--wait", request.wait, "How long to wait for the process to run a guard (5s)")
       ->type_name("TIME");
+  verb.add_flag("--thread-safe-allocator", request.trusts_allocator,
+                "Attach even to a process with one thread and an allocator of its own");
   if (is_top)
     verb.add_option("--refresh", request.refresh, "The time between tables (1s)")
         ->type_name("TIME");

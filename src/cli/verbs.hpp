@@ -26,6 +26,7 @@ struct AttachRequest {
   std::string duration;
   std::string wait = "5s";
   std::string refresh = "1s";
+  bool trusts_allocator = false;
 };
 
 struct ReportRequest {

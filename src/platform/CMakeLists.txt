@@ -5,11 +5,13 @@ target_sources(recfn PRIVATE
   linux/dying.cpp
   linux/end_signals.cpp
   linux/fence.cpp
+  linux/host_allocator.cpp
   linux/imports.cpp
   linux/job.cpp
   linux/modules.cpp
   linux/notifier.cpp
   linux/own_thread.cpp
+  linux/raw_stack.cpp
   linux/resident_memory.cpp
   linux/signals.cpp
   linux/stand_in.cpp

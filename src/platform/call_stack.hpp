@@ -1,20 +1,18 @@
-// Asks the unwinder how the calling thread came to be here. That takes microseconds.
+// Asks the unwinder how the calling thread came to be here. That takes microseconds, and may
+// take a lock.
 #pragma once
 
 #include <recfn/detail/config.hpp>
+
+#include <cstdint>
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
 bool in_signal_handler() noexcept;
 
-/// Whether a signal handler, the allocator or fork() is among the callers, so that allocating, and
-/// thus starting a thread, could deadlock. An allocator that was entered through a pointer, and
-/// whose entry point left no frame, is missed.
-bool caller_may_hold_heap() noexcept;
-
-/// Whether malloc is other than the C library's, and so may have guards in it.
-bool has_replaced_allocator() noexcept;
+/// Whether `test` takes the address of one of the nearest 128 callers.
+bool is_called_from(bool (*test)(std::uintptr_t function) noexcept) noexcept;
 
 /// Whether the library came with the program, rather than by dlopen.
 bool was_loaded_before_main() noexcept;

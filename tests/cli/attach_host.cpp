@@ -1,6 +1,8 @@
 // A program to attach to. It answers each line on stdin with one on stdout.
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <recfn/observer.hpp>
@@ -8,6 +10,7 @@
 #include <recfn/statistics.hpp>
 
 #include <csignal>
+#include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
@@ -31,7 +34,25 @@ void allocate_for_ever() {
   for (;; ::usleep(200)) {
     void* volatile block = std::malloc(10);
     std::free(block);
+    ::operator delete(::operator new(11));
   }
+}
+
+// As hand-written context switches leave it: small, and with a return address that is none.
+void work_on_fiber() {
+  constexpr std::size_t page = 4096;
+  auto* const pages =
+      static_cast<char*>(::mmap(nullptr, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  ::mprotect(pages + page, page, PROT_READ | PROT_WRITE);
+  ucontext_t fiber{};
+  ::getcontext(&fiber);
+  fiber.uc_stack = {pages + page, 0, page / 2};
+  ::makecontext(&fiber, work_for_ever, 0);
+#if defined(__x86_64__)
+  *reinterpret_cast<std::uint64_t*>(fiber.uc_mcontext.gregs[REG_RSP]) = 0xDEAD'DEAD'DEAD'DEAD;
+#endif
+  ::usleep(1);  // The lazy binder needs more stack.
+  ::setcontext(&fiber);
 }
 
 void run_guards_in_handler() {
@@ -57,6 +78,8 @@ long obey(const std::string& order) {
   static std::optional<recfn::Statistics> own;
   if (order == "work") std::thread(work_for_ever).detach();
   if (order == "allocate") std::thread(allocate_for_ever).detach();
+  if (order == "fiber") std::thread(work_on_fiber).detach();
+  if (order == "end main") ::pthread_exit(nullptr);
   if (order == "alarms") run_guards_in_handler();
   if (order == "observe") own.emplace();
   if (order == "count") {

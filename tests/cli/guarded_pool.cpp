@@ -1,5 +1,5 @@
-// Replaces malloc with one that runs a guard under its lock, and aborts where a real one would
-// deadlock. Nothing in the guard's names tells of that, and the entry points leave no frame.
+// Replaces malloc and new with ones that run a guard under their lock, and abort where a real one
+// would deadlock. Nothing in the guard's names tells of that, and the entry points leave no frame.
 #include <recfn/record_function.hpp>
 
 #include <cstdlib>
@@ -14,7 +14,7 @@ thread_local bool holds_lock = false;
 __attribute__((noinline)) void* take(std::size_t size, bool zeroed) {
   if (holds_lock) std::abort();
   holds_lock = true;
-  if (size == 10) {
+  if (size == 10 || size == 11) {
     RECFN_SCOPE("refill");
   }
   holds_lock = false;
@@ -27,3 +27,6 @@ extern "C" void* malloc(std::size_t size) noexcept { return take(size, false); }
 extern "C" void* calloc(std::size_t nmemb, std::size_t size) noexcept {
   return take(nmemb * size, true);
 }
+void* operator new(std::size_t size) { return take(size, false); }
+void operator delete(void* block) noexcept { std::free(block); }
+void operator delete(void* block, std::size_t /*size*/) noexcept { std::free(block); }

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 from attaching import COMMAND, Case, thread_names, until
 
@@ -30,6 +31,38 @@ class UnsafePlaces(Case):
 
     def test_a_guard_in_a_signal_handler_starts_no_thread(self):
         self.check_waits_for_another_guard("alarms", "attach_host", "alarm")
+
+    def test_an_allocator_that_may_know_nothing_of_threads_needs_the_users_word(self):
+        self.start_host(program="attach_pool")
+        self.refused("add --thread-safe-allocator")
+        self.refused("ran no guard", "--thread-safe-allocator", "--wait=1ms")
+
+    def test_a_guard_on_a_small_stack_that_cannot_be_unwound_starts_the_thread(self):
+        for program in ("attach_host", "attach_pool"):
+            self.start_host("fiber", program=program)
+            self.finish(self.start_tool("record", "--for=1ms", "--names=none"))
+            self.assertEqual(self.ask("active"), 0)
+
+
+class Threads(Case):
+    def test_none_stays_in_a_process_whose_main_thread_has_ended(self):
+        self.start_host("work")
+        before = thread_names(self.host.pid)
+        self.finish(self.start_tool("record", "--for=1ms"))
+        self.tell("end main")
+        until(lambda: ") Z " in Path(f"/proc/{self.host.pid}/stat").read_text())
+        self.finish(self.start_tool("record", "--for=1ms"))
+        until(lambda: thread_names(self.host.pid) == before)
+
+    def test_the_tools_thread_leaves_the_cpu_and_policy_of_the_guards(self):
+        self.start_host()
+        os.sched_setaffinity(self.host.pid, {min(os.sched_getaffinity(0))})
+        os.sched_setscheduler(self.host.pid, os.SCHED_BATCH, os.sched_param(0))
+        self.ask("work")
+        self.start_exact_record()
+        newest = int(os.listdir(f"/proc/{self.host.pid}/task")[-1])
+        self.assertEqual(os.sched_getaffinity(newest), os.sched_getaffinity(0))
+        self.assertEqual(os.sched_getscheduler(newest), os.SCHED_OTHER)
 
 
 class Rights(Case):

@@ -82,17 +82,17 @@ void Attachment::set(std::uint64_t address, const Value& value) const {
   if (!memory_->write(address, &value, sizeof value)) throw Detached(label_ + " has ended", true);
 }
 
-Attachment::Attachment(std::uint32_t process, const std::string& options,
-                       std::chrono::nanoseconds wait)
-    : label_("process " + std::to_string(process)) {
+Attachment::Attachment(const AttachPlan& plan) : label_("process " + std::to_string(plan.process)) {
   char terminated[sizeof(Mailbox::options)] = {};
-  if (options.copy(terminated, sizeof terminated) == sizeof terminated) {
+  if (plan.options.copy(terminated, sizeof terminated) == sizeof terminated) {
     throw std::invalid_argument("the flags are too long: they may take " +
                                 std::to_string(sizeof terminated - 1) + " bytes");
   }
   try {
-    find_mailboxes(process);
-    wait_for_answer(wait);
+    find_mailboxes(plan);
+    wait_for_answer(plan.wait);
+    // It has inherited those of a guard's thread, which may be a real-time one on a CPU of its own.
+    memory_->schedule_plainly("recfn-attach");
     heartbeat_ = std::thread([this] { beat_until_leaving(); });
     order_number_ = get<std::uint8_t>(mailbox_ + offsetof(Mailbox, replied_number));
     set(mailbox_ + offsetof(Mailbox, options), terminated);
@@ -105,7 +105,8 @@ Attachment::Attachment(std::uint32_t process, const std::string& options,
   }
 }
 
-void Attachment::find_mailboxes(std::uint32_t process) {
+void Attachment::find_mailboxes(const AttachPlan& plan) {
+  const std::uint32_t process = plan.process;
   std::vector<ProcessMemory::Published> found;
   for (const auto began = SteadyClock::now();; std::this_thread::sleep_for(5ms)) {
     const std::string name = status_field(proc_folder(process), "Name");
@@ -130,6 +131,12 @@ void Attachment::find_mailboxes(std::uint32_t process) {
     }
     if (get<std::uint8_t>(each.address + offsetof(Mailbox, refuses)) != 0)
       throw std::runtime_error("it refuses, since it has RECFN_IGNORE_ENVIRONMENT()");
+    if (get<std::uint8_t>(each.address + offsetof(Mailbox, has_own_allocator)) != 0 &&
+        memory_->has_one_thread() && !plan.trusts_allocator) {
+      throw std::runtime_error(
+          "it has one thread and its own malloc or operator new, which recfn would call from a "
+          "second thread. If that is safe, add --thread-safe-allocator");
+    }
   }
   if (!memory_->lock()) throw std::runtime_error("another recfn record or top is attached to it");
   mailboxes_ = std::move(found);
@@ -202,8 +209,7 @@ void Attachment::check_serving() const {
 
 bool Attachment::host_is_exiting() const {
   check_serving();
-  return get<std::uint8_t>(mailbox_ + offsetof(Mailbox, is_exiting)) != 0 ||
-         memory_->has_only_recfns_threads();
+  return get<std::uint8_t>(mailbox_ + offsetof(Mailbox, is_exiting)) != 0;
 }
 
 Received Attachment::order(Order order) {

@@ -13,6 +13,7 @@
 #include <thread>
 #include <vector>
 
+#include "cli/attach/flags.hpp"
 #include "cli/attach/process_memory.hpp"
 #include "runtime/attach/mailbox.hpp"
 
@@ -43,9 +44,9 @@ class Received {
 
 class Attachment {
  public:
-  /// Waits for the process to run a guard, and starts the observers that `options` ask for. Throws
+  /// Waits for the process to run a guard, and starts the observers of the plan. Throws
   /// std::runtime_error, which names the process and the cause.
-  Attachment(std::uint32_t process, const std::string& options, std::chrono::nanoseconds wait);
+  explicit Attachment(const AttachPlan& plan);
   Attachment(const Attachment&) = delete;
   Attachment& operator=(const Attachment&) = delete;
   ~Attachment() { leave(); }
@@ -58,7 +59,7 @@ class Attachment {
   Received order(runtime::Order order);
 
  private:
-  void find_mailboxes(std::uint32_t process);
+  void find_mailboxes(const AttachPlan& plan);
   void wait_for_answer(std::chrono::nanoseconds wait);
   std::string why_no_answer(std::chrono::nanoseconds wait, runtime::Hindrance hindrance) const;
   void wait_for_reply() const;

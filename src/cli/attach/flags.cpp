@@ -64,6 +64,7 @@ AttachPlan plan_of(const AttachRequest& request) {
                   request.duration.empty() ? century : time_of("--for", request.duration),
                   time_of("--wait", request.wait),
                   time_of("--refresh", request.refresh),
+                  request.trusts_allocator,
                   settings_of(flags),
                   {}};
   Flags for_host;

@@ -22,6 +22,7 @@ struct AttachPlan {
   std::chrono::nanoseconds duration{};
   std::chrono::nanoseconds wait{};
   std::chrono::nanoseconds refresh{};
+  bool trusts_allocator = false;
   runtime::Settings settings;
   /// For the host: it names none of the user's files.
   std::string options;

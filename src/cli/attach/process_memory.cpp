@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <link.h>
+#include <sched.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <functional>
 #include <stdexcept>
 
 #include "cli/attach/proc_files.hpp"
@@ -22,15 +24,17 @@ bool is_zombie(const std::string& folder) {
   return status_field(folder, "State").find_first_of("ZX") == 0;
 }
 
-// Empty if there is none.
-std::string live_thread_of_host(const std::string& process_folder) {
+// Gives its folder, or nothing. The newest threads are tried first.
+template <class Test>
+std::string find_thread(const std::string& process_folder, Test test) {
+  std::vector<std::string> folders;
   std::error_code gone;
   for (std::filesystem::directory_iterator each(process_folder + "/task", gone), end; each != end;
        each.increment(gone)) {
-    const std::string folder = each->path();
-    if (!is_zombie(folder) && status_field(folder, "Name").rfind("recfn-", 0) != 0) return folder;
+    folders.push_back(each->path());
   }
-  return "";
+  const auto found = std::find_if(folders.rbegin(), folders.rend(), test);
+  return found != folders.rend() ? *found : "";
 }
 
 }  // namespace
@@ -44,7 +48,8 @@ ProcessMemory::ProcessMemory(std::uint32_t process) {
         "another user may be hidden");
   }
   process_folder_ = "/proc/" + id;
-  folder_ = is_zombie(process_folder_) ? live_thread_of_host(process_folder_) : process_folder_;
+  folder_ = is_zombie(process_folder_) ? find_thread(process_folder_, std::not_fn(is_zombie))
+                                       : process_folder_;
   if (folder_.empty()) throw std::runtime_error("it has ended");
   if (memory_.adopt(::open((folder_ + "/mem").c_str(), O_RDWR | O_CLOEXEC))) return;
   throw std::runtime_error(errno == EACCES || errno == EPERM   ? why_denied(rights_over(process))
@@ -129,8 +134,18 @@ bool ProcessMemory::is_stopped() const {
   return status_field(folder_, "State").find_first_of("Tt") == 0;
 }
 
-bool ProcessMemory::has_only_recfns_threads() const {
-  return folder_ != process_folder_ && live_thread_of_host(process_folder_).empty();
+bool ProcessMemory::has_one_thread() const { return status_field(folder_, "Threads") == "1"; }
+
+void ProcessMemory::schedule_plainly(const std::string& thread_name) const {
+  const std::string thread = find_thread(process_folder_, [&](const std::string& folder) {
+    return whole_file(folder + "/comm") == thread_name + "\n";
+  });
+  cpu_set_t cpus;
+  if (thread.empty() || ::sched_getaffinity(0, sizeof cpus, &cpus) != 0) return;
+  const pid_t id = std::stoi(thread.substr(thread.rfind('/') + 1));
+  const sched_param no_priority{};
+  ::sched_setscheduler(id, SCHED_OTHER, &no_priority);
+  ::sched_setaffinity(id, sizeof cpus, &cpus);
 }
 
 bool ProcessMemory::shares_process_ids() const {

@@ -37,8 +37,9 @@ class ProcessMemory {
   bool has_module_named(const std::string& part) const;
   /// By a signal or a debugger.
   bool is_stopped() const;
-  /// Whether its main thread had ended before it was opened, and only recfn's threads are left.
-  bool has_only_recfns_threads() const;
+  bool has_one_thread() const;
+  /// Gives its thread of that name the ordinary policy, and the CPUs that this process may use.
+  void schedule_plainly(const std::string& thread_name) const;
   /// Whether it knows other processes by the ids that this one does.
   bool shares_process_ids() const;
 

@@ -30,7 +30,7 @@ Recording fetch_recording(Attachment& host, const runtime::Settings& settings,
 // Copies are taken on the way, for a host that is killed. Those of a trace come at doubling times,
 // so that together they cost no more than the last one.
 Recording record_process(const AttachPlan& plan) {
-  Attachment host(plan.process, plan.options, plan.wait);
+  Attachment host(plan);
   const auto elapsed = [began = std::chrono::steady_clock::now()] {
     return std::chrono::steady_clock::now() - began;
   };

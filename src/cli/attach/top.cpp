@@ -51,7 +51,7 @@ int top_verb(const AttachRequest& request) {
   if (!plan.settings.needs_statistics())
     throw std::invalid_argument("top cannot group by thread or inputs; recfn record can");
   catch_requests_to_stop();
-  std::optional<Attachment> host(std::in_place, plan.process, plan.options, plan.wait);
+  std::optional<Attachment> host(std::in_place, plan);
   TopView view(host->label(), plan.settings.table);
   const auto end = std::chrono::steady_clock::now() + plan.duration;
   for (;;) {
@@ -62,7 +62,7 @@ int top_verb(const AttachRequest& request) {
       if (detached.host_is_gone) return tell(detached.what()), 0;
     }
     // As after Ctrl-Z.
-    host.emplace(plan.process, plan.options, plan.wait);
+    host.emplace(plan);
   }
 }
 

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <exception>
 #include <new>
+#include <string_view>
 
 #include "base/cancellation_shield.hpp"
 #include "platform/background_thread.hpp"
@@ -26,40 +27,41 @@ namespace {
 std::size_t own_stack_bytes = std::size_t{1} << 20;
 ThreadExitHook main_exit_hook;
 std::atomic<bool> has_started_threads{false};
+std::atomic<bool> main_has_exited{false};
+constexpr const char* watcher_name = "recfn-exit";
 
 // It takes two tables' descriptors of one number for the same, and reports races between them.
 bool has_thread_sanitizer() noexcept { return &__tsan_init != nullptr; }
 
-bool is_own_thread(std::uint32_t id) noexcept {
-  char name[16];
-  return read_thread_name(id, name).substr(0, 6) == "recfn-";
-}
-
 // A process whose main thread has called pthread_exit() ends with its last thread, and the
 // library's must not count.
 std::chrono::nanoseconds exit_if_host_is_gone() {
-  bool is_gone = false;
+  bool has_self = false;
+  bool has_host = false;
+  bool has_others = false;
   run_with_own_descriptors([&] {
-    // A list that lacks this very thread could not be read to its end.
-    bool has_self = false;
-    const auto is_of_host = [&](std::uint32_t id) {
+    any_os_thread([&](std::uint32_t id) {
+      char buffer[16];
+      const std::string_view name = read_thread_name(id, buffer);
+      const bool is_own = name.substr(0, 6) == "recfn-";
       has_self = has_self || id == thread_id();
-      return id != process_id() && !is_own_thread(id);
-    };
-    is_gone = has_ended(process_id()) && !any_os_thread(is_of_host) && has_self;
+      has_host = has_host || (id == process_id() ? !has_ended(id) : !is_own);
+      has_others = has_others || (is_own && name != watcher_name);
+      return has_host && has_others;
+    });
   });
-  if (is_gone) std::exit(0);
-  return std::chrono::milliseconds(20);
+  // A list that lacks this very thread could not be read to its end.
+  if (has_self && !has_host) std::exit(0);
+  return has_self && !has_others ? BackgroundThread::finished : std::chrono::milliseconds(20);
 }
 
 void on_main_thread_exit(void*) {
-  if (!has_started_threads.load()) return;
-  static auto* const watcher = new (std::nothrow) BackgroundThread(
-      "recfn-exit", exit_if_host_is_gone, {}, BackgroundThread::InChild::waits_for_start);
-  if (watcher != nullptr) watcher->start();
+  main_has_exited.store(true);
+  if (has_started_threads.load()) watch_for_end_of_hosts_threads();
 }
 
 void watch_main_thread() {
+  main_has_exited.store(false);
   if (thread_id() == process_id()) main_exit_hook.arm(&main_exit_hook);
 }
 
@@ -96,6 +98,13 @@ int start_own_thread(pthread_t& thread, void* (*enter)(void*), void* argument) n
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   ::pthread_attr_destroy(&attributes);
   return code;
+}
+
+void watch_for_end_of_hosts_threads() noexcept {
+  if (!main_has_exited.load(std::memory_order_relaxed)) return;
+  static auto* const watcher = new (std::nothrow) BackgroundThread(
+      watcher_name, exit_if_host_is_gone, {}, BackgroundThread::InChild::waits_for_start);
+  if (watcher != nullptr) watcher->start();
 }
 
 void run_with_own_descriptors(const std::function<void()>& work) {

@@ -5,8 +5,8 @@
 
 #include "base/cancellation_shield.hpp"
 #include "base/errno_keeper.hpp"
-#include "platform/call_stack.hpp"
 #include "platform/clock.hpp"
+#include "platform/host_allocator.hpp"
 #include "platform/own_thread.hpp"
 #include "platform/thread.hpp"
 
@@ -60,6 +60,7 @@ void BackgroundThread::run() noexcept {
   ::pthread_setname_np(::pthread_self(), name_);
   std::chrono::nanoseconds counted{};
   for (;;) {
+    watch_for_end_of_hosts_threads();
     while (woken_.count() == wakes_served_) {
       const auto left = due_ == until_woken ? until_woken : due_ - monotonic_time();
       if (left.count() <= 0) break;

@@ -48,6 +48,7 @@ struct Mailbox {
   std::atomic<std::uint64_t> address;
   std::uint32_t version;
   bool refuses;
+  bool has_own_allocator;
   /// In the order in which the mark is to be stored at the top of each.
   std::uint64_t epoch_addresses[2];
   std::uint8_t epoch_mark;

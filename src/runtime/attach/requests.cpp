@@ -1,16 +1,20 @@
 #include "runtime/attach/requests.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <new>
 #include <string_view>
+#include <utility>
 
 #include "base/errno_keeper.hpp"
 #include "core/thread_state.hpp"
+#include "observers/timeline/chunks.hpp"
 #include "platform/background_thread.hpp"
-#include "platform/call_stack.hpp"
 #include "platform/clock.hpp"
 #include "platform/debuggers.hpp"
+#include "platform/host_allocator.hpp"
 #include "platform/process.hpp"
+#include "platform/raw_stack.hpp"
 #include "runtime/attach/tool_session.hpp"
 
 extern "C" {
@@ -32,38 +36,61 @@ ToolSession* tool_session = nullptr;
 std::atomic<std::uint32_t> attachable_process{0};
 
 // Where most guards are in unsafe places, a safe one is found only by looking at many in a row. So
-// the marks stay for a while, and a site that was unsafe is passed over quickly until they go.
-class UnsafeSites {
+// the marks stay for a while, and a place that was unsafe is passed over quickly until they go.
+class UnsafePlaces {
  public:
-  bool has(const recfn_site& site) const noexcept {
-    return std::find(sites_, sites_ + count_, &site) != sites_ + count_;
+  /// A site, and how deep in the stack it ran. Both are only ever compared.
+  using Place = std::pair<const void*, const void*>;
+
+  bool has(const Place& place) const noexcept {
+    return std::find(places_, places_ + count_, place) != places_ + count_;
   }
-  void add(const recfn_site& site) noexcept { sites_[count_++] = &site; }
+  void add(const Place& place) noexcept { places_[count_++] = place; }
   /// False when it is time to give up.
-  bool pass_guard() noexcept { return ++guards_ < 20'000 && count_ < std::size(sites_); }
+  bool pass_guard() noexcept { return ++guards_ < 20'000 && count_ < std::size(places_); }
+  void clear() noexcept { count_ = guards_ = 0; }
 
  private:
-  const recfn_site* sites_[16] = {};  // Only ever compared.
+  Place places_[16] = {};
   std::size_t count_ = 0;
-  int guards_ = 0;
+  std::size_t guards_ = 0;
 };
 
+// Whoever sets it may use the next two, and the spare stack.
 std::atomic<bool> a_guard_is_deciding{false};
-UnsafeSites unsafe_sites;
+UnsafePlaces unsafe_places;
+bool thread_has_started = false;
 
 bool is_new_request() noexcept {
   const std::uint64_t token = mailbox.token.load();
-  return !mailbox.refuses && token != 0 && token != mailbox.answered_token.load();
+  return !mailbox.refuses && !mailbox.is_exiting.load() && token != 0 &&
+         token != mailbox.answered_token.load();
+}
+
+void let_tool_finish() {
+  if (platform::process_id() != attachable_process.load()) return;
+  mailbox.is_exiting.store(true);
+  const std::chrono::nanoseconds deadline = platform::monotonic_time() + attach_patience;
+  while (mailbox.is_serving.load() && platform::monotonic_time() < deadline) {
+    attach_thread->wake();
+    platform::sleep_for(std::chrono::milliseconds(1));
+  }
 }
 
 std::chrono::nanoseconds serve_tool() noexcept {
   const EnabledGuard unobserved(false);
   detail::thread_words().serves_attached_tool = true;
-  if (tool_session == nullptr && is_new_request())
+  if (tool_session == nullptr && is_new_request()) {
     tool_session = new (std::nothrow) ToolSession(mailbox);
+    // Registered this late, it runs before the host's static objects, its allocator among them, are
+    // destroyed.
+    static bool is_registered = false;
+    if (!std::exchange(is_registered, true)) std::atexit(&let_tool_finish);
+  }
   if (tool_session != nullptr) {
     if (const auto delay = tool_session->poll()) return *delay;
     delete std::exchange(tool_session, nullptr);
+    timeline::free_spare_chunks();
   }
   detail::clear_epoch_marks();
   mailbox.is_serving.store(false);
@@ -86,19 +113,23 @@ bool is_named_like_allocator(const recfn_site& site, const char* function) noexc
   return false;
 }
 
-// Starting a thread allocates.
+// Starting a thread allocates, and takes more stack than a fiber may have.
 Hindrance start_thread_if_safe(const recfn_site& site, const char* function) noexcept {
   if (detail::thread_words().disabled || detail::inside_callback())
     return Hindrance::thread_is_unobserved;
-  if (unsafe_sites.has(site)) return Hindrance::unsafe_place;
-  const EnabledGuard unobserved(false);
-  if (platform::process_id() != attachable_process.load() ||
-      (platform::has_replaced_allocator() && is_named_like_allocator(site, function)) ||
-      platform::caller_may_hold_heap()) {
-    unsafe_sites.add(site);
+  const UnsafePlaces::Place place(&site, __builtin_frame_address(0));
+  if (unsafe_places.has(place) ||
+      (platform::allocator_may_have_guards() && is_named_like_allocator(site, function))) {
     return Hindrance::unsafe_place;
   }
-  return attach_thread->start() ? Hindrance::no_thread : Hindrance::none;
+  const EnabledGuard unobserved(false);
+  if (platform::process_id() != attachable_process.load() || platform::caller_may_hold_heap()) {
+    unsafe_places.add(place);
+    return Hindrance::unsafe_place;
+  }
+  const auto start = [] { thread_has_started = !attach_thread->start(); };
+  platform::is_on_threads_own_stack() ? start() : platform::call_on_spare_stack(start);
+  return thread_has_started ? Hindrance::none : Hindrance::no_thread;
 }
 
 void answer_mark(const recfn_site& site, const char* function) noexcept {
@@ -109,8 +140,8 @@ void answer_mark(const recfn_site& site, const char* function) noexcept {
                                   : Hindrance::none;
   mailbox.hindrance.store(hindrance);
   if (hindrance == Hindrance::none || hindrance == Hindrance::no_thread ||
-      !unsafe_sites.pass_guard()) {
-    unsafe_sites = {};
+      !unsafe_places.pass_guard()) {
+    unsafe_places.clear();
     detail::clear_epoch_marks();
   }
   a_guard_is_deciding.store(false);
@@ -140,20 +171,11 @@ void await_attach_requests(bool refuses) noexcept {
   detail::on_marked_epoch.store(&answer_mark);
   mailbox.version = Mailbox::this_version;
   mailbox.refuses = refuses;
+  mailbox.has_own_allocator = platform::has_programs_own_allocator();
   mailbox.epoch_addresses[0] = reinterpret_cast<std::uintptr_t>(&detail::latest_epoch);
   mailbox.epoch_addresses[1] = reinterpret_cast<std::uintptr_t>(&recfn_guards.epoch);
   mailbox.epoch_mark = detail::epoch_mark;
   mailbox.address.store(reinterpret_cast<std::uintptr_t>(&mailbox));
-}
-
-void let_attached_tool_finish() noexcept {
-  if (!mailbox.is_serving.load() || platform::process_id() != attachable_process.load()) return;
-  mailbox.is_exiting.store(true);
-  const std::chrono::nanoseconds deadline = platform::monotonic_time() + attach_patience;
-  while (mailbox.is_serving.load() && platform::monotonic_time() < deadline) {
-    attach_thread->wake();
-    platform::sleep_for(std::chrono::milliseconds(1));
-  }
 }
 
 }  // namespace runtime

@@ -9,8 +9,5 @@ namespace runtime {
 /// Call it once, as the library is loaded. It starts nothing.
 void await_attach_requests(bool refuses) noexcept;
 
-/// At exit: gives a tool that is attached a bounded time to take its results.
-void let_attached_tool_finish() noexcept;
-
 }  // namespace runtime
 RECFN_NAMESPACE_END
