@@ -30,21 +30,4 @@ inline std::atomic<recfn_allocation_counter> allocation_counter{nullptr};
 
 AllocationHook find_allocation_hook() noexcept;
 
-/// What the calling thread allocates while this lives is recfn's own, and is not counted.
-class OwnAllocations {
- public:
-  OwnAllocations() noexcept {
-    if (counter_ != nullptr) before_ = *counter_();
-  }
-  OwnAllocations(const OwnAllocations&) = delete;
-  OwnAllocations& operator=(const OwnAllocations&) = delete;
-  ~OwnAllocations() {
-    if (counter_ != nullptr) *counter_() = before_;
-  }
-
- private:
-  const recfn_allocation_counter counter_ = allocation_counter.load(std::memory_order_relaxed);
-  recfn_allocation_counts before_{};
-};
-
 RECFN_BASE_END

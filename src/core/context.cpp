@@ -1,12 +1,12 @@
 // Capturing a context, and entering one. A context in effect is a frame on the thread's stack, so
 // the search for a parent stops at it, and scopes inherit its tree.
 #include <recfn/context.hpp>
+#include <recfn/uncounted_allocations.hpp>
 
 #include <algorithm>
 #include <memory>
 #include <new>
 
-#include "base/allocation_counts.hpp"
 #include "core/context_data.hpp"
 #include "core/failures.hpp"
 #include "core/quiescence.hpp"
@@ -82,7 +82,7 @@ ContextData* capture(const Frame* async) noexcept {
   if (thread == nullptr || (async == nullptr && thread->frames.empty() && thread->own.empty())) {
     return nullptr;
   }
-  const base::OwnAllocations not_counted;
+  const UncountedAllocations not_counted;
   try {
     ThreadObservers observers;
     std::vector<ContextData::Parent> parents;

@@ -1,4 +1,4 @@
-target_sources(recfn PRIVATE cpu.cpp meter.cpp)
+target_sources(recfn PRIVATE allocations.cpp cpu.cpp meter.cpp)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()

@@ -37,7 +37,7 @@ void StackMeter::take(const WaitsReading& reading, std::uint64_t now) noexcept {
 }
 
 recfn_allocation_counts StackMeter::allocated() const noexcept {
-  const recfn_allocation_counts counts = read_allocations();
+  const recfn_allocation_counts counts = thread_allocations();
   return {counts.allocations - foreign.allocated.allocations,
           counts.bytes - foreign.allocated.bytes};
 }
@@ -131,8 +131,12 @@ model::Amounts Meter::amounts(const Call& call, std::uint64_t ticks) const noexc
   }
   if (sources_.allocations) {
     const recfn_allocation_counts allocated = stack.allocated();
-    amounts.of(Measure::allocations) = allocated.allocations - at_start.allocated.allocations;
-    amounts.of(Measure::allocated_bytes) = allocated.bytes - at_start.allocated.bytes;
+    // The counts fall if an UncountedAllocations ends before a scope that began under it.
+    const auto gain = [](std::uint64_t now, std::uint64_t before) {
+      return static_cast<std::int64_t>(now - before) > 0 ? now - before : 0;
+    };
+    amounts.of(Measure::allocations) = gain(allocated.allocations, at_start.allocated.allocations);
+    amounts.of(Measure::allocated_bytes) = gain(allocated.bytes, at_start.allocated.bytes);
   }
   return amounts;
 }

@@ -89,10 +89,10 @@ class Meter {
     StackMeter* stack = stacks_[call.thread_index()];
     if (RECFN_DETAIL_UNLIKELY(stack == nullptr || call.slot() >= StackMeter::shallow_slots))
       return false;
-    const std::uint64_t good_until = stack->good_until;
-    stack->shallow[call.slot()].waits = stack->waits;
+    // The slot mostly has them from its last call. A store here would hold up the caller's loads.
+    if (RECFN_DETAIL_UNLIKELY(stack->shallow[call.slot()].waits != stack->waits)) return false;
     now = platform::read_counter();
-    return RECFN_DETAIL_LIKELY(now < good_until);
+    return RECFN_DETAIL_LIKELY(now < stack->good_until);
   }
 
   /// True if end() would give false, and need not be called.

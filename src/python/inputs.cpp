@@ -1,5 +1,7 @@
 #include "python/inputs.hpp"
 
+#include <recfn/uncounted_allocations.hpp>
+
 RECFN_NAMESPACE_BEGIN
 namespace python {
 namespace {
@@ -82,6 +84,7 @@ bool Inputs::read_list(PyObject* sequence, Value& value) {
   constexpr Py_ssize_t longest = 64;  // As in _values.py.
   const Py_ssize_t size = PySequence_Fast_GET_SIZE(sequence);
   if (size > longest) return false;
+  const UncountedAllocations not_counted;
   std::vector<std::int64_t>& list = lists_.emplace_back();
   for (Py_ssize_t i = 0; i < size; ++i) {
     Value item;

@@ -1,4 +1,6 @@
 // start and stop, instants, counters and is_active: the calls that need no object.
+#include <recfn/uncounted_allocations.hpp>
+
 #include <new>
 #include <vector>
 
@@ -19,6 +21,7 @@ struct StartedScopes {
 thread_local StartedScopes started_scopes;
 
 RECFN_DETAIL_NOINLINE bool remember(OpenScope scope) try {
+  const UncountedAllocations not_counted;
   started_scopes.list.push_back({scope, start_counts.innermost_observed});
   start_counts.innermost_observed = start_counts.depth + 1;
   return true;

@@ -1,6 +1,8 @@
 // record_function() and the object that it gives. A `with` statement makes three objects: this one,
 // and its bound __enter__ and __exit__. That is most of an idle scope's cost, so all three are
 // recycled, and the two methods have a descriptor of their own that is lighter than CPython's.
+#include <recfn/uncounted_allocations.hpp>
+
 #include <algorithm>
 #include <new>
 #include <thread>
@@ -153,6 +155,7 @@ RECFN_DETAIL_NOINLINE bool add_entry(ScopeObject& self, OpenScope scope) {
         self.has_first = true;
         return true;
       }
+      const UncountedAllocations not_counted;
       if (self.later == nullptr) self.later = new std::vector<Entry>;
       self.later->push_back(entry);
       return true;

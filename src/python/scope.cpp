@@ -5,6 +5,7 @@
 
 #include <recfn/errors.hpp>
 #include <recfn/thread.hpp>
+#include <recfn/uncounted_allocations.hpp>
 
 #include <memory>
 #include <new>
@@ -61,7 +62,13 @@ const TaskContext* task_to_put_in_effect() noexcept {
   return task != nullptr && task->serial != python_thread.task_in_effect ? task : nullptr;
 }
 
+std::unique_ptr<Extras> make_extras() {
+  const UncountedAllocations not_counted;
+  return std::make_unique<Extras>();
+}
+
 bool make_parent_of_task(Extras& extras) {
+  const UncountedAllocations not_counted;
   auto task =
       std::make_unique<TaskContext>(TaskContext{Context::inside(extras.async), ++last_task_serial});
   extras.task = Reference(PyCapsule_New(task.get(), nullptr, [](PyObject* capsule) {
@@ -135,7 +142,7 @@ RECFN_DETAIL_NOINLINE bool open_async(const Label& label, Suspension suspension,
   if (!begin_at_site(label, begin)) return false;
   if (frame == nullptr) return true;
   auto ended_on_failure = AsyncRecordFunction(frame);
-  auto extras = std::make_unique<Extras>();
+  auto extras = make_extras();
   extras->async = std::move(ended_on_failure);
   extras->is_async = true;
   if (suspension == Suspension::in_task && !make_parent_of_task(*extras)) return false;
@@ -160,7 +167,7 @@ RECFN_DETAIL_NOINLINE bool open_in_task(const TaskContext& task, const Label& la
                                         OpenScope& scope) {
   const Suspension suspension = suspension_of(extent);
   if (suspension == Suspension::error) return false;
-  auto extras = std::make_unique<Extras>();
+  auto extras = make_extras();
   extras->context.emplace(task.context);
   if (suspension != Suspension::never) return open_async(label, suspension, scope);
   if (!begin_scope(label, scope)) return false;

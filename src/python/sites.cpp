@@ -1,5 +1,7 @@
 #include "python/sites.hpp"
 
+#include <recfn/uncounted_allocations.hpp>
+
 #include <filesystem>
 #include <map>
 #include <tuple>
@@ -35,6 +37,7 @@ const RuntimeSite& dynamic_site(std::string_view category) {
 RECFN_DETAIL_NOINLINE const RuntimeSite& add_site(NamedSlot& slot, std::size_t hash,
                                                   std::string_view name,
                                                   std::string_view category) {
+  const UncountedAllocations not_counted;
   if (named_count == most_named_sites || name.size() > limits::dynamic_name_bytes) {
     return dynamic_site(category);
   }
@@ -92,6 +95,7 @@ const RuntimeSite& find_site(PyObject* name, PyObject* category) {
 }
 
 const RuntimeSite* reserve_site(PyObject* name, PyObject* category, const Location& location) {
+  const UncountedAllocations not_counted;
   auto& known = reserved_sites();
   const ReservedKey key(Utf8(name).view(), category ? Utf8(category).view() : default_category,
                         location.file, location.line);

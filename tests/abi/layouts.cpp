@@ -71,6 +71,7 @@ LAYOUT(TableOptions, 24, (sort_by, 0) (limit, 8) (tree, 16) (reverse, 17) (locat
        (sort_measure, 19));
 LAYOUT(PrometheusOptions, 80, (prefix, 0) (labels, 32) (buckets, 56));
 LAYOUT(Histogram, 24, (buckets_, 0));
+LAYOUT(UncountedAllocations, 24, (allocations_, 0) (bytes_, 8) (is_counting_, 16));
 LAYOUT(MeasureStats, 32, (measure, 0) (total, 8) (self, 16));
 LAYOUT(ScopeStats, 416, (name, 0) (category, 32) (thread, 64) (inputs, 96) (async, 128)
        (overflow, 129) (estimated, 130) (calls, 136) (samples, 144) (unfinished, 152)

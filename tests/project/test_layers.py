@@ -13,6 +13,7 @@ OWNERS = {
     "summary.hpp": "model",
     "histogram.hpp": "model",
     "measures.hpp": "model",
+    "uncounted_allocations.hpp": "measures",
     "diff.hpp": "model",
     "diff_export.hpp": "formats",
     "export.hpp": "formats",

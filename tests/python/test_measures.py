@@ -19,6 +19,13 @@ size = ctypes.c_size_t(8_000_000)
 with recfn.Statistics(allocations=True) as statistics, recfn.record_function("big"):
     malloc(size)
 print(statistics.snapshot().find("big").allocated_bytes // 1_000_000)
+def inner():
+    with recfn.record_function("a new name", {"shape": (2, 3)}):
+        recfn.start("another")
+        recfn.stop()
+with recfn.profile(allocations=True) as profile, recfn.record_function("quiet"):
+    inner()
+print(profile.key_averages().find("quiet").allocations)
 measurement = pickle.loads(pickle.dumps(recfn.Timer(lambda: bytes(100_000)).timeit(100)))
 print(round(measurement.allocations), int(measurement.allocated_bytes // 1000))
 """
@@ -53,4 +60,4 @@ def test_the_packages_hook_counts_allocations() -> None:
     [hook] = Path(recfn.__file__).parent.glob("lib*/librecfn-allocations.so.2")
     environment = os.environ | {"LD_PRELOAD": str(hook)}
     out = subprocess.check_output([sys.executable, "-c", ALLOCATING], env=environment, text=True)
-    assert out.split() == ["8", "1", "100"]
+    assert out.split() == ["8", "0", "1", "100"]

@@ -1,11 +1,12 @@
 #include "observers/statistics/statistics_registration.hpp"
 
+#include <recfn/uncounted_allocations.hpp>
+
 #include <algorithm>
 #include <new>
 #include <stdexcept>
 #include <string>
 
-#include "base/allocation_counts.hpp"
 #include "base/attempt.hpp"
 #include "observers/common_options.hpp"
 #include "observers/statistics/merger.hpp"
@@ -74,7 +75,7 @@ void StatisticsRegistration::stop() noexcept {
 }
 
 Summary StatisticsRegistration::read(Reading reading) {
-  const base::OwnAllocations not_counted;
+  const UncountedAllocations not_counted;
   const bool reset = reading == Reading::reset;
   // The host's allocator may hold guards, and their observers may read a Statistics in turn.
   const EnabledGuard unobserved(false);

@@ -3,12 +3,12 @@
 
 #include <recfn/detail/config.hpp>
 #include <recfn/trace.hpp>
+#include <recfn/uncounted_allocations.hpp>
 
 #include <chrono>
 #include <deque>
 #include <vector>
 
-#include "base/allocation_counts.hpp"
 #include "observers/timeline/thread_log_copy.hpp"
 #include "observers/timeline/timeline_observer.hpp"
 
@@ -27,7 +27,7 @@ class TimelineSnapshot {
   Trace to_trace();
 
  private:
-  const base::OwnAllocations not_counted_;
+  const UncountedAllocations not_counted_;
   const TimelineObserver& recording_;
   ThreadLogCopy* held_;
   PageBuffer open_async_;
