@@ -72,6 +72,8 @@ bool can_tell_why() noexcept {
   return platform::thread_switches().voluntary != 0 && platform::thread_queue_time();
 }
 
+}  // namespace
+
 std::chrono::nanoseconds time_of_reading() noexcept {
   auto fastest = std::chrono::nanoseconds::max();
   for (int round = 0; round < 8; ++round) {
@@ -81,8 +83,6 @@ std::chrono::nanoseconds time_of_reading() noexcept {
   }
   return fastest;
 }
-
-}  // namespace
 
 std::vector<Measure> prepare_cpu() {
   if (step_ticks.load() == 0) {

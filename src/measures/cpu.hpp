@@ -3,6 +3,7 @@
 
 #include <recfn/measures.hpp>
 
+#include <chrono>
 #include <cstdint>
 #include <vector>
 
@@ -21,6 +22,9 @@ struct Waits {
 
 /// Gives the measures that this system can tell. Call it before the rest.
 std::vector<Measure> prepare_cpu();
+
+/// Measures what it takes to read the thread's CPU clock.
+std::chrono::nanoseconds time_of_reading() noexcept;
 
 struct WaitsReading {
   Waits waits;

@@ -15,6 +15,8 @@ namespace {
 /// By Call::thread_index(). Made when a measure is first turned on, and never freed.
 std::atomic<StackMeter**> stack_meters{nullptr};
 
+std::atomic<std::uint32_t> meters_with_cpu{0};
+
 StackMeter** table_of_stacks() {
   constexpr std::size_t bytes = limits::threads * sizeof(void*);
   StackMeter** table = stack_meters.load();
@@ -69,6 +71,10 @@ void resume(std::uint32_t index) noexcept {
   stack->take(reading, now);
 }
 
+std::chrono::nanoseconds added_cost() noexcept {
+  return meters_with_cpu.load() != 0 ? time_of_reading() : std::chrono::nanoseconds(0);
+}
+
 Meter::Meter(Sources sources, platform::Clock::Function clock)
     : sources_(sources), has_users_clock_(clock != nullptr), clock_(clock) {
   const auto add = [&](const std::vector<Measure>& more) {
@@ -79,10 +85,12 @@ Meter::Meter(Sources sources, platform::Clock::Function clock)
   if (measures_.empty()) return;
   stacks_ = table_of_stacks();
   meters_on.fetch_add(1);
+  if (sources_.cpu) meters_with_cpu.fetch_add(1);
 }
 
 Meter::~Meter() {
   if (is_on()) meters_on.fetch_sub(1);
+  if (sources_.cpu) meters_with_cpu.fetch_sub(1);
 }
 
 std::uint64_t Meter::start(const Call& call) const noexcept {

@@ -60,6 +60,9 @@ struct StackMeter {
   recfn_allocation_counts allocated() const noexcept;
 };
 
+/// What the sources that are on add to a call which comes long after the last, for the budget.
+std::chrono::nanoseconds added_cost() noexcept;
+
 class Meter {
  public:
   /// `clock` is that of the observer's options. Throws std::invalid_argument if a source is not to

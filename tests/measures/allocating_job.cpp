@@ -1,10 +1,11 @@
 // A program that does not link the allocation hook. It prints how much room its allocator gives for
-// 70 bytes, which tells the allocators apart, and with an argument it then crashes.
+// 70 bytes, which tells the allocators apart. Given `exit` or `crash`, it ends before that.
 #include <recfn/record_function.hpp>
 
 #include <malloc.h>
 
 #include <cstdio>
+#include <string_view>
 
 #include "allocating.hpp"
 
@@ -25,7 +26,8 @@ void use_every_c_function() {
 
 }  // namespace
 
-int main(int argc, char** /*argv*/) {
+int main(int argc, char** argv) {
+  const std::string_view ending = argc > 1 ? argv[1] : "";
   {
     RECFN_SCOPE("all");
     {
@@ -39,8 +41,9 @@ int main(int argc, char** /*argv*/) {
     RECFN_SCOPE("refused");
     volatile std::size_t too_much = std::size_t{1} << 62;
     allocate(too_much);
+    if (ending == "exit") std::exit(0);
   }
-  if (argc > 1) std::abort();
+  if (ending == "crash") std::abort();
   void* memory = kept(std::malloc(70));
   std::printf("%zu\n", ::malloc_usable_size(memory));
   std::free(memory);

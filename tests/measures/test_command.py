@@ -91,6 +91,13 @@ class Results(Case):
         self.start(COMMAND, "report", "t.pftrace", "--summary=s.json", "--sort=self_bytes")
         self.assertEqual(next(iter(self.counts().items())), ("new", (16, 2 * 255 * 64)))
 
+    def test_a_scope_that_is_open_at_exit_has_those_of_its_children(self) -> None:
+        self.start(COMMAND, "run", "--cpu", "--allocations", "--summary=s.json", JOB, "exit")
+        self.assertEqual(self.counts(), EXACT)
+        rows = json.loads((self.folder / "s.json").read_text())["rows"]
+        cpu = {row["name"]: row["cpu_ns"] for row in rows}
+        self.assertAlmostEqual(cpu["all"], cpu["c"] + cpu["new"], delta=3)
+
     def test_a_crash_dump_has_them(self) -> None:
         options = "flight=dump.json,crash,cpu,allocations"
         self.start(JOB, "crash", code=-6, RECFN=options, LD_PRELOAD=HOOK)

@@ -9,6 +9,7 @@
 
 #include "base/attempt.hpp"
 #include "base/share.hpp"
+#include "measures/meter.hpp"
 #include "platform/fork.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -122,6 +123,10 @@ class Budget {
       // Each observer counts a skipped call, though most of its cost is paid once.
       Costs costs = costs_;
       costs.skipped *= 0.25 + 0.75 / members;
+      if (function_ == nullptr) {
+        costs.measured += measures::added_cost();
+        costs.sampled += measures::added_cost();
+      }
       throttle.set_budget(share, costs);
       controller_ = Controller(share, costs);
       last_step_ = clock_.point().time;

@@ -38,7 +38,7 @@ void StatisticsObserver::FreeShardTable::operator()(Shard** table) const noexcep
   platform::free_pages(table, shard_table_bytes);
 }
 
-template <bool IsCounter>
+template <bool IsCounter, bool WithCpu>
 struct StatisticsObserver::FastStart {
   RECFN_DETAIL_INLINE OpenCall operator()(const Call& call) const noexcept {
     Shard* shard = shards[call.thread_index()];
@@ -47,7 +47,13 @@ struct StatisticsObserver::FastStart {
                               !shard->try_enter(call, node))) {
       return self->start(call);
     }
-    node->begin.set(self->clock_.template ticks<IsCounter>());
+    std::uint64_t now = 0;
+    if constexpr (WithCpu) {
+      if (!self->meter_.try_start(call, now)) return self->start_metered(call, *node);
+    } else {
+      now = self->clock_.template ticks<IsCounter>();
+    }
+    node->begin.set(now);
     return OpenCall(node);
   }
 
@@ -65,24 +71,6 @@ struct StatisticsObserver::FastEnd {
   }
 
   StatisticsObserver* self;
-};
-
-struct StatisticsObserver::StartWithCpu {
-  RECFN_DETAIL_INLINE OpenCall operator()(const Call& call) const noexcept {
-    Shard* shard = shards[call.thread_index()];
-    Node* node = nullptr;
-    if (RECFN_DETAIL_UNLIKELY(shard == nullptr || !call.is_plain() ||
-                              !shard->try_enter(call, node))) {
-      return self->start(call);
-    }
-    std::uint64_t now = 0;
-    if (!self->meter_.try_start(call, now)) return self->start_metered(call, *node);
-    node->begin.set(now);
-    return OpenCall(node);
-  }
-
-  Shard** shards;
-  std::shared_ptr<StatisticsObserver> self;
 };
 
 struct StatisticsObserver::EndWithCpu {
@@ -107,7 +95,8 @@ Observer StatisticsObserver::make_observer(const std::shared_ptr<StatisticsObser
             ErrnoUntouched{}};
   }
   if (self->meter_.is_quick())
-    return {StartWithCpu{self->shards_.get(), self}, EndWithCpu{self.get()}, ErrnoUntouched{}};
+    return {FastStart<true, true>{self->shards_.get(), self}, EndWithCpu{self.get()},
+            ErrnoUntouched{}};
   if (self->meter_.is_on()) {
     return {[self](const Call& call) { return self->start(call); },
             [plain = self.get()](const Call& call, OpenCall open) {

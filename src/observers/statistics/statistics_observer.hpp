@@ -56,11 +56,10 @@ class StatisticsObserver {
     std::uint64_t word_;
   };
 
-  template <bool IsCounter>
+  template <bool IsCounter, bool WithCpu = false>
   struct FastStart;
   template <bool IsCounter>
   struct FastEnd;
-  struct StartWithCpu;
   struct EndWithCpu;
 
   struct FreeShardTable {
