@@ -4,7 +4,7 @@
 
 benchmarks=(real_code guard_bench sites_bench instructions include_time record_function_bench
   model_overhead_bench recording_bench after_recording profiler_bench statistics_bench budget_bench
-  export_bench adaptive_bench paired_bench service service_memory python)
+  export_bench adaptive_bench paired_bench service service_memory python torch_ops)
 
 # PyTorch is a peer of several benchmarks, and a large download.
 set_up_torch() {
@@ -64,6 +64,12 @@ run_benchmark() {
     python)
       has_python "$1" || return 0
       RECFN_BUILD=build/release stage "$1" scripts/python.sh bench
+      ;;
+    torch_ops)
+      has_python "$1" || return 0
+      set_up_torch
+      RECFN_BUILD=build/release scripts/python.sh build
+      PYTHONPATH=build/release/python stage "$1" "$RECFN_TOOLS/python/bin/python" bench/torch_ops_bench.py
       ;;
     *) with_target "$1" "$1" "$programs/$1" ;;
   esac

@@ -25,20 +25,12 @@ recfn_add_program(guard_bench SOURCES guard_bench.cpp cases.cpp ratios.cpp subje
 recfn_add_run_test(bench.guard guard_bench ARGS --benchmark_min_time=0.001 --ratio_time=0.005
   PRINTS "churn.*one observer")
 
-# libtorch's own package config wants a CUDA toolchain check and protobuf; two libraries are enough.
-set(torch_hints ${RECFN_TORCH_ROOT} $ENV{RECFN_TORCH_ROOT})
-find_path(RECFN_TORCH_INCLUDE_DIR ATen/record_function.h HINTS ${torch_hints} PATH_SUFFIXES include)
-find_library(RECFN_TORCH_LIBRARY torch_cpu HINTS ${torch_hints} PATH_SUFFIXES lib)
-find_library(RECFN_C10_LIBRARY c10 HINTS ${torch_hints} PATH_SUFFIXES lib)
-if(RECFN_TORCH_INCLUDE_DIR AND RECFN_TORCH_LIBRARY AND RECFN_C10_LIBRARY)
+recfn_find_libtorch()
+if(TARGET recfn_libtorch)
   add_library(guard_bench_torch OBJECT libtorch.cpp)
-  target_compile_features(guard_bench_torch PRIVATE cxx_std_20)
-  target_include_directories(guard_bench_torch SYSTEM PRIVATE ${RECFN_TORCH_INCLUDE_DIR})
+  target_link_libraries(guard_bench_torch PUBLIC recfn_libtorch)
   recfn_enable_warnings(guard_bench_torch)
-  target_link_libraries(guard_bench
-    PRIVATE guard_bench_torch ${RECFN_TORCH_LIBRARY} ${RECFN_C10_LIBRARY})
-  # It may want a newer libstdc++, which it finds in its own folder at run time.
-  target_link_options(guard_bench PRIVATE LINKER:--allow-shlib-undefined)
+  target_link_libraries(guard_bench PRIVATE guard_bench_torch)
   target_compile_definitions(guard_bench PRIVATE RECFN_BENCH_HAS_TORCH)
 else()
   message(STATUS "libtorch was not found: guard_bench runs without it (set RECFN_TORCH_ROOT)")

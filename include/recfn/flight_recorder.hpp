@@ -89,6 +89,8 @@ struct FlightRecorderOptions {
   /// or crashed. Beyond it, each thread gives only its latest events. With 0 it is an eighth of
   /// `memory_limit`, between 1 and 8 MiB, but at least one ring.
   std::size_t dump_size = 0;
+  /// Also takes PyTorch's operators; see <recfn/integrations/aten.hpp>.
+  bool torch_ops = false;
 };
 
 /// Any number of threads may call one recorder, as long as none moves, stops or destroys it. In a

@@ -39,6 +39,7 @@ enum Wants : std::uint32_t {
   wants_ids = 1U << 6,
   wants_site_rates = 1U << 7,
   wants_overhead = 1U << 8,
+  wants_torch_ops = 1U << 12,
 };
 
 struct ObserverSpec {
@@ -99,6 +100,8 @@ class Observer {
   /// An instant or a counter gets its start and its end at once.
   Observer& needs_instants(bool yes = true) noexcept { return want(detail::wants_instants, yes); }
   Observer& needs_counters(bool yes = true) noexcept { return want(detail::wants_counters, yes); }
+  /// Also takes PyTorch's operators, in a program that uses <recfn/integrations/aten.hpp>.
+  Observer& needs_torch_ops(bool yes = true) noexcept { return want(detail::wants_torch_ops, yes); }
   /// Has one call in some hundreds timed while this observer is enabled, for observing_time().
   RECFN_API Observer& needs_overhead(bool yes = true) noexcept;
 
@@ -199,6 +202,11 @@ class [[nodiscard]] ObserverHandle {
   /// Sets one site's rate for an observer with sampling_sites, on all threads; the filters still
   /// apply. Throws std::invalid_argument for another observer, a bad rate or an unknown site.
   RECFN_API void set_site_rate(std::uint32_t site_id, double rate);
+
+  /// Lets PyTorch skip all but this share of the operator calls that the observer would take,
+  /// unless another wants them. Weights make up for it. Throws std::invalid_argument for a bad
+  /// rate.
+  RECFN_API void set_torch_op_rate(double rate);
 
  private:
   friend class detail::Registry;

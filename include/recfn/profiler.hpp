@@ -42,6 +42,8 @@ struct ProfilerOptions {
   std::chrono::nanoseconds min_duration{};
   /// As StatisticsOptions::overhead_budget. With 0, no budget thins this trace.
   double overhead_budget = 0;
+  /// Also takes PyTorch's operators; see <recfn/integrations/aten.hpp>.
+  bool torch_ops = false;
 };
 
 /// Any number of profilers may run at once. Any number of threads may call one, as long as none

@@ -15,6 +15,11 @@
 
 RECFN_NAMESPACE_BEGIN
 
+namespace detail {
+/// As recfn_prepare(), for RuntimeSite::begin_torch_op().
+RECFN_API recfn_step prepare_torch_op(recfn_site& site, const char* function, double offered);
+}  // namespace detail
+
 #ifdef RECFN_DISABLE
 inline namespace disabled {
 #endif
@@ -95,6 +100,22 @@ class RuntimeSite {
     RecordFunction(open(Kind::counter, get_inputs, {})).end();
   }
 
+  /// For the source in <recfn/torch_ops.hpp>, which offers a random share `offered` of its calls,
+  /// above 0. Only observers with needs_torch_ops() take them, each at its own rate or else at that
+  /// one. `kind` is scope or async. Pass the result to recfn_end(), unless it is null.
+  template <class GetInputs>
+  [[nodiscard]] recfn_frame* begin_torch_op(
+      [[maybe_unused]] Kind kind, [[maybe_unused]] double offered,
+      [[maybe_unused]] GetInputs get_inputs,
+      [[maybe_unused]] std::string_view dynamic_name = {}) const {
+#ifdef RECFN_DISABLE
+    return nullptr;
+#else
+    const recfn_step step = detail::prepare_torch_op(record(kind), function_.c_str(), offered);
+    return take_later_steps(step, has_dynamic_name(), get_inputs, dynamic_name);
+#endif
+  }
+
  private:
   recfn_site& record(Kind kind) const noexcept { return records_[static_cast<int>(kind)]; }
 
@@ -105,14 +126,21 @@ class RuntimeSite {
   }
 #else
   template <class GetInputs>
-  RECFN_DETAIL_INLINE recfn_frame* open(Kind kind, [[maybe_unused]] GetInputs& get_inputs,
+  RECFN_DETAIL_INLINE recfn_frame* open(Kind kind, GetInputs& get_inputs,
                                         std::string_view dynamic_name) const {
-    constexpr bool has_inputs = !std::is_null_pointer_v<GetInputs>;
     recfn_site* site = &record(kind);
     if (!recfn_is_due(site, static_cast<int>(kind))) return nullptr;
     const bool dynamic = site->naming == RECFN_NAMED_BY_CALL;
-    if (!has_inputs && !dynamic) return recfn_begin(site, function_.c_str());
-    recfn_step step = recfn_prepare(site, function_.c_str());
+    if (std::is_null_pointer_v<GetInputs> && !dynamic) return recfn_begin(site, function_.c_str());
+    const recfn_step step = recfn_prepare(site, function_.c_str());
+    return take_later_steps(step, dynamic, get_inputs, dynamic_name);
+  }
+
+  template <class GetInputs>
+  RECFN_DETAIL_INLINE static recfn_frame* take_later_steps(recfn_step step, bool dynamic,
+                                                           [[maybe_unused]] GetInputs& get_inputs,
+                                                           std::string_view dynamic_name) {
+    constexpr bool has_inputs = !std::is_null_pointer_v<GetInputs>;
     if (step == RECFN_PENDING && dynamic) {
       step = detail::PendingFrame().name(dynamic_name, has_inputs);
     }

@@ -28,6 +28,8 @@ struct SiteInfo {
   bool named_by_function = false;
   /// It is a RECFN_SCOPE or the like, which cannot be ended early or moved.
   bool ends_with_block = false;
+  /// Its calls come from PyTorch, through RuntimeSite::begin_torch_op().
+  bool from_torch = false;
   std::string_view signature{};
 };
 

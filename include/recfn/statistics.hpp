@@ -44,6 +44,8 @@ struct StatisticsOptions {
   std::vector<std::string> exclude_categories{};
   /// Gives each guard its own row, even where several have the same name.
   bool group_by_site = false;
+  /// Also takes PyTorch's operators; see <recfn/integrations/aten.hpp>.
+  bool torch_ops = false;
 };
 
 /// Observes every thread, and counts a call when it ends. Any number may run at once. Any number of

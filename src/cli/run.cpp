@@ -103,7 +103,8 @@ JobEnding run_and_gather(const RunRequest& request) {
     tell("processes of the job are still running, and are left out; --wait gives them longer");
   try {
     if (!gather_results(folder.path(), settings, program, ending.process))
-      tell(why_no_results(program, ending));
+      tell(why_no_results(program, ending) +
+           (settings.torch_ops ? ". For --torch-ops, a Python program must import recfn" : ""));
   } catch (const std::exception& error) {
     folder.keep();
     tell_error(error.what());

@@ -16,6 +16,7 @@ target_sources(recfn PRIVATE
   site_table.cpp
   thread_events.cpp
   thread_state.cpp
+  torch_ops.cpp
 )
 
 # Many Intel CPUs decode a jump afresh each time if it touches a 32-byte boundary. Link-time

@@ -1,5 +1,7 @@
 // Beginning a scope: choose its observers, and take a frame. From begin() on, each function takes a
 // thread that is marked busy, and either frees it or hands it to the next in a tail call.
+#include <recfn/runtime_site.hpp>
+
 #include <algorithm>
 
 #include "core/site_rates.hpp"
@@ -82,8 +84,8 @@ RECFN_DETAIL_INLINE void take_weights(const DispatchPlan& plan, Frame& frame) no
 }
 
 // `chosen` may be empty where observers sample whole trees.
-RECFN_DETAIL_NOINLINE recfn_step open(const recfn_site& site, Entry entry, ThreadState& thread,
-                                      ObserverMask chosen, std::uint64_t root_draw) {
+RECFN_DETAIL_INLINE Frame* take_frame(const recfn_site& site, ThreadState& thread,
+                                      ObserverMask chosen, std::uint64_t root_draw) noexcept {
   DispatchPlan& plan = thread.plan;
   const auto kind = static_cast<Kind>(site.kind);
   const bool starts_tree =
@@ -105,10 +107,21 @@ RECFN_DETAIL_NOINLINE recfn_step open(const recfn_site& site, Entry entry, Threa
     frame->mask = chosen;
   }
   if (RECFN_DETAIL_UNLIKELY(chosen == 0)) skip_tree_unless_kept(thread);
+  if (RECFN_DETAIL_LIKELY(frame != nullptr)) take_weights(plan, *frame);
+  return frame;
+}
+
+RECFN_DETAIL_INLINE recfn_step start_chosen(const recfn_site& site, Entry entry,
+                                            ThreadState& thread, ObserverMask chosen,
+                                            Frame* frame) {
   if (RECFN_DETAIL_UNLIKELY(frame == nullptr)) return give_up(thread, entry);
-  take_weights(plan, *frame);
   return chosen != 0 && has_to_wait(entry, site, frame->flags) ? keep_pending(*frame)
                                                                : step_of(start(*frame));
+}
+
+RECFN_DETAIL_NOINLINE recfn_step open(const recfn_site& site, Entry entry, ThreadState& thread,
+                                      ObserverMask chosen, std::uint64_t root_draw) {
+  return start_chosen(site, entry, thread, chosen, take_frame(site, thread, chosen, root_draw));
 }
 
 recfn_step choose(recfn_site& site, Entry entry, ThreadState& thread);
@@ -194,20 +207,27 @@ __attribute__((cold, noinline)) recfn_step ignore_inside_callback(Entry entry) n
   return unobserved(entry);
 }
 
-// Goes through the very code that other calls do, which is warm.
-__attribute__((cold, noinline)) recfn_step begin_timed(recfn_site& site, const char* function,
-                                                       Entry entry, ThreadState& thread) {
+// `enter` goes through the very code that other calls do, which is warm.
+template <class Enter>
+RECFN_DETAIL_INLINE recfn_step time_entry(Entry entry, ThreadState& thread, Enter enter) {
   const std::uint16_t calls = thread.meter.start_next_round();
   recfn_step step = 0;
   {
     const TimedStep timed(thread.meter, calls);
-    step = entry == Entry::begin ? step_of(recfn_begin(&site, function))
-                                 : recfn_prepare(&site, function);
+    step = enter();
   }
   if (step != unobserved(entry)) {
     (step == RECFN_PENDING ? thread.pending : recfn_frame_of(step))->set_timed(calls);
   }
   return step;
+}
+
+__attribute__((cold, noinline)) recfn_step begin_timed(recfn_site& site, const char* function,
+                                                       Entry entry, ThreadState& thread) {
+  return time_entry(entry, thread, [&] {
+    return entry == Entry::begin ? step_of(recfn_begin(&site, function))
+                                 : recfn_prepare(&site, function);
+  });
 }
 
 // There is nothing to choose or to copy if the frame last held a call under this same, plain plan.
@@ -266,7 +286,72 @@ RECFN_DETAIL_INLINE recfn_step enter(recfn_site& site, const char* function, Ent
   return begin(site, function, entry, *reinterpret_cast<ThreadState*>(state));
 }
 
+// PyTorch has counted down for its calls, so they leave the thread's countdown as it is.
+ThreadState* prepare_thread_for_torch_op(Kind kind) noexcept {
+  ThreadWords& words = thread_words();
+  ThreadState* thread = words.state;
+  const bool is_counting = thread != nullptr && !words.disabled && thread->plan.counts_down &&
+                           thread->plan.epoch == published_epoch() &&
+                           words.ticket > thread->plan.epoch;
+  return is_counting ? thread : prepare_thread(words, kind);
+}
+
+// The share of all of the site's calls that the observer asks for.
+double rate_for_torch_op(ThreadState& thread, const PlannedObserver& observer,
+                         std::uint32_t site_id) noexcept {
+  if ((observer.flags & wants_torch_ops) == 0) return 0;
+  if (observer.site_table == nullptr) return observer.call_rate;
+  std::uint64_t threshold = observer.site_table[site_id].load(std::memory_order_relaxed);
+  if (threshold == Threshold::unknown) threshold = meet_site(thread, *observer.slot, site_id);
+  return threshold > Threshold::zero ? observer.call_rate / Threshold::weight(threshold) : 0;
+}
+
+recfn_step choose_for_torch_op(recfn_site& site, ThreadState& thread, double offered) {
+  DispatchPlan& plan = thread.plan;
+  std::uint64_t root_draw = thread.frames.top->root_draw;
+  if ((plan.flags & samples_roots) != 0 && root_draw == 0) root_draw = draw(thread.random) | 1;
+  const std::uint64_t call_draw = thread.random = step_random(thread.random);
+  ObserverMask chosen = 0;
+  bool has_own_weights = false;
+  for (std::size_t position = 0; position < plan.size; ++position) {
+    PlannedObserver& observer = plan.observers[position];
+    const double rate =
+        std::min(rate_for_torch_op(thread, observer, id_in_key(site_key(site))), offered);
+    if (rate == 0 || !observer.keeps_tree(root_draw) ||
+        !Threshold::passes(Threshold::of(rate / offered), call_draw)) {
+      continue;
+    }
+    observer.weight = Threshold::weight(observer.root_threshold) / rate;
+    has_own_weights = has_own_weights || observer.weight != observer.base_weight;
+    chosen |= ObserverMask{1} << position;
+  }
+  Frame* frame = take_frame(site, thread, chosen, root_draw);
+  if (has_own_weights) {
+    // A plain call takes the weights that it finds in the plan, and in its frame.
+    for (PlannedObserver& observer : plan) observer.weight = observer.base_weight;
+    if (frame != nullptr) {
+      frame->plan_serial = 0;
+      frame->unusual |= Frame::needs_reset;
+    }
+  }
+  return start_chosen(site, Entry::prepare, thread, chosen, frame);
+}
+
 }  // namespace
+
+recfn_step prepare_torch_op(recfn_site& site, const char* function, double offered) {
+  ThreadState* thread = prepare_thread_for_torch_op(static_cast<Kind>(site.kind));
+  if (thread == nullptr || thread->is_busy()) return RECFN_NOT_OBSERVED;
+  if (thread->meter.is_due()) {
+    return time_entry(Entry::prepare, *thread,
+                      [&] { return prepare_torch_op(site, function, offered); });
+  }
+  mark_busy(thread->hazards[0]);
+  thread->meter.add_torch_callback();
+  if (site_key(site) == 0 && !enrol_site(site, function, true))
+    return give_up(*thread, Entry::prepare);
+  return choose_for_torch_op(site, *thread, offered);
+}
 
 Frame* start(Frame& frame, std::size_t inputs) {
   if ((frame.flags & wants_ids) != 0) {

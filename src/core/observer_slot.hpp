@@ -49,6 +49,8 @@ struct alignas(64) ObserverSlot {
   // Apart from the fields that guards read, since the registry writes these at other times.
   alignas(64) ObserverSpec spec;
   std::atomic<bool> exception_reported{false};
+  /// Multiplies `call_rate` in torch_op_demand(). Written under the lock.
+  std::atomic<double> torch_op_rate{1};
   /// Names the observer to its handle; 0 once it is wholly gone. Written under the lock.
   std::atomic<std::uint64_t> registered_epoch{0};
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/torch_op_cost.hpp"
 #include "core/failures.hpp"
 #include "core/thread_state.hpp"
 #include "platform/clock.hpp"
@@ -41,6 +42,12 @@ void OverheadMeter::add_skipped(std::uint64_t calls) noexcept {
   if (!running_ || calls == 0 || calls > epoch_step) return;
   const double each = cycles_for_skipped_call * platform::cycle_time().count();
   seconds_.store(seconds() + static_cast<double>(calls) * each, std::memory_order_relaxed);
+}
+
+void OverheadMeter::add_torch_callback() noexcept {
+  if (!running_) return;
+  const double each = base::cycles_for_torch_callback * platform::cycle_time().count();
+  seconds_.store(seconds() + each, std::memory_order_relaxed);
 }
 
 void OverheadMeter::add_step(double seconds, std::uint16_t calls) noexcept {

@@ -22,6 +22,7 @@ class OverheadMeter {
   void set_running(bool running) noexcept;
 
   void add_skipped(std::uint64_t calls) noexcept;
+  void add_torch_callback() noexcept;
   void add_step(double seconds, std::uint16_t calls) noexcept;
   double seconds() const noexcept { return seconds_.load(std::memory_order_relaxed); }
 

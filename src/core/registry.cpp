@@ -10,6 +10,7 @@
 #include "core/quiescence.hpp"
 #include "core/site_rates.hpp"
 #include "core/thread_state.hpp"
+#include "core/torch_ops.hpp"
 #include "platform/fence.hpp"
 #include "platform/fork.hpp"
 #include "platform/thread.hpp"
@@ -165,6 +166,7 @@ std::error_code Registry::insert(ObserverSpec& spec, Reach reach, ObserverRef& a
   slot.end = slot.spec.end;
   slot.call_rate.store(slot.spec.call_rate < least_rate ? 0 : slot.spec.call_rate);
   slot.root_threshold.store(Threshold::of(slot.spec.root_rate));
+  slot.torch_op_rate.store(1);
   slot.flags.store(flags);
   slot.exception_reported.store(false);
   slot.stage = ObserverSlot::Stage::registered;
@@ -202,12 +204,17 @@ ObserverHandle Registry::add(Observer& observer, Reach reach, std::error_code& e
   }
   ObserverRef added;
   error = insert(observer.spec_, reach, added);
+  notify_torch_op_source();
   return {added.slot, added.registered_epoch};
 }
 
 void Registry::set_observer_enabled(const ObserverRef& observer, bool enabled) noexcept {
-  const RegistryLock lock;
-  if (is_registered(observer) && switch_starts(*observer.slot, enabled)) publish();
+  {
+    const RegistryLock lock;
+    if (!is_registered(observer) || !switch_starts(*observer.slot, enabled)) return;
+    publish();
+  }
+  notify_torch_op_source();
 }
 
 bool Registry::drain(const ObserverRef& observer, double seconds) noexcept {
@@ -257,6 +264,7 @@ bool Registry::remove(const ObserverRef& observer) noexcept {
     if (slot.stage == ObserverSlot::Stage::registered) stop(slot);
     fenced_epoch = latest_epoch.load();
   }
+  notify_torch_op_source();
   if (inside_callback()) return leave_to_later_removal();
 
   fence_guards();
@@ -277,9 +285,21 @@ void Registry::set_site_rate(const ObserverRef& observer, std::uint32_t site_id,
   if (is_registered(observer)) detail::set_site_rate(*observer.slot, site_id, rate);
 }
 
+void Registry::set_torch_op_rate(const ObserverRef& observer, double rate) noexcept {
+  {
+    const RegistryLock lock;
+    if (!is_registered(observer) || observer.slot->torch_op_rate.exchange(rate) == rate) return;
+  }
+  notify_torch_op_source();
+}
+
 void Registry::set_enabled(bool enabled) noexcept {
-  const RegistryLock lock;
-  if (std::exchange(guards_enabled, enabled) != enabled) publish();
+  {
+    const RegistryLock lock;
+    if (std::exchange(guards_enabled, enabled) == enabled) return;
+    publish();
+  }
+  notify_torch_op_source();
 }
 
 void Registry::after_fork_in_child() {

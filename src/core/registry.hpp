@@ -23,6 +23,7 @@ class Registry {
   static bool drain(const ObserverRef& observer, double seconds) noexcept;
   static bool remove(const ObserverRef& observer) noexcept;
   static void set_site_rate(const ObserverRef& observer, std::uint32_t site_id, double rate);
+  static void set_torch_op_rate(const ObserverRef& observer, double rate) noexcept;
   static void set_enabled(bool enabled) noexcept;
 
   /// Takes no lock. After reading an epoch, this visits at least the global observers of that epoch

@@ -96,7 +96,7 @@ bool same_site(const SiteInfo& a, const SiteInfo& b) noexcept {
          a.location.function == b.location.function &&
          same_path(a.location.file, b.location.file) &&
          a.named_by_function == b.named_by_function && a.ends_with_block == b.ends_with_block &&
-         a.signature == b.signature;
+         a.from_torch == b.from_torch && a.signature == b.signature;
 }
 
 std::uint32_t find_in_chain(const SiteNode* node, const SiteInfo& info) noexcept {
@@ -128,7 +128,7 @@ std::uint32_t intern(const SiteInfo& info) noexcept {
 
 }  // namespace
 
-bool enrol_site(recfn_site& site, const char* function) noexcept {
+bool enrol_site(recfn_site& site, const char* function, bool from_torch) noexcept {
   if (function == nullptr) function = "";
   const std::string_view given(site.name, site.name_size);
   SiteInfo info{given,
@@ -138,6 +138,7 @@ bool enrol_site(recfn_site& site, const char* function) noexcept {
   info.dynamic_name = site.naming == RECFN_NAMED_BY_CALL;
   info.named_by_function = site.naming == RECFN_NAMED_BY_FUNCTION;
   info.ends_with_block = site.ends_with_block != 0;
+  info.from_torch = from_torch;
   if (info.named_by_function) info.signature = std::exchange(info.name, function);
   const auto id = static_cast<std::int32_t>(intern(info));
   if (id == 0) note(Failure::no_site);
@@ -158,7 +159,8 @@ const SiteInfo* find_site(std::uint32_t id) noexcept {
 }  // namespace detail
 
 const SiteInfo& site_info(std::uint32_t site_id) noexcept {
-  static constexpr SiteInfo unknown{"", "", {"", "", 0}, Kind::scope, false, false, false, ""};
+  static constexpr SiteInfo unknown{"",    "",    {"", "", 0}, Kind::scope, false,
+                                    false, false, false,       ""};
   const SiteInfo* info = detail::find_site(site_id);
   return info != nullptr ? *info : unknown;
 }

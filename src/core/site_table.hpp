@@ -20,7 +20,7 @@ constexpr std::uint32_t id_in_key(std::int32_t key) noexcept {
 }
 
 /// Sets the key. False, and counted, at the limit or without memory. Takes no lock.
-bool enrol_site(recfn_site& site, const char* function) noexcept;
+bool enrol_site(recfn_site& site, const char* function, bool from_torch = false) noexcept;
 
 /// All ids so far are below this.
 std::uint32_t site_id_bound() noexcept;

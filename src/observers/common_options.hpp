@@ -14,6 +14,7 @@ Observer with_common_options(Observer observer, const Options& options) {
   observer.categories(options.categories).names(options.names);
   observer.exclude_categories(options.exclude_categories).exclude(options.exclude);
   observer.sampling(options.sampling).sampling_roots(options.sampling_roots);
+  observer.needs_torch_ops(options.torch_ops);
   // Real time would mean nothing beside that of a clock of the user's.
   observer.needs_overhead(options.clock == nullptr);
   return observer;

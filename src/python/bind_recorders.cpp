@@ -65,6 +65,7 @@ Result read_shared_options(const Options& options) {
   result.exclude = options.patterns("exclude");
   result.exclude_categories = options.patterns("exclude_categories");
   if (options.has("overhead_budget")) result.overhead_budget = options.number("overhead_budget");
+  result.torch_ops = options.flag("torch_ops");
   result.sampling = options.number("sampling");
   result.sampling_roots = options.number("sampling_roots");
   if (options.has("memory_limit")) result.memory_limit = options.count("memory_limit");

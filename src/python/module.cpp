@@ -1,6 +1,7 @@
 // The extension module recfn._core, and the conversions that its parts share.
 #include <recfn/environment.hpp>
 #include <recfn/errors.hpp>
+#include <recfn/torch_ops.hpp>
 #include <recfn/version.hpp>
 
 #include <algorithm>
@@ -166,6 +167,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("begin_exit", begin_exit);
   module.def("has_results", recfn::has_results_to_write);
   module.def("write_results", recfn::write_results, OthersRun());
+  module.def("wants_torch_ops", [] { return recfn::torch_op_demand().rate > 0; });
   module.def("pause_threads", pause_threads, OthersRun());
   module.def("unpause_threads", unpause_threads);
 

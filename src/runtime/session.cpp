@@ -1,5 +1,7 @@
 #include "runtime/session.hpp"
 
+#include <recfn/torch_ops.hpp>
+
 #include <algorithm>
 
 #include "base/path_pattern.hpp"
@@ -22,6 +24,7 @@ Options with_common_settings(Options options, const Settings& settings) {
   options.names = settings.names;
   options.exclude = settings.exclude;
   options.exclude_categories = settings.exclude_categories;
+  options.torch_ops = settings.torch_ops;
   options.sampling = settings.sampling;
   options.sampling_roots = settings.sampling_roots;
   options.memory_limit = settings.memory_limit.value_or(options.memory_limit);
@@ -104,6 +107,11 @@ void Session::finish() {
   if (metrics_) metrics_->stop_thread();
   write(gather(std::move(trace)));
   if (recorder_) recorder_->flush();
+  if (settings_.torch_ops && is_first() && !has_had_torch_op_source()) {
+    report_error(
+        "torch_ops saw no PyTorch: a Python program must import recfn and torch, and a C++ program "
+        "must call recfn::connect_torch_ops()");
+  }
 }
 
 void Session::cease_periodic_writes() noexcept {

@@ -241,6 +241,8 @@ constexpr Option all_options[] = {
    [](Settings& s, Text v) { return add_patterns(s.exclude, v); }},
   {"exclude_categories=A|B", "Leave out these categories", expects_patterns, any_output,
    [](Settings& s, Text v) { return add_patterns(s.exclude_categories, v); }},
+  {"torch_ops", "Also take PyTorch's operators", expects_switch, any_output,
+   [](Settings& s, Text v) { return set_switch(s.torch_ops, v); }},
   {"min_duration=TIME", "Leave shorter scopes out of traces and dumps", "a time such as 10us",
    any_trace, [](Settings& s, Text v) { return assign_if(s.min_duration, parse_time(v)); }},
   {"sampling=SHARE", "Take this share of calls", expects_share, any_output,

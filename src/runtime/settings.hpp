@@ -34,6 +34,7 @@ struct Settings {
   double sampling = 1;
   double sampling_roots = 1;
   std::optional<std::size_t> memory_limit{};
+  bool torch_ops = false;
   bool record_inputs = false;
   bool record_outputs = false;
   std::chrono::nanoseconds min_duration{};

@@ -45,22 +45,23 @@ LAYOUT(ContextGuard, 8, (frame_, 0));
 LAYOUT(ThreadEvent, 32, (type, 0) (thread_id, 4) (thread_index, 8) (context_id, 16) (named, 24));
 LAYOUT(Location, 40, (file, 0) (function, 16) (line, 32));
 LAYOUT(SiteInfo, 96, (name, 0) (category, 16) (location, 32) (kind, 72) (dynamic_name, 73)
-       (named_by_function, 74) (ends_with_block, 75) (signature, 80));
+       (named_by_function, 74) (ends_with_block, 75) (from_torch, 76) (signature, 80));
 LAYOUT(Diagnostics, 40, (callback_exceptions, 0) (lost_scopes, 8) (lost_contexts, 16)
        (truncated_outputs, 24) (misplaced_ends, 32));
-LAYOUT(ProfilerOptions, 160, (memory_limit, 0) (record_inputs, 8) (categories, 16) (names, 40)
+LAYOUT(TorchOpDemand, 16, (rate, 0) (inputs, 8));
+LAYOUT(ProfilerOptions, 168, (memory_limit, 0) (record_inputs, 8) (categories, 16) (names, 40)
        (sampling, 64) (sampling_roots, 72) (record_outputs, 80) (this_context_only, 81)
        (clock, 88) (exclude, 96) (exclude_categories, 120) (min_duration, 144)
-       (overhead_budget, 152));
+       (overhead_budget, 152) (torch_ops, 160));
 LAYOUT(StatisticsOptions, 160, (overhead_budget, 0) (categories, 8) (names, 32) (sampling, 56)
        (sampling_roots, 64) (memory_limit, 72) (max_dynamic_names, 80) (max_paths, 88) (clock, 96)
-       (exclude, 104) (exclude_categories, 128) (group_by_site, 152));
-LAYOUT(FlightRecorderOptions, 296, (memory_limit, 0) (record_inputs, 8) (categories, 16)
+       (exclude, 104) (exclude_categories, 128) (group_by_site, 152) (torch_ops, 153));
+LAYOUT(FlightRecorderOptions, 304, (memory_limit, 0) (record_inputs, 8) (categories, 16)
        (names, 40) (sampling, 64) (sampling_roots, 72) (record_outputs, 80)
        (memory_per_thread, 88) (dump_path, 96) (slow_scopes, 128) (dump_signal, 152)
        (dump_on_crash, 156) (min_dump_interval, 160) (max_dumps, 168) (on_dump, 176) (clock, 208)
        (exclude, 216) (exclude_categories, 240) (min_duration, 264) (overhead_budget, 272)
-       (dump_size, 288));
+       (dump_size, 288) (torch_ops, 296));
 LAYOUT(SlowScope, 40, (name, 0) (limit, 32));
 LAYOUT(Dump, 80, (path, 0) (reason, 32) (error, 64));
 LAYOUT(DumpCounts, 24, (written, 0) (failed, 8) (suppressed, 16));

@@ -35,5 +35,6 @@
 #include <recfn/observer.hpp>
 #include <recfn/profiler.hpp>
 #include <recfn/timer.hpp>
+#include <recfn/torch_ops.hpp>
 #undef private
 #undef protected

@@ -1,7 +1,7 @@
 recfn_add_gtest(core_test
   SOURCES context_test.cpp failure_test.cpp guard_test.cpp observer_test.cpp order_test.cpp
           muting_test.cpp removal_test.cpp runtime_site_test.cpp sampling_test.cpp
-          scope_stack_test.cpp ../base/text_test.cpp c_guards.c
+          scope_stack_test.cpp torch_ops_test.cpp ../base/text_test.cpp c_guards.c
   LIBRARIES recfn::recfn)
 set_target_properties(core_test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 

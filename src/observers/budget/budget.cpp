@@ -168,8 +168,9 @@ class Budget {
     throttle.take_counts([&](std::uint32_t thread, std::uint32_t site, SiteUse& use, double calls) {
       const bool in_look = throttle.site(site).rate.load().look_weight > 0;
       calls = std::max<double>(calls / (in_look ? look_ : elapsed).count(), use.burst.exchange(0));
+      const SiteInfo& info = site_info(site);
       loads.push_back({thread, site, calls, Seconds(use.ticks.load() * clock_.period() * 1e-9),
-                       throttle.is_exempt(site)});
+                       throttle.is_exempt(site), info.from_torch && !info.dynamic_name});
     });
     return loads;
   }
@@ -228,6 +229,9 @@ class Budget {
       for (Membership* each = members_; each != nullptr; each = each->next_) {
         each->handle_.set_site_rate(site, rate.rate());
       }
+    }
+    for (Membership* each = members_; each != nullptr; each = each->next_) {
+      each->handle_.set_torch_op_rate(1.0 / plan.torch_op_period);
     }
     if (!looks) return;
     throttle.open_look(static_cast<std::uint64_t>(ticks_in(look_)),

@@ -56,6 +56,7 @@ Plan Controller::step(Loads loads, const Activity& activity) {
       of_process, [](const SiteLoad& load) { return load.site; },
       [](SiteLoad& sum, const SiteLoad& load) { sum.calls += load.calls; });
   plan_within(of_all_threads / excess_, std::move(of_process), plan);
+  settle_torch_ops(plan);
 
   // A rate holds for all threads, so the strictest decides.
   join_by(
@@ -83,6 +84,7 @@ void Controller::remember(Loads loads, double decay) {
 
 // Sites that stay whole get up to half of the allowance. The others share the rest.
 void Controller::plan_within(double allowance, Loads loads, Plan& plan) const {
+  allowance = plan_torch_ops(allowance, loads, plan);
   const double measured = costs_.measured.count();
   if (calls_of(loads) * measured <= allowance) return;
   const double rare =
@@ -117,6 +119,44 @@ void Controller::plan_within(double allowance, Loads loads, Plan& plan) const {
                                  rare * costs_.sampled.count());
     if (load.calls * (costs_.sampled - costs_.skipped).count() <= each) continue;
     plan.sites.push_back({load.site, {period_for(load.calls, each), false}});
+  }
+}
+
+// Takes PyTorch's operators out of `loads`. They get what the other sites leave of the allowance,
+// and at least half. Gives the rest.
+double Controller::plan_torch_ops(double allowance, Loads& loads, Plan& plan) const {
+  const auto first = std::stable_partition(loads.begin(), loads.end(),
+                                           [](const SiteLoad& load) { return !load.torch_op; });
+  const Loads operators(first, loads.end());
+  loads.erase(first, loads.end());
+  const double cost = calls_of(operators) * (costs_.sampled + costs_.torch_callback).count();
+  const double theirs =
+      std::max(allowance - calls_of(loads) * costs_.measured.count(), allowance / 2);
+  if (cost <= theirs) return allowance - cost;
+  const auto period =
+      static_cast<std::uint32_t>(std::min<double>(std::ceil(cost / theirs), longest_period));
+  plan.torch_op_period = std::max(plan.torch_op_period, period);
+  return allowance - theirs;
+}
+
+// Each change makes all of PyTorch's threads take a lock, so a period is kept while it is near.
+void Controller::settle_torch_ops(Plan& plan) {
+  const std::uint32_t needed = plan.torch_op_period;
+  const auto is_watched = [](const SiteLoad& load) { return load.torch_op && load.exempt; };
+  if (std::any_of(demand_.begin(), demand_.end(), is_watched)) {
+    plan.exceeded = plan.exceeded || needed > 1;
+    torch_op_period_ = 1;
+  } else if (needed > torch_op_period_ || 2 * needed <= torch_op_period_) {
+    torch_op_period_ = std::min(needed + needed / 4, longest_period);
+  }
+  plan.torch_op_period = torch_op_period_;
+  for (const SiteLoad& load : demand_) {
+    if (load.torch_op) torch_op_sites_.insert(load.site);
+  }
+  if (torch_op_period_ == 1) return;
+  // An operator that seems idle is thinned too, since PyTorch may have skipped all its calls.
+  for (const std::uint32_t site : torch_op_sites_) {
+    plan.sites.push_back({site, {torch_op_period_, false}});
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "observers/budget/costs.hpp"
@@ -22,6 +23,8 @@ struct SiteLoad {
   Seconds duration{};
   /// It is measured in full, whatever that costs.
   bool exempt = false;
+  /// PyTorch can skip its calls for next to nothing, but only at one rate for all such sites.
+  bool torch_op = false;
 };
 
 /// A site with period N is measured on one call in N, at random. If it is muted, that is so only
@@ -47,6 +50,8 @@ struct Plan {
   double look_share = 0.5;
   /// The exempt sites alone cost more than the budget.
   bool exceeded = false;
+  /// PyTorch is to hand over one operator call in this many.
+  std::uint32_t torch_op_period = 1;
 };
 
 class Controller {
@@ -80,6 +85,8 @@ class Controller {
 
   void remember(Loads loads, double decay);
   void plan_within(double allowance, Loads loads, Plan& plan) const;
+  double plan_torch_ops(double allowance, Loads& loads, Plan& plan) const;
+  void settle_torch_ops(Plan& plan);
   double plan_muting(double allowance, Loads& thinned, Plan& plan) const;
   std::uint32_t period_for(double calls, double allowance) const noexcept;
 
@@ -87,6 +94,8 @@ class Controller {
   Costs costs_;
   /// How many times more than `costs_` measuring turns out to cost in this program.
   double excess_ = 1;
+  std::uint32_t torch_op_period_ = 1;
+  std::set<std::uint32_t> torch_op_sites_;
   Loads demand_;  // By thread, and then by site.
 };
 

@@ -23,10 +23,13 @@ struct Costs {
   Seconds skipped{};
   /// The part of `sampled` that falls between the two readings of the clock, if it is known.
   Seconds inside_sample{};
+  /// What PyTorch adds to a call of an operator that it does not skip itself.
+  Seconds torch_callback{};
 };
 
 /// With a clock of the user's, which is not called more often than a test of theirs would expect.
-inline constexpr Costs nominal_costs{Seconds(35e-9), Seconds(170e-9), Seconds(4e-9)};
+inline constexpr Costs nominal_costs{Seconds(35e-9), Seconds(170e-9), Seconds(4e-9), Seconds(),
+                                     Seconds(400e-9)};
 
 /// The first call that finds nothing observing times real guards, for about a millisecond. Before
 /// that, it goes by the speed of the CPU and of the clock. Throws std::bad_alloc.

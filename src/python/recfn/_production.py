@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from . import _core
+from . import _core, _torch_ops
 from ._live import Live
 from ._summary import Summary
 from ._trace import Trace
@@ -21,13 +21,14 @@ class Statistics(Live):
 
     It also stops when nothing refers to it any more, and at the end of a with statement.
     `overhead_budget`, such as 0.01, is the share of the time that measuring may add; it is met by
-    sampling or muting the hot names. The filters and sampling are as for `profile`.
+    sampling or muting the hot names. The filters, sampling and `torch_ops` are as for `profile`.
     """
 
     def __init__(
         self,
         *,
         overhead_budget: float = 0,
+        torch_ops: bool = False,
         categories: str | Iterable[str] = (),
         names: str | Iterable[str] = (),
         exclude: str | Iterable[str] = (),
@@ -39,8 +40,11 @@ class Statistics(Live):
         max_paths: int = 10000,
         group_by_site: bool = False,
     ) -> None:
+        if torch_ops:
+            _torch_ops.connect()
         self._native = _core.Statistics(
             {
+                "torch_ops": torch_ops,
                 "overhead_budget": overhead_budget,
                 "categories": categories,
                 "names": names,
@@ -165,6 +169,7 @@ class FlightRecorder(Live):
         min_dump_interval: float = 10,
         max_dumps: int = 10,
         on_dump: Callable[[Dump], object] | None = None,
+        torch_ops: bool = False,
         record_inputs: bool = True,
         record_outputs: bool = True,
         categories: str | Iterable[str] = (),
@@ -183,8 +188,11 @@ class FlightRecorder(Live):
             raise TypeError(f"recfn: on_dump must be callable, not {type(on_dump).__name__}")
         self._on_dump = on_dump
         self._own_thread: int | None = None
+        if torch_ops:
+            _torch_ops.connect()
         self._native = _core.FlightRecorder(
             {
+                "torch_ops": torch_ops,
                 "dump_path": path_bytes(dump_path),
                 "slow_scopes": slow_scopes or {},
                 "dump_signal": dump_signal,

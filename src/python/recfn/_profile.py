@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable
 from typing import Any
 
-from . import _core
+from . import _core, _torch_ops
 from ._summary import Summary
 from ._trace import ScopeEvent, Trace
 from ._values import Path, patterns
@@ -22,12 +22,14 @@ class profile:
     and `sampling_roots` each outermost scope with all that is under it. Scopes that last less than
     `min_duration` seconds are left out. `overhead_budget` is as for `Statistics`.
     `memory_limit` is in bytes, 256 MiB by default. `this_context_only` records only the starting
-    thread, and what it runs elsewhere through `with_context`.
+    thread, and what it runs elsewhere through `with_context`. `torch_ops` also records PyTorch's
+    operators; its first use with a version of PyTorch needs a C++ compiler.
     """
 
     def __init__(
         self,
         *,
+        torch_ops: bool = False,
         record_inputs: bool = True,
         record_outputs: bool = True,
         categories: str | Iterable[str] = (),
@@ -42,6 +44,7 @@ class profile:
         overhead_budget: float = 0,
     ) -> None:
         self._options = {
+            "torch_ops": torch_ops,
             "record_inputs": record_inputs,
             "record_outputs": record_outputs,
             "categories": patterns(categories, "categories"),
@@ -64,6 +67,8 @@ class profile:
         with self._lock:
             if self._running is not None:
                 raise RuntimeError("recfn: this profile is already running")
+            if self._options.setdefault("torch_ops", False):  # An older pickle lacks it.
+                _torch_ops.connect()
             self._running = _core.Profiler(self._options)
             self._trace = None
 

@@ -15,6 +15,7 @@ from . import (
     _production,
     _suspension,
     _torch_compile,
+    _torch_ops,
     _trace,
     _values,
 )
@@ -61,3 +62,4 @@ def install() -> None:
     atexit.register(_exit)
     _endings.install()
     _torch_compile.install(hooks.values())
+    _torch_ops.install()

@@ -57,6 +57,39 @@ TEST(BudgetController, SamplesOnlyTheHotSiteAndSpendsAboutTheBudget) {
   EXPECT_NEAR(share_spent(loads, plan), 0.01, 0.0003);
 }
 
+SiteLoad torch_op(std::uint32_t site, double calls, bool exempt = false) {
+  return {0, site, calls, {}, exempt, true};
+}
+
+const recfn::budget::Costs costs_with_torch{40ns, 100ns, 1ns, 0ns, 400ns};
+
+TEST(BudgetController, GivesAllOfPyTorchsOperatorsOnePeriodThatPaysForItsCallbacks) {
+  Controller controller(0.01, costs_with_torch);
+  const auto plan_for = [&](double calls) {
+    return controller.step({torch_op(1, calls), {0, 3, 100}}, {1e9, 0});
+  };
+  const Plan light = controller.step({torch_op(1, 15'000), torch_op(2, 10)}, {});
+  EXPECT_EQ(light.torch_op_period, 1U);
+  EXPECT_TRUE(light.sites.empty());
+
+  const Plan heavy = plan_for(400'000);
+  const std::uint32_t period = heavy.torch_op_period;
+  EXPECT_LE(400'000 * 500e-9 / period, 0.01);
+  EXPECT_GE(400'000 * 500e-9 / period, 0.007);
+  EXPECT_EQ(sites_of(heavy), (Sites{{1, {period}}, {2, {period}}}));
+
+  EXPECT_EQ(plan_for(440'000).torch_op_period, period);
+  EXPECT_EQ(plan_for(320'000).torch_op_period, period);
+  EXPECT_EQ(plan_for(15'000).torch_op_period, 1U);
+}
+
+TEST(BudgetController, HasPyTorchSkipNothingWhileAnOperatorIsWatched) {
+  const Plan plan =
+      Controller(0.01, costs_with_torch).step({torch_op(1, 400'000), torch_op(2, 10, true)}, {});
+  EXPECT_EQ(plan.torch_op_period, 1U);
+  EXPECT_TRUE(plan.exceeded);
+}
+
 TEST(BudgetController, MakesUpForCostsThatItUnderestimates) {
   const Loads loads{{0, 1, 10}, {0, 2, 1e6}, {0, 3, 5e8}};
   Controller controller(0.01, some_costs);

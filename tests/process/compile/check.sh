@@ -9,7 +9,8 @@ check=$1
 cxx=$2
 here=$root/tests/process/compile
 strict=(-I"$root/include" -fno-exceptions -fno-rtti -Wall -Wextra -Wshadow -Wpedantic -Werror)
-mapfile -t headers < <(cd "$root/include" && find recfn -name '*.hpp' -not -path '*/detail/*' | sort)
+mapfile -t headers < <(cd "$root/include" && find recfn -name '*.hpp' -not -path '*/detail/*' \
+  -not -path '*/integrations/*' | sort)
 
 each_header_stands_alone() {
   local header
