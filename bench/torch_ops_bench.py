@@ -1,12 +1,13 @@
 """Times what recording PyTorch's operators adds, in recfn and in torch.profiler, by turns.
 
-Times are CPU time of the whole process, so recfn's own thread counts. Starting and stopping a
-recording do not, though torch.profiler does most of its work when it stops.
+Times are CPU time of the whole process, so recfn's own thread counts. torch.profiler does most of
+its work when it stops, so times are given both without and with the stop.
 """
 
 import argparse
 import gc
 import math
+import os
 import random
 import statistics
 import sys
@@ -20,6 +21,7 @@ import torch
 import recfn
 
 Work = Callable[[], object]
+Times = dict[str, list[float]]
 Ways = dict[str, Callable[[], AbstractContextManager[object]]]
 
 
@@ -41,23 +43,29 @@ def count_operators(work: Work) -> Counter[str]:
 
 
 def time_by_turns(
-    work: Work, ways: Ways, *, rounds: int, calls: int, settle: Callable[[str], float]
-) -> dict[str, list[float]]:
-    """Nanoseconds for a call of `work`, in each round. The ways run in random order."""
-    times: dict[str, list[float]] = {name: [] for name in ways}
+    work: Work, ways: Ways, *, rounds: int, calls: int, settle: float = 0
+) -> tuple[Times, Times]:
+    """Nanoseconds for a call of `work` in each round, without and with the stop.
+
+    The ways run in random order. A budget first gets `settle` seconds to find its rates, and so
+    does the bare work that it is compared with.
+    """
+    running: Times = {name: [] for name in ways}
+    stopped: Times = {name: [] for name in ways}
     for _ in range(rounds):
         for name in random.sample(list(ways), len(ways)):
             with ways[name]():
-                settled = time.perf_counter() + settle(name)
-                work()
+                settles = name == "bare" or "budget" in name
+                settled = time.perf_counter() + (settle if settles else 0)
                 while time.perf_counter() < settled:
                     work()
                 began = time.process_time_ns()
                 for _ in range(calls):
                     work()
-                times[name].append((time.process_time_ns() - began) / calls)
+                running[name].append((time.process_time_ns() - began) / calls)
+            stopped[name].append((time.process_time_ns() - began) / calls)
             gc.collect(0)
-    return times
+    return running, stopped
 
 
 def median_with_interval(values: list[float], form: str) -> str:
@@ -67,7 +75,7 @@ def median_with_interval(values: list[float], form: str) -> str:
     return f"{statistics.median(values):{form}} ({values[edge]:{form}} to {values[~edge]:{form}})"
 
 
-def added(times: dict[str, list[float]], name: str) -> list[float]:
+def added(times: Times, name: str) -> list[float]:
     return [taken - bare for taken, bare in zip(times[name], times["bare"], strict=True)]
 
 
@@ -86,17 +94,19 @@ def bench_operator(rounds: int) -> None:
         "profile": lambda: recfn.profile(torch_ops=True, record_inputs=False),
         "profile with shapes": lambda: recfn.profile(torch_ops=True),
         "Statistics, sampling=0.01": lambda: recfn.Statistics(torch_ops=True, sampling=0.01),
+        "the callback alone": lambda: recfn.Statistics(torch_ops=True, names="no such name"),
     }
-    times = time_by_turns(work, ways, rounds=rounds, calls=500, settle=lambda _: 0)
     print(f"What recording adds to each of {operators} small operators, the same in both profilers")
-    print(f"  {'':28} {'ns':>6}  ratio to torch.profiler (target 0.333)")
-    for name in list(ways)[1:]:
-        line = f"  {name:28} {statistics.median(added(times, name)) / operators:6.0f}"
-        if not name.startswith("torch"):
-            peer = "torch.profiler with shapes" if "shapes" in name else "torch.profiler"
-            pairs = zip(added(times, name), added(times, peer), strict=True)
-            line += "  " + median_with_interval([ours / theirs for ours, theirs in pairs], ".3f")
-        print(line)
+    both = time_by_turns(work, ways, rounds=rounds, calls=500)
+    for title, times in zip(["While it runs", "With the stop"], both, strict=True):
+        print(f"  {title:30} {'ns':>6}  ratio to torch.profiler (target 0.333)")
+        for name in list(ways)[1:]:
+            line = f"    {name:28} {statistics.median(added(times, name)) / operators:6.0f}"
+            if not name.startswith("torch"):
+                peer = "torch.profiler with shapes" if "shapes" in name else "torch.profiler"
+                pairs = zip(added(times, name), added(times, peer), strict=True)
+                line += "  " + median_with_interval([ours / theirs for ours, theirs in pairs], ".3f")
+            print(line)
 
 
 def training_step(model: torch.nn.Module, batch: torch.Tensor) -> Work:
@@ -137,31 +147,29 @@ def bench_training(title: str, step: Work, rounds: int) -> None:
         "Statistics, every call": lambda: recfn.Statistics(torch_ops=True),
         "torch.profiler": lambda: torch_profiler(False),
     }
-    times = time_by_turns(
-        step,
-        ways,
-        rounds=rounds,
-        calls=math.ceil(0.06 / seconds),
-        # A budget needs a few of its steps to find its rates.
-        settle=lambda name: 0.2 if "budget" in name else 0,
-    )
-    bare = statistics.median(times["bare"])
+    both = time_by_turns(step, ways, rounds=rounds, calls=math.ceil(0.06 / seconds), settle=0.25)
+    bare = statistics.median(both[0]["bare"])
     print(
         f"A training step of {title}: {bare / 1e6:.2f} ms, with {counts.total()} calls of "
         f"{len(counts)} operators, the same in both profilers"
     )
+    print(f"  {'':24} {'while it runs':28} with the stop")
     for name in list(ways)[1:]:
-        shares = [more / less for more, less in zip(added(times, name), times["bare"], strict=True)]
-        print(f"  {name:28} {median_with_interval(shares, '+.1%')}")
+        line = f"  {name:24}"
+        for times in both:
+            pairs = zip(added(times, name), times["bare"], strict=True)
+            line += f" {median_with_interval([more / less for more, less in pairs], '+.1%'):28}"
+        print(line.rstrip())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=100)
+    parser.add_argument("--rounds", type=int, default=60)
     parser.add_argument("--part", choices=["operator", "training"], help="run only this one")
     options = parser.parse_args()
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
+    os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # Or it prints two lines for each recording.
     torch.manual_seed(1)
     torch.set_num_threads(1)
     gc.disable()

@@ -306,7 +306,8 @@ double rate_for_torch_op(ThreadState& thread, const PlannedObserver& observer,
   return threshold > Threshold::zero ? observer.call_rate / Threshold::weight(threshold) : 0;
 }
 
-recfn_step choose_for_torch_op(recfn_site& site, ThreadState& thread, double offered) {
+RECFN_DETAIL_NOINLINE recfn_step choose_for_torch_op(recfn_site& site, ThreadState& thread,
+                                                     double offered) {
   DispatchPlan& plan = thread.plan;
   std::uint64_t root_draw = thread.frames.top->root_draw;
   if ((plan.flags & samples_roots) != 0 && root_draw == 0) root_draw = draw(thread.random) | 1;
@@ -350,6 +351,12 @@ recfn_step prepare_torch_op(recfn_site& site, const char* function, double offer
   thread->meter.add_torch_callback();
   if (site_key(site) == 0 && !enrol_site(site, function, true))
     return give_up(*thread, Entry::prepare);
+  const DispatchPlan& plan = thread->plan;
+  const std::int32_t key = site_key(site);
+  Frame* frame = thread->frames.top->next;
+  if (offered >= 1 && plan.all_want_torch_ops && is_key_of_scope(key) && is_ready(frame, plan)) {
+    return start_all(site, Entry::prepare, plan, *(thread->frames.top = frame), key);
+  }
   return choose_for_torch_op(site, *thread, offered);
 }
 

@@ -34,8 +34,10 @@ void add_if_enabled(DispatchPlan& plan, const ObserverRef& observer) noexcept {
 void plan_sampling(DispatchPlan& plan) noexcept {
   double highest_rate = 0;
   plan.flags = 0;
+  plan.all_want_torch_ops = true;
   for (const PlannedObserver& observer : plan) {
     plan.flags |= observer.flags;
+    if ((observer.flags & wants_torch_ops) == 0) plan.all_want_torch_ops = false;
     highest_rate = std::max(highest_rate, observer.call_rate);
   }
   // With a root to detect, every call has to come by.

@@ -49,6 +49,7 @@ struct DispatchPlan {
   std::uint32_t flags = 0;
   /// Whether the ticket skips calls for all of them, at the highest of their rates.
   bool counts_down = false;
+  bool all_want_torch_ops = false;
   SkipDistribution countdown{};
   std::size_t size = 0;
   PlannedObserver observers[most_observers];

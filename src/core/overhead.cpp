@@ -36,18 +36,14 @@ std::uint16_t OverheadMeter::start_next_round() noexcept {
 
 void OverheadMeter::set_running(bool running) noexcept {
   if (std::exchange(running_, running) != running) calls_until_timed_ = calls_in_round_ - 1;
+  torch_callback_seconds_ =
+      running ? base::cycles_for_torch_callback * platform::cycle_time().count() : 0;
 }
 
 void OverheadMeter::add_skipped(std::uint64_t calls) noexcept {
   if (!running_ || calls == 0 || calls > epoch_step) return;
   const double each = cycles_for_skipped_call * platform::cycle_time().count();
   seconds_.store(seconds() + static_cast<double>(calls) * each, std::memory_order_relaxed);
-}
-
-void OverheadMeter::add_torch_callback() noexcept {
-  if (!running_) return;
-  const double each = base::cycles_for_torch_callback * platform::cycle_time().count();
-  seconds_.store(seconds() + each, std::memory_order_relaxed);
 }
 
 void OverheadMeter::add_step(double seconds, std::uint16_t calls) noexcept {

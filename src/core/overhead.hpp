@@ -22,7 +22,9 @@ class OverheadMeter {
   void set_running(bool running) noexcept;
 
   void add_skipped(std::uint64_t calls) noexcept;
-  void add_torch_callback() noexcept;
+  void add_torch_callback() noexcept {
+    seconds_.store(seconds() + torch_callback_seconds_, std::memory_order_relaxed);
+  }
   void add_step(double seconds, std::uint16_t calls) noexcept;
   double seconds() const noexcept { return seconds_.load(std::memory_order_relaxed); }
 
@@ -32,6 +34,7 @@ class OverheadMeter {
   bool running_ = false;
   std::uint64_t rounds_ = 0;
   double typical_step_ = 0;
+  double torch_callback_seconds_ = 0;
   std::atomic<double> seconds_{0};
 };
 

@@ -63,3 +63,6 @@ add_custom_target(recfn_python_package
   COMMAND ${install_package} -DCOMPONENT=python -P ${install_script} >> install.log
   COMMENT "Laying out the Python package in ${PROJECT_BINARY_DIR}/python"
   DEPENDS recfn_python)
+if(TARGET recfn_command)
+  add_dependencies(recfn_python_package recfn_command)
+endif()

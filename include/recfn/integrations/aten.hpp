@@ -13,12 +13,13 @@
 #include <algorithm>
 #include <atomic>
 #include <charconv>
+#include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <exception>
 #include <memory>
 #include <mutex>
 #include <string_view>
-#include <unordered_set>
 #include <utility>
 
 RECFN_NAMESPACE_BEGIN
@@ -34,11 +35,35 @@ inline void connect_torch_ops() noexcept {}
 // PyTorch's threads may still run operators at exit, so nothing in here is ever destroyed.
 namespace aten_detail {
 
+/// A number of `Bits` bits that depends on all of an address.
+template <int Bits>
+std::size_t hash_address(const void* address) noexcept {
+  return static_cast<std::size_t>(
+      (std::uint64_t{reinterpret_cast<std::uintptr_t>(address)} * 0x9E3779B97F4A7C15) >>
+      (64 - Bits));
+}
+
 /// A site for each name. It takes no lock, so a fork cannot leave one held.
 class OperatorSites {
  public:
   /// Null once the table is full, which takes a program that makes up names as it runs.
-  const RuntimeSite* find_or_add(std::string_view name) {
+  const RuntimeSite* find_or_add(const char* name) {
+    // Most names stay at one address, which saves measuring and hashing them.
+    std::atomic<const RuntimeSite*>& recent = by_address_[hash_address<address_bits>(name)];
+    const RuntimeSite* site = recent.load(std::memory_order_acquire);  // Pairs with the store.
+    if (site != nullptr && std::strcmp(site->name().data(), name) == 0) return site;
+    site = find_or_add_by_text(name);
+    recent.store(site, std::memory_order_release);
+    return site;
+  }
+
+ private:
+  struct Entry {
+    Entry* next;
+    RuntimeSite site;
+  };
+
+  const RuntimeSite* find_or_add_by_text(std::string_view name) {
     std::atomic<Entry*>& bucket = buckets_[std::hash<std::string_view>()(name) % bucket_count];
     // Pairs with the exchange below.
     Entry* first = bucket.load(std::memory_order_acquire);
@@ -54,15 +79,11 @@ class OperatorSites {
     return &added->site;
   }
 
- private:
-  struct Entry {
-    Entry* next;
-    RuntimeSite site;
-  };
-
+  static constexpr int address_bits = 12;
   static constexpr std::size_t bucket_count = 2048;
   static constexpr std::size_t most_sites = 8192;
 
+  std::atomic<const RuntimeSite*> by_address_[1 << address_bits] = {};
   std::atomic<Entry*> buckets_[bucket_count] = {};
   std::atomic<std::size_t> size_{0};
 };
@@ -139,20 +160,47 @@ class Shapes {
   std::size_t size_ = 0;
 };
 
+/// What a start hands to its end. PyTorch deletes it, on any thread. It comes from a pool, which is
+/// faster than the heap, and adds nothing to the allocations of the scope around it.
 struct OpenOperator final : at::ObserverContext {
   recfn_frame* frame = nullptr;
+
+  struct alignas(64) Slot {
+    alignas(void*) unsigned char bytes[2 * sizeof(void*)];
+    std::atomic<bool> taken;
+  };
+  static constexpr int pool_bits = 10;
+  static inline Slot pool[1 << pool_bits];
+
+  /// Calls that are open at once have different addresses, so they seldom want the same slot.
+  static void* operator new(std::size_t size, const at::RecordFunction& call) {
+    static_assert(sizeof(OpenOperator) <= sizeof(Slot::bytes));
+    for (std::size_t step = 0; step < 4; ++step) {
+      Slot& slot = pool[hash_address<pool_bits>(&call) ^ step];
+      // Pairs with the store below.
+      if (!slot.taken.exchange(true, std::memory_order_acquire)) return &slot;
+    }
+    return ::operator new(size);
+  }
+
+  static void operator delete(void* memory) noexcept {
+    const auto offset =
+        reinterpret_cast<std::uintptr_t>(memory) - reinterpret_cast<std::uintptr_t>(pool);
+    if (offset >= sizeof pool) return ::operator delete(memory);
+    pool[offset / sizeof(Slot)].taken.store(false, std::memory_order_release);
+  }
 };
 
 /// Without a `site` of its own, the call takes the one that all other names share.
 inline std::unique_ptr<at::ObserverContext> begin_call(const at::RecordFunction& call,
-                                                       std::string_view name,
                                                        const RuntimeSite* site, double offered) {
-  auto open = std::make_unique<OpenOperator>();
+  std::unique_ptr<OpenOperator> open(new (call) OpenOperator);
   Shapes shapes;
-  open->frame = (site != nullptr ? site : site_for_other_names)
-                    ->begin_torch_op(
-                        call.isAsync() ? Kind::async : Kind::scope, offered,
-                        [&] { return shapes.of(call); }, name);
+  const auto get_shapes = [&] { return shapes.of(call); };
+  const Kind kind = call.isAsync() ? Kind::async : Kind::scope;
+  open->frame = site != nullptr
+                    ? site->begin_torch_op(kind, offered, get_shapes)
+                    : site_for_other_names->begin_torch_op(kind, offered, get_shapes, call.name());
   return open;
 }
 
@@ -194,8 +242,7 @@ class Callbacks {
   static std::unique_ptr<at::ObserverContext> begin_operator(const at::RecordFunction& call) {
     // Pairs with the store in replace().
     if (turn_.load(std::memory_order_acquire) != Turn) return nullptr;
-    const std::string_view name = call.name();
-    return begin_call(call, name, operator_sites.find_or_add(name),
+    return begin_call(call, operator_sites.find_or_add(call.name()),
                       rates_[Turn].load(std::memory_order_relaxed));
   }
 
@@ -203,25 +250,23 @@ class Callbacks {
   // scopes are few, so PyTorch need not sample them.
   template <int Turn>
   static std::unique_ptr<at::ObserverContext> begin_user_scope(const at::RecordFunction& call) {
-    return turn_.load() == Turn ? begin_call(call, call.name(), nullptr, 1) : nullptr;
+    return turn_.load() == Turn ? begin_call(call, nullptr, 1) : nullptr;
   }
 
   template <int Turn>
   static void add(TorchOpDemand demand, Handles& added) {
-    std::unordered_set<at::RecordScope> others;
-    for (int scope = 0; scope < static_cast<int>(at::RecordScope::NUM_SCOPES); ++scope) {
-      others.insert(static_cast<at::RecordScope>(scope));
-    }
-    others.erase(at::RecordScope::USER_SCOPE);
+    // Each kind of scope costs time at every node of a backward pass, sampled or not. The other
+    // kinds are those of PyTorch's mobile and static runtimes.
+    using Scope = at::RecordScope;
     rates_[Turn].store(demand.rate);
     added.operators =
         at::addGlobalCallback(at::RecordFunctionCallback(begin_operator<Turn>, end_call)
-                                  .scopes(others)
+                                  .scopes({Scope::FUNCTION, Scope::BACKWARD_FUNCTION})
                                   .needsInputs(demand.inputs)
                                   .samplingProb(demand.rate));
     added.user_scopes =
         at::addGlobalCallback(at::RecordFunctionCallback(begin_user_scope<Turn>, end_call)
-                                  .scopes({at::RecordScope::USER_SCOPE})
+                                  .scopes({Scope::USER_SCOPE, Scope::TORCHSCRIPT_FUNCTION})
                                   .needsInputs(demand.inputs));
   }
 

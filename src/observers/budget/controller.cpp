@@ -130,8 +130,9 @@ double Controller::plan_torch_ops(double allowance, Loads& loads, Plan& plan) co
   const Loads operators(first, loads.end());
   loads.erase(first, loads.end());
   const double cost = calls_of(operators) * (costs_.sampled + costs_.torch_callback).count();
+  // Other sites stay whole if they fit in half of the rest.
   const double theirs =
-      std::max(allowance - calls_of(loads) * costs_.measured.count(), allowance / 2);
+      std::max(allowance - 2 * calls_of(loads) * costs_.sampled.count(), allowance / 2);
   if (cost <= theirs) return allowance - cost;
   const auto period =
       static_cast<std::uint32_t>(std::min<double>(std::ceil(cost / theirs), longest_period));
