@@ -105,7 +105,9 @@ def bench_operator(rounds: int) -> None:
             if not name.startswith("torch"):
                 peer = "torch.profiler with shapes" if "shapes" in name else "torch.profiler"
                 pairs = zip(added(times, name), added(times, peer), strict=True)
-                line += "  " + median_with_interval([ours / theirs for ours, theirs in pairs], ".3f")
+                line += "  " + median_with_interval(
+                    [ours / theirs for ours, theirs in pairs], ".3f"
+                )
             print(line)
 
 

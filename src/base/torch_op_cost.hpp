@@ -7,8 +7,10 @@
 RECFN_NAMESPACE_BEGIN
 namespace base {
 
-/// As in the training step of bench/torch_ops_bench.py, where the operators evict it from caches.
-inline constexpr double cycles_for_torch_callback = 1200;
+/// As in the training steps of bench/torch_ops_bench.py: where every call is handed over, and where
+/// so few are that PyTorch's code for it has left the caches each time.
+inline constexpr double cycles_for_warm_torch_callback = 800;
+inline constexpr double cycles_for_cold_torch_callback = 8000;
 
 }  // namespace base
 RECFN_NAMESPACE_END

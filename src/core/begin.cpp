@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/torch_op_cost.hpp"
 #include "core/site_rates.hpp"
 #include "core/site_table.hpp"
 #include "core/starts.hpp"
@@ -348,7 +349,8 @@ recfn_step prepare_torch_op(recfn_site& site, const char* function, double offer
                       [&] { return prepare_torch_op(site, function, offered); });
   }
   mark_busy(thread->hazards[0]);
-  thread->meter.add_torch_callback();
+  thread->meter.add_cycles(offered < 0.25 ? base::cycles_for_cold_torch_callback
+                                          : base::cycles_for_warm_torch_callback);
   if (site_key(site) == 0 && !enrol_site(site, function, true))
     return give_up(*thread, Entry::prepare);
   const DispatchPlan& plan = thread->plan;

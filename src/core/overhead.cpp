@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/torch_op_cost.hpp"
 #include "core/failures.hpp"
 #include "core/thread_state.hpp"
 #include "platform/clock.hpp"
@@ -36,14 +35,12 @@ std::uint16_t OverheadMeter::start_next_round() noexcept {
 
 void OverheadMeter::set_running(bool running) noexcept {
   if (std::exchange(running_, running) != running) calls_until_timed_ = calls_in_round_ - 1;
-  torch_callback_seconds_ =
-      running ? base::cycles_for_torch_callback * platform::cycle_time().count() : 0;
+  cycle_seconds_ = running ? platform::cycle_time().count() : 0;
 }
 
 void OverheadMeter::add_skipped(std::uint64_t calls) noexcept {
   if (!running_ || calls == 0 || calls > epoch_step) return;
-  const double each = cycles_for_skipped_call * platform::cycle_time().count();
-  seconds_.store(seconds() + static_cast<double>(calls) * each, std::memory_order_relaxed);
+  add_cycles(static_cast<double>(calls) * cycles_for_skipped_call);
 }
 
 void OverheadMeter::add_step(double seconds, std::uint16_t calls) noexcept {

@@ -22,8 +22,8 @@ class OverheadMeter {
   void set_running(bool running) noexcept;
 
   void add_skipped(std::uint64_t calls) noexcept;
-  void add_torch_callback() noexcept {
-    seconds_.store(seconds() + torch_callback_seconds_, std::memory_order_relaxed);
+  void add_cycles(double cycles) noexcept {
+    seconds_.store(seconds() + cycles * cycle_seconds_, std::memory_order_relaxed);
   }
   void add_step(double seconds, std::uint16_t calls) noexcept;
   double seconds() const noexcept { return seconds_.load(std::memory_order_relaxed); }
@@ -34,7 +34,7 @@ class OverheadMeter {
   bool running_ = false;
   std::uint64_t rounds_ = 0;
   double typical_step_ = 0;
-  double torch_callback_seconds_ = 0;
+  double cycle_seconds_ = 0;  // 0 unless it is running.
   std::atomic<double> seconds_{0};
 };
 

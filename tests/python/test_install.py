@@ -3,6 +3,7 @@
 pip works offline here, with the build tools of the running environment.
 """
 
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -31,6 +32,14 @@ assert len(loaded) == 2 and all(path.startswith(str(package)) for path in loaded
 with recfn.profile() as prof, recfn.record_function("installed"):
     recfn.Timer(int).timeit(1)
 assert prof.key_averages()[0].key == "installed"
+"""
+
+USE_WITH_TORCH = """
+import recfn, torch
+
+with recfn.profile(torch_ops=True) as prof:
+    torch.empty(1)
+assert prof.key_averages()[0].key == "aten::empty"
 """
 
 
@@ -83,6 +92,9 @@ def workshop(root, tmp_path_factory):
 
 def test_from_a_checkout(workshop, tmp_path):
     workshop.install_and_use(".", tmp_path, cwd=workshop.source)
+    if importlib.util.find_spec("torch"):
+        places = {"PYTHONPATH": str(tmp_path), "RECFN_CACHE": str(tmp_path / "cache")}
+        workshop.run(sys.executable, "-c", USE_WITH_TORCH, **places)
 
 
 def test_from_a_git_url(workshop, tmp_path):

@@ -225,6 +225,21 @@ def test_pytorchs_worker_threads_are_recorded(torch):
     assert mm.inputs == {"0": [2, 2], "1": [2, 2]}
 
 
+def test_a_collective_that_ends_on_another_thread_is_an_async_scope(torch, run):
+    program = """
+        import recfn, torch, torch.distributed as dist
+
+        dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+        with recfn.profile(torch_ops=True) as prof:
+            dist.all_reduce(torch.ones(3))
+            dist.destroy_process_group()
+        [event] = [event for event in prof.events() if event.name == "gloo:all_reduce"]
+        assert (event.is_async, event.unfinished, event.inputs) == (True, False, {"0": [3]}), event
+        assert recfn.diagnostics().misplaced_ends == 0
+    """
+    run(program, GLOO_SOCKET_IFNAME="lo")
+
+
 def test_pytorch_has_a_callback_only_while_an_observer_wants_operators(torch, has_callback):
     with recfn.Statistics() as uninterested:
         assert not has_callback()
@@ -331,7 +346,9 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.parametrize(("imports", "start"), [("recfn, torch", "fork"), ("torch, recfn", "spawn")])
+@pytest.mark.parametrize(
+    ("imports", "start"), [("recfn, torch", "fork"), ("torch, recfn", "spawn")]
+)
 def test_recfn_run_adds_up_a_job_and_its_data_loader_workers(torch, tmp_path, imports, start):
     (tmp_path / "job.py").write_text(LOADER.format(imports=imports, start=start))
     options = ["--torch-ops", "--budget=50%", "--summary=job.json"]
@@ -356,7 +373,9 @@ def test_a_libtorch_program_that_is_built_with_assertions(needs_torch, root, tmp
     flags += [f"-I{recfn.get_include()}", f"-isystem{_torch_library._torch_headers(torch)}"]
     flags += [f"-Wl,-rpath,{library.resolve().parent}" for library in libraries]
     source, program = root / "examples/torch/torch_ops.cpp", tmp_path / "program"
-    subprocess.run([*_torch_library._compiler(), *flags, source, *libraries, "-o", program], check=True)
+    subprocess.run(
+        [*_torch_library._compiler(), *flags, source, *libraries, "-o", program], check=True
+    )
 
     environment = os.environ | {"RECFN": f"torch_ops,summary={tmp_path}/summary.json"}
     done = subprocess.run([program], env=environment, capture_output=True, text=True, check=True)
@@ -433,7 +452,9 @@ def test_a_cache_that_cannot_be_written_says_what_to_set(fake_torch, tmp_path):
         _torch_library.load(fake_torch)
 
 
-def test_under_the_variable_a_failure_is_reported_and_the_program_runs_on(fake_torch, run, tmp_path):
+def test_under_the_variable_a_failure_is_reported_and_the_program_runs_on(
+    fake_torch, run, tmp_path
+):
     path = f"{tmp_path / 'site'}{os.pathsep}{PACKAGE.parent}"
     done = run("import recfn, torch; print('ran')", RECFN="summary,torch_ops", PYTHONPATH=path)
     assert done.stdout == "ran\n" and "recfn: the native part of torch_ops did not" in done.stderr

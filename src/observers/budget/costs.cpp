@@ -79,7 +79,7 @@ Costs costs_with(platform::Clock::Function clock) {
   const Seconds reads = 2 * time_each(64, [real = platform::Clock()] { real.ticks(); });
   const Seconds skipped(timed_skip.load());
   return {reads + 150 * cycle, reads + 450 * cycle, skipped.count() > 0 ? skipped : 30 * cycle,
-          Seconds(timed_inside_sample.load()), base::cycles_for_torch_callback * cycle};
+          Seconds(timed_inside_sample.load()), base::cycles_for_cold_torch_callback * cycle};
 }
 
 std::chrono::nanoseconds overhead_so_far() noexcept {

@@ -127,7 +127,7 @@ def _command(torch: ModuleType) -> list[str]:
     return [
         *_compiler(),
         *_flags(torch),
-        *("-I", str(_PACKAGE / "include"), "-isystem", str(_torch_headers(torch))),
+        *("-I", str(_PACKAGE / "include"), "-I", str(_torch_headers(torch))),
         *("-x", "c++", "-", "-x", "none", *map(str, libraries)),
     ]
 
