@@ -94,7 +94,6 @@ def bench_operator(rounds: int) -> None:
         "profile": lambda: recfn.profile(torch_ops=True, record_inputs=False),
         "profile with shapes": lambda: recfn.profile(torch_ops=True),
         "Statistics, sampling=0.01": lambda: recfn.Statistics(torch_ops=True, sampling=0.01),
-        "the callback alone": lambda: recfn.Statistics(torch_ops=True, names="no such name"),
     }
     print(f"What recording adds to each of {operators} small operators, the same in both profilers")
     both = time_by_turns(work, ways, rounds=rounds, calls=500)

@@ -1,4 +1,4 @@
-"""PyTorch's operators. The native part is compiled once for all of these, by three ranks at once."""
+"""PyTorch's operators. Three ranks at once compile the native part for all of these tests."""
 
 import ctypes
 import importlib.util
