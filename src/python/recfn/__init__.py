@@ -30,6 +30,7 @@ from ._profile import profile
 from ._results import load, merge
 from ._summary import CallNode, Row, Summary
 from ._timer import PairedResult, Timer, compare_paired
+from ._torch_ops import connect_torch_ops
 from ._trace import CounterEvent, InstantEvent, ScopeEvent, Trace
 
 __all__ = [
@@ -61,6 +62,7 @@ __all__ = [
     "add_global_observer",
     "add_thread_observer",
     "compare_paired",
+    "connect_torch_ops",
     "counter",
     "diagnostics",
     "diff",

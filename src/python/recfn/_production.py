@@ -41,7 +41,7 @@ class Statistics(Live):
         group_by_site: bool = False,
     ) -> None:
         if torch_ops:
-            _torch_ops.connect()
+            _torch_ops.connect_torch_ops()
         self._native = _core.Statistics(
             {
                 "torch_ops": torch_ops,
@@ -189,7 +189,7 @@ class FlightRecorder(Live):
         self._on_dump = on_dump
         self._own_thread: int | None = None
         if torch_ops:
-            _torch_ops.connect()
+            _torch_ops.connect_torch_ops()
         self._native = _core.FlightRecorder(
             {
                 "torch_ops": torch_ops,

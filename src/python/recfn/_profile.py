@@ -68,7 +68,7 @@ class profile:
             if self._running is not None:
                 raise RuntimeError("recfn: this profile is already running")
             if self._options.setdefault("torch_ops", False):  # An older pickle lacks it.
-                _torch_ops.connect()
+                _torch_ops.connect_torch_ops()
             self._running = _core.Profiler(self._options)
             self._trace = None
 

@@ -21,8 +21,12 @@ def install() -> None:
         after_import("torch", _connect_or_report)
 
 
-def connect() -> None:
-    """Raises ImportError without PyTorch, and RuntimeError if the library cannot be had."""
+def connect_torch_ops() -> None:
+    """Does now what the first use of `torch_ops` would, so that `recfn top --torch-ops` can attach.
+
+    It imports PyTorch, and compiles a small library unless that is in the cache. It records
+    nothing. Raises ImportError without PyTorch, and RuntimeError if the library cannot be had.
+    """
     try:
         import torch
     except ImportError as error:

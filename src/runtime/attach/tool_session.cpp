@@ -1,5 +1,7 @@
 #include "runtime/attach/tool_session.hpp"
 
+#include <recfn/torch_ops.hpp>
+
 #include <algorithm>
 #include <cstring>
 #include <stdexcept>
@@ -82,6 +84,8 @@ void ToolSession::start() {
   const Settings settings =
       parse_settings({mailbox_.options, ::strnlen(mailbox_.options, sizeof mailbox_.options)});
   if (!settings.mistakes.empty()) throw std::invalid_argument(settings.mistakes.front());
+  if (settings.torch_ops && !has_had_torch_op_source())
+    throw std::invalid_argument("--torch-ops needs a program that has called connect_torch_ops()");
   if (settings.needs_statistics()) statistics_.emplace(statistics_options(settings));
   if (settings.needs_profiler()) profiler_.emplace(profiler_options(settings));
 }
