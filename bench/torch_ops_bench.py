@@ -47,15 +47,15 @@ def time_by_turns(
 ) -> tuple[Times, Times]:
     """Nanoseconds for a call of `work` in each round, without and with the stop.
 
-    The ways run in random order. A budget first gets `settle` seconds to find its rates, and so
-    does the bare work that it is compared with.
+    The ways run in random order. Statistics are meant to be left on, so they first get `settle`
+    seconds to make their rows and find their rates. So does the bare work.
     """
     running: Times = {name: [] for name in ways}
     stopped: Times = {name: [] for name in ways}
     for _ in range(rounds):
         for name in random.sample(list(ways), len(ways)):
             with ways[name]():
-                settles = name == "bare" or "budget" in name
+                settles = name == "bare" or "Statistics" in name
                 settled = time.perf_counter() + (settle if settles else 0)
                 while time.perf_counter() < settled:
                     work()
@@ -165,7 +165,7 @@ def bench_training(title: str, step: Work, rounds: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=60)
+    parser.add_argument("--rounds", type=int, default=50)
     parser.add_argument("--part", choices=["operator", "training"], help="run only this one")
     options = parser.parse_args()
     if options.rounds < 1:
