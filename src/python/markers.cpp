@@ -87,7 +87,7 @@ PyObject* counter(PyObject*, PyObject* const* arguments, Py_ssize_t count, PyObj
 
 PyObject* is_observed(PyObject*, PyObject* const*, Py_ssize_t count) {
   if (!takes_nothing("is_active", count)) return nullptr;
-  return Py_NewRef(anything_observes() ? Py_True : Py_False);
+  return Py_NewRef(recfn::is_active() ? Py_True : Py_False);
 }
 
 PyMethodDef marker_functions[] = {

@@ -39,5 +39,5 @@ def test_records_a_process_until_it_exits(tmp_path, monkeypatch):
         finally:
             host.kill()
     summary = recfn.load(tmp_path / "t.pftrace").key_averages()
-    assert summary.find("last").calls == 5
-    assert summary.find("nap").calls >= 5
+    assert summary.find("last").count == 5
+    assert summary.find("nap").count >= 5
