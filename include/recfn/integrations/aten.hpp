@@ -9,6 +9,7 @@
 #include <recfn/limits.hpp>
 #include <recfn/runtime_site.hpp>
 #include <recfn/torch_ops.hpp>
+#include <recfn/uncounted_allocations.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -72,6 +73,7 @@ class OperatorSites {
     }
     if (size_.load() >= most_sites) return nullptr;
     ++size_;
+    const UncountedAllocations not_counted;
     // Threads that add one name at once make an entry each, and recfn gives those the same id.
     auto* added = new Entry{first, RuntimeSite(name, "torch")};
     while (!bucket.compare_exchange_weak(added->next, added)) {

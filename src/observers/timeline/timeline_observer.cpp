@@ -107,7 +107,7 @@ Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>
   }
   return settings.record_inputs ? make_observer<How, false, true>(recording)
                                 : make_observer<How, false, false>(recording);
-}
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the Observer owns the closures.
 
 Observer TimelineObserver::observer(const std::shared_ptr<TimelineObserver>& recording) {
   const Settings& settings = recording->settings_;
