@@ -5,8 +5,11 @@ string(REGEX MATCH "MAJOR ([0-9]+).*MINOR ([0-9]+).*PATCH ([0-9]+)" version_matc
 project(recfn
   VERSION "${CMAKE_MATCH_1}.${CMAKE_MATCH_2}.${CMAKE_MATCH_3}"
   DESCRIPTION "Guards for hot C++ code, observers for them, and a benchmark timer"
-  LANGUAGES CXX)
+  LANGUAGES NONE)
 
+string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Linux is_supported)
+option(RECFN_BUILD_LIBRARIES "Build the libraries; otherwise there is only recfn::disabled"
+  ${is_supported})
 option(RECFN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(RECFN_BUILD_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(RECFN_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
@@ -14,6 +17,24 @@ option(RECFN_BUILD_COMMAND "Build the recfn command" ${PROJECT_IS_TOP_LEVEL})
 option(RECFN_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(RECFN_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(RECFN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+add_library(recfn_disabled INTERFACE)
+add_library(recfn::disabled ALIAS recfn_disabled)
+set_target_properties(recfn_disabled PROPERTIES EXPORT_NAME disabled)
+target_compile_definitions(recfn_disabled INTERFACE RECFN_DISABLE)
+target_include_directories(recfn_disabled INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+
+if(NOT RECFN_BUILD_LIBRARIES)
+  message(STATUS "recfn: RECFN_BUILD_LIBRARIES is off, so recfn::disabled is the only target")
+  if(RECFN_INSTALL)
+    include(cmake/install.cmake)
+  endif()
+  return()
+elseif(NOT is_supported)
+  message(FATAL_ERROR "recfn's libraries need Linux. On ${CMAKE_SYSTEM_NAME}, turn "
+    "RECFN_BUILD_LIBRARIES off and link recfn::disabled.")
+endif()
+enable_language(CXX)
 
 # Shared unless told otherwise: a process needs one registry, however many plugins link recfn.
 if(DEFINED BUILD_SHARED_LIBS AND NOT BUILD_SHARED_LIBS)

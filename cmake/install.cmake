@@ -2,8 +2,16 @@
 # prefix, so an installation can be moved.
 include(CMakePackageConfigHelpers)
 
-set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/recfn)
-set(pkgconfig_dir ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+if(RECFN_BUILD_LIBRARIES)
+  set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/recfn)
+  set(architecture "")
+else()
+  # With no language enabled, GNUInstallDirs would warn.
+  set(CMAKE_INSTALL_INCLUDEDIR include CACHE PATH "Where headers go")
+  set(CMAKE_INSTALL_DATAROOTDIR share CACHE PATH "Where data goes")
+  set(package_dir ${CMAKE_INSTALL_DATAROOTDIR}/cmake/recfn)
+  set(architecture ARCH_INDEPENDENT)
+endif()
 
 # What a program has to add when it links the static library.
 set(RECFN_USERS_LINK_ZLIB OFF)
@@ -18,25 +26,35 @@ if(RECFN_LIBRARY_TYPE STREQUAL "STATIC")
   endif()
 endif()
 
-install(TARGETS recfn recfn_timer EXPORT recfn-targets
-  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/recfn TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/licenses/recfn)
-install(EXPORT recfn-targets NAMESPACE recfn:: DESTINATION ${package_dir})
+install(TARGETS recfn_disabled EXPORT recfn-disabled
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT recfn-disabled NAMESPACE recfn:: DESTINATION ${package_dir})
 
 configure_file(cmake/recfn-config.cmake.in package/recfn-config.cmake @ONLY)
-write_basic_package_version_file(package/recfn-config-version.cmake COMPATIBILITY SameMajorVersion)
+write_basic_package_version_file(package/recfn-config-version.cmake
+  COMPATIBILITY SameMajorVersion ${architecture})
 install(FILES
   ${PROJECT_BINARY_DIR}/package/recfn-config.cmake
   ${PROJECT_BINARY_DIR}/package/recfn-config-version.cmake
   DESTINATION ${package_dir})
+
+if(NOT RECFN_BUILD_LIBRARIES)
+  return()
+endif()
+
+install(TARGETS recfn recfn_timer EXPORT recfn-targets
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT recfn-targets NAMESPACE recfn:: DESTINATION ${package_dir})
 
 function(recfn_install_pkgconfig name description link_flags)
   set(here ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
   file(RELATIVE_PATH to_prefix ${here} ${CMAKE_INSTALL_PREFIX}/)
   file(RELATIVE_PATH to_includedir ${here} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
   configure_file(cmake/recfn.pc.in package/${name}.pc @ONLY)
-  install(FILES ${PROJECT_BINARY_DIR}/package/${name}.pc DESTINATION ${pkgconfig_dir})
+  install(FILES ${PROJECT_BINARY_DIR}/package/${name}.pc
+    DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
 recfn_install_pkgconfig(recfn "Guards for hot C++ code, and observers for them"

@@ -6,6 +6,8 @@ recfn_add_example(thread_pool SOURCES thread_pool.cpp LIBRARIES recfn::recfn
   PRINTS "4 of 4 tasks are children of the request")
 recfn_add_example(slow_queries SOURCES slow_queries.cpp LIBRARIES recfn::recfn
   PRINTS "about [0-9]+ of 100000 queries")
+recfn_add_example(constexpr_guard SOURCES constexpr_guard.cpp LIBRARIES recfn::disabled PRINTS 6765)
+set_target_properties(constexpr_guard PROPERTIES CXX_STANDARD 11)
 
 recfn_add_example(words SOURCES words.cpp LIBRARIES recfn::recfn PRINTS "sort +100 .*make_words +100 ")
 recfn_add_example(operators SOURCES operators.cpp LIBRARIES recfn::recfn PRINTS "modulo +100 ")

@@ -1,16 +1,21 @@
-/* Guards for C99. docs/c.md is the manual.
+/* Guards for C. docs/c.md is the manual.
  *
  *   RECFN_C_BEGIN(scope, "parse");
  *   ...
  *   RECFN_C_END(scope);
  *
  * A BEGIN form declares `scope`, a recfn_frame* that is null unless an observer took the call.
- * Names and categories are string literals. With RECFN_DISABLE, no form makes code or needs the
- * library. */
+ * Names and categories are string literals.
+ *
+ * Enabled guards need C99. With RECFN_DISABLE this file is plain C89 and needs no other file of
+ * recfn, so a project can keep a copy.
+ * SPDX-License-Identifier: MIT */
 #ifndef RECFN_RECFN_H
 #define RECFN_RECFN_H
 
-/* NOLINTBEGIN(modernize-use-nullptr) */
+/* NOLINTBEGIN(modernize-use-nullptr, modernize-use-using) */
+#ifndef RECFN_DISABLE
+
 #include <recfn/abi.h>
 
 #include <string.h>
@@ -36,11 +41,11 @@
 #define RECFN_C_END(scope) recfn_detail_end(&(scope))
 
 /* Gives an open scope a result. `value` is a recfn_value, evaluated only if it is wanted. */
-#define RECFN_C_OUTPUT(scope, key, value)                                  \
-  do {                                                                     \
-    if (RECFN_DETAIL_C_ENABLED && (scope) && recfn_wants_outputs(scope)) { \
-      recfn_add_output(scope, recfn_string(key), value);                   \
-    }                                                                      \
+#define RECFN_C_OUTPUT(scope, key, value)                \
+  do {                                                   \
+    if ((scope) && recfn_wants_outputs(scope)) {         \
+      recfn_add_output(scope, recfn_string(key), value); \
+    }                                                    \
   } while (0)
 
 /* A point in time, and a number's current value. */
@@ -56,28 +61,19 @@
     RECFN_C_END(recfn_point);                                                  \
   } while (0)
 
-#ifdef RECFN_DISABLE
-#define RECFN_DETAIL_C_ENABLED 0
-#else
-#define RECFN_DETAIL_C_ENABLED 1
-#endif
-
-/* Static, as they differ with RECFN_DISABLE. */
-#define RECFN_DETAIL_C_HELPER static __inline__ __attribute__((always_inline, unused))
-
-RECFN_DETAIL_C_HELPER recfn_value recfn_int(int64_t number) {
+RECFN_DETAIL_C_INLINE recfn_value recfn_int(int64_t number) {
   const recfn_value value = {(uint64_t)number, 0, 0, RECFN_VALUE_INT, 0};
   return value;
 }
 
-RECFN_DETAIL_C_HELPER recfn_value recfn_double(double number) {
+RECFN_DETAIL_C_INLINE recfn_value recfn_double(double number) {
   recfn_value value = {0, 0, 0, RECFN_VALUE_DOUBLE, 0};
   memcpy(&value.bits, &number, sizeof number);
   return value;
 }
 
 /* A view of a terminated string. Null is the empty string. */
-RECFN_DETAIL_C_HELPER recfn_value recfn_string(const char* text) {
+RECFN_DETAIL_C_INLINE recfn_value recfn_string(const char* text) {
   const size_t size = text ? strlen(text) : 0;
   const recfn_value value = {(uintptr_t)text, size < UINT32_MAX ? (uint32_t)size : UINT32_MAX, 0,
                              RECFN_VALUE_STRING, 0};
@@ -86,7 +82,7 @@ RECFN_DETAIL_C_HELPER recfn_value recfn_string(const char* text) {
 
 /* Makes a site at run time, which is then as cheap as a constant one. It copies the strings; a null
  * category is "default". Null without memory. */
-RECFN_DETAIL_C_HELPER recfn_site* recfn_make_site(const char* name, const char* category,
+RECFN_DETAIL_C_INLINE recfn_site* recfn_make_site(const char* name, const char* category,
                                                   const char* file, uint32_t line) {
   const char* const group = category ? category : "default";
   const recfn_site site = {0,
@@ -101,24 +97,20 @@ RECFN_DETAIL_C_HELPER recfn_site* recfn_make_site(const char* name, const char* 
                            RECFN_NAMED_BY_SITE,
                            RECFN_ABI_VERSION,
                            0};
-  return RECFN_DETAIL_C_ENABLED ? recfn_copy_site(&site) : NULL;
+  return recfn_copy_site(&site);
 }
 
 /* Takes null too. Scopes of the site may still be open. */
-RECFN_DETAIL_C_HELPER void recfn_destroy_site(recfn_site* site) {
-  if (RECFN_DETAIL_C_ENABLED) recfn_free_site(site);
+RECFN_DETAIL_C_INLINE void recfn_destroy_site(recfn_site* site) { recfn_free_site(site); }
+
+RECFN_DETAIL_C_INLINE recfn_frame* recfn_detail_begin_at(recfn_site* site) {
+  return site && recfn_is_due(site, RECFN_KIND_SCOPE) ? recfn_begin(site, "") : NULL;
 }
 
-RECFN_DETAIL_C_HELPER recfn_frame* recfn_detail_begin_at(recfn_site* site) {
-  return RECFN_DETAIL_C_ENABLED && site && recfn_is_due(site, RECFN_KIND_SCOPE)
-             ? recfn_begin(site, "")
-             : NULL;
-}
-
-RECFN_DETAIL_C_HELPER void recfn_detail_end(recfn_frame** scope) {
+RECFN_DETAIL_C_INLINE void recfn_detail_end(recfn_frame** scope) {
   recfn_frame* const frame = *scope;
   *scope = NULL;
-  if (RECFN_DETAIL_C_ENABLED && __builtin_expect(frame != NULL, 0)) recfn_end(frame);
+  if (__builtin_expect(frame != NULL, 0)) recfn_end(frame);
 }
 
 /* The empty literals refuse a name whose size the compiler does not know. */
@@ -136,20 +128,20 @@ RECFN_DETAIL_C_HELPER void recfn_detail_end(recfn_frame** scope) {
                                        RECFN_ABI_VERSION,       \
                                        0}
 
-#define RECFN_DETAIL_C_BEGIN(scope, kind, category, name)                 \
-  recfn_frame* scope = NULL;                                              \
-  do {                                                                    \
-    RECFN_DETAIL_C_SITE(kind, category, name);                            \
-    if (RECFN_DETAIL_C_ENABLED && recfn_is_due(&recfn_this_site, kind)) { \
-      scope = recfn_begin(&recfn_this_site, __func__);                    \
-    }                                                                     \
+#define RECFN_DETAIL_C_BEGIN(scope, kind, category, name) \
+  recfn_frame* scope = NULL;                              \
+  do {                                                    \
+    RECFN_DETAIL_C_SITE(kind, category, name);            \
+    if (recfn_is_due(&recfn_this_site, kind)) {           \
+      scope = recfn_begin(&recfn_this_site, __func__);    \
+    }                                                     \
   } while (0)
 
 #define RECFN_DETAIL_C_BEGIN_WITH(scope, kind, category, name, ...)              \
   recfn_frame* scope = NULL;                                                     \
   do {                                                                           \
     RECFN_DETAIL_C_SITE(kind, category, name);                                   \
-    if (RECFN_DETAIL_C_ENABLED && recfn_is_due(&recfn_this_site, kind)) {        \
+    if (recfn_is_due(&recfn_this_site, kind)) {                                  \
       recfn_step recfn_last = recfn_prepare(&recfn_this_site, __func__);         \
       if (recfn_last == RECFN_PENDING) {                                         \
         recfn_frame* const recfn_pending = recfn_take_pending();                 \
@@ -160,6 +152,70 @@ RECFN_DETAIL_C_HELPER void recfn_detail_end(recfn_frame** scope) {
       scope = recfn_frame_of(recfn_last);                                        \
     }                                                                            \
   } while (0)
-/* NOLINTEND(modernize-use-nullptr) */
+
+#else /* The same interface, with no code and no library. */
+
+#include <stddef.h>
+
+/* The headers for C++17 declare the real types, and may be included after this one. */
+#if defined(__cplusplus) && defined(__has_include)
+#if (__cplusplus >= 201703L || defined(_MSVC_LANG)) && __has_include(<recfn/abi.h>)
+#include <recfn/abi.h>
+#endif
+#endif
+
+#ifndef RECFN_ABI_H
+typedef struct recfn_site recfn_site;
+typedef struct recfn_frame recfn_frame;
+typedef int recfn_value;
+#endif
+
+#ifdef __cplusplus
+#define RECFN_DETAIL_C_NULL(type) static_cast<type*>(NULL)
+#define RECFN_DETAIL_C_VALUE(of) ((void)(of), recfn_value())
+#else
+#define RECFN_DETAIL_C_NULL(type) ((type*)0)
+#define RECFN_DETAIL_C_VALUE(of) ((void)(of), 0)
+#endif
+
+#define recfn_int(number) RECFN_DETAIL_C_VALUE(number)
+#define recfn_double(number) RECFN_DETAIL_C_VALUE(number)
+#define recfn_string(text) RECFN_DETAIL_C_VALUE(text)
+#define recfn_make_site(name, category, file, line) \
+  ((void)(name), (void)(category), (void)(file), (void)(line), RECFN_DETAIL_C_NULL(recfn_site))
+#define recfn_destroy_site(site) ((void)(site))
+
+/* The argument counts as used, and is never evaluated. */
+#define RECFN_DETAIL_C_MENTION(what) ((void)(0 ? ((void)(what), 0) : 0))
+
+/* Each BEGIN form is one declaration, so that others may follow it in C89. */
+#define RECFN_DETAIL_C_DECLARE(scope, used) \
+  recfn_frame* scope = (RECFN_DETAIL_C_MENTION(used), RECFN_DETAIL_C_NULL(recfn_frame))
+
+#define RECFN_C_BEGIN(scope, name) RECFN_DETAIL_C_DECLARE(scope, "" name)
+#define RECFN_C_BEGIN_IN(scope, category, name) RECFN_DETAIL_C_DECLARE(scope, "" category "" name)
+#define RECFN_C_BEGIN_ASYNC(scope, category, name) RECFN_C_BEGIN_IN(scope, category, name)
+#define RECFN_C_BEGIN_AT(scope, site) RECFN_DETAIL_C_DECLARE(scope, site)
+#define RECFN_C_END(scope) ((void)(scope))
+#define RECFN_C_OUTPUT(scope, key, value) \
+  RECFN_DETAIL_C_MENTION(((void)(scope), (void)(key), value))
+#define RECFN_C_INSTANT(category, name) RECFN_DETAIL_C_MENTION("" category "" name)
+#define RECFN_C_COUNTER(category, name, number) \
+  RECFN_DETAIL_C_MENTION(((void)("" category "" name), number))
+
+/* C89 has no variadic macros, so there a guard takes one input. */
+#if (defined(__cplusplus) && __cplusplus >= 201103L) || \
+    (defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L) || defined(_MSC_VER)
+typedef int recfn_detail_takes_all(const char*, ...);
+#define RECFN_C_BEGIN_WITH(scope, category, name, ...) \
+  RECFN_DETAIL_C_DECLARE(                              \
+      scope, RECFN_DETAIL_C_NULL(recfn_detail_takes_all)("" category "" name, __VA_ARGS__))
+#else
+#define RECFN_C_BEGIN_WITH(scope, category, name, key, value) \
+  RECFN_DETAIL_C_DECLARE(scope, ((void)("" category "" name), (void)(key), value))
+#endif
+
+#endif
+/* NOLINTEND(modernize-use-nullptr, modernize-use-using) */
 
 #endif

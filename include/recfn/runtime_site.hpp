@@ -2,6 +2,7 @@
 #pragma once
 
 #include <recfn/detail/config.hpp>
+#include <recfn/detail/site_record.hpp>
 #include <recfn/record_function.hpp>
 #include <recfn/site.hpp>
 #include <recfn/value.hpp>

@@ -159,7 +159,7 @@ Context::~Context() { detail::release_context(data_); }
 Context Context::current() noexcept { return Context(detail::capture(nullptr)); }
 
 Context Context::inside(const AsyncRecordFunction& scope) noexcept {
-  return Context(detail::capture(scope.frame_));
+  return Context(detail::capture(scope.frame()));
 }
 
 ContextGuard::ContextGuard(const Context& context) noexcept {

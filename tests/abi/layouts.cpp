@@ -29,8 +29,8 @@ LAYOUT(Value, 16, (bits_, 0) (size_, 8) (width_, 12) (type_, 14) (padding_, 15))
 LAYOUT(Argument, 32, (key, 0) (value, 16));
 LAYOUT(Arguments, 16, (data_, 0) (size_, 8));
 LAYOUT(IntList, 24, (data_, 0) (size_, 8) (width_, 16));
-LAYOUT(RecordFunction, 8, (frame_, 0));
-LAYOUT(AsyncRecordFunction, 8, (frame_, 0));
+LAYOUT(RecordFunction, 8, (scope_, 0));
+LAYOUT(AsyncRecordFunction, 8, (scope_, 0));
 #endif
 
 // Programs allocate these, and the library reads or fills them.

@@ -14,6 +14,7 @@
   }
 
 #define RECFN_DETAIL_INLINE inline __attribute__((always_inline))
+#define RECFN_DETAIL_INLINE_LAMBDA __attribute__((always_inline))
 #define RECFN_DETAIL_NOINLINE __attribute__((noinline))
 #define RECFN_DETAIL_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
 #define RECFN_DETAIL_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)

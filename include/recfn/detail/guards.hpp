@@ -4,11 +4,30 @@
 #include <recfn/detail/config.hpp>
 #include <recfn/detail/pending_frame.hpp>
 
+// From C++20 a constexpr function may hold a guard, which does nothing at compile time.
+#if defined(__cpp_constexpr_dynamic_alloc) && defined(__cpp_lib_is_constant_evaluated)
+#define RECFN_DETAIL_CONSTEXPR_GUARDS
+#define RECFN_DETAIL_GUARD_INLINE RECFN_DETAIL_INLINE constexpr
+#define RECFN_DETAIL_AT_COMPILE_TIME __builtin_is_constant_evaluated()
+#else
+#define RECFN_DETAIL_GUARD_INLINE RECFN_DETAIL_INLINE
+#define RECFN_DETAIL_AT_COMPILE_TIME false
+#endif
+
 RECFN_NAMESPACE_BEGIN
 
 class Context;
 
 namespace detail {
+
+// What a guard points to. At run time that is a recfn_frame. At compile time it is allocated, so
+// that a guard which would outlive the evaluation is no constant: a static one begins at run time.
+struct OpenScope {};
+
+// Clang warns of the macro itself in the initialiser of a static variable.
+RECFN_DETAIL_INLINE constexpr bool at_compile_time() noexcept {
+  return RECFN_DETAIL_AT_COMPILE_TIME;
+}
 
 // One pointer, null unless an observer started the scope.
 class Guard {
@@ -17,31 +36,51 @@ class Guard {
   Guard& operator=(const Guard&) = delete;
 
   /// Whether an observer of this very call wants outputs: ask before computing a costly one.
-  RECFN_DETAIL_INLINE bool wants_outputs() const noexcept {
-    return RECFN_DETAIL_UNLIKELY(frame_ != nullptr) && recfn_wants_outputs(frame_) != 0;
+  RECFN_DETAIL_GUARD_INLINE bool wants_outputs() const noexcept {
+    return RECFN_DETAIL_UNLIKELY(frame() != nullptr) && recfn_wants_outputs(frame()) != 0;
   }
 
   /// Copies a value for the end callbacks, if any of them wants outputs.
   template <class T>
-  RECFN_DETAIL_INLINE void output(std::string_view key, const T& value) noexcept {
-    if (RECFN_DETAIL_UNLIKELY(frame_ != nullptr))
-      recfn_add_output(frame_, Value(key).abi(), Value(value).abi());
+  RECFN_DETAIL_GUARD_INLINE void output(std::string_view key, const T& value) noexcept {
+    if (RECFN_DETAIL_UNLIKELY(frame() != nullptr))
+      recfn_add_output(frame(), Value(key).abi(), Value(value).abi());
   }
 
   /// Leaves the scope open, for the caller to pass to recfn_end() unless it is null.
-  RECFN_DETAIL_INLINE recfn_frame* release() noexcept { return exchange(nullptr); }
-
- protected:
-  RECFN_DETAIL_INLINE constexpr explicit Guard(recfn_frame* frame) noexcept : frame_(frame) {}
-  ~Guard() = default;
-
-  RECFN_DETAIL_INLINE recfn_frame* exchange(recfn_frame* next) noexcept {
-    recfn_frame* frame = frame_;
-    frame_ = next;
-    return frame;
+  RECFN_DETAIL_GUARD_INLINE recfn_frame* release() noexcept {
+    recfn_frame* const released = frame();
+    if (RECFN_DETAIL_AT_COMPILE_TIME) delete scope_;
+    scope_ = nullptr;
+    return released;
   }
 
-  recfn_frame* frame_;
+ protected:
+  RECFN_DETAIL_INLINE constexpr explicit Guard(OpenScope* scope) noexcept : scope_(scope) {}
+  ~Guard() = default;
+
+  RECFN_DETAIL_GUARD_INLINE static OpenScope* scope_of(recfn_frame* frame) noexcept {
+    return RECFN_DETAIL_AT_COMPILE_TIME ? new OpenScope : reinterpret_cast<OpenScope*>(frame);
+  }
+
+  RECFN_DETAIL_GUARD_INLINE recfn_frame* frame() const noexcept {
+    return RECFN_DETAIL_AT_COMPILE_TIME ? nullptr : reinterpret_cast<recfn_frame*>(scope_);
+  }
+
+  RECFN_DETAIL_GUARD_INLINE OpenScope* exchange(OpenScope* next) noexcept {
+    OpenScope* const scope = scope_;
+    scope_ = next;
+    return scope;
+  }
+
+  RECFN_DETAIL_GUARD_INLINE void end_scope() {
+    if (RECFN_DETAIL_UNLIKELY(scope_ != nullptr)) {
+      recfn_frame* const ending = release();
+      if (!RECFN_DETAIL_AT_COMPILE_TIME) recfn_end(ending);
+    }
+  }
+
+  OpenScope* scope_;
 };
 
 class StatementGuard;
@@ -54,24 +93,24 @@ class [[nodiscard]] RecordFunction : public detail::Guard {
   /// Observes nothing.
   RECFN_DETAIL_INLINE constexpr RecordFunction() noexcept : Guard(nullptr) {}
   // GCC warns of a discarded temporary only if its constructor says so too.
-  [[nodiscard]] RECFN_DETAIL_INLINE explicit RecordFunction(recfn_frame* frame) noexcept
-      : Guard(frame) {}
-  RECFN_DETAIL_INLINE RecordFunction(RecordFunction&& other) noexcept : Guard(other.release()) {}
+  [[nodiscard]] RECFN_DETAIL_GUARD_INLINE explicit RecordFunction(recfn_frame* frame) noexcept
+      : Guard(scope_of(frame)) {}
+  RECFN_DETAIL_GUARD_INLINE RecordFunction(RecordFunction&& other) noexcept
+      : Guard(other.exchange(nullptr)) {}
 
   /// Never throws. It is not noexcept so that a thread can be cancelled inside an end callback.
-  RECFN_DETAIL_INLINE ~RecordFunction() noexcept(false) { end(); }
+  RECFN_DETAIL_GUARD_INLINE ~RecordFunction() noexcept(false) { end(); }
 
   /// Ends the scope that this guard held. By then the new one has begun, inside it.
   // NOLINTNEXTLINE(performance-noexcept-move-constructor): as the destructor.
-  RECFN_DETAIL_INLINE RecordFunction& operator=(RecordFunction&& other) {
-    const RecordFunction old(exchange(other.release()));
+  RECFN_DETAIL_GUARD_INLINE RecordFunction& operator=(RecordFunction&& other) {
+    RecordFunction old;
+    old.scope_ = exchange(other.exchange(nullptr));
     return *this;
   }
 
   /// Ends the scope early; harmless twice. Scopes that are open inside it stay valid.
-  RECFN_DETAIL_INLINE void end() {
-    if (RECFN_DETAIL_UNLIKELY(frame_ != nullptr)) recfn_end(release());
-  }
+  RECFN_DETAIL_GUARD_INLINE void end() { end_scope(); }
 
  private:
   friend class detail::StatementGuard;
@@ -83,22 +122,21 @@ class [[nodiscard]] AsyncRecordFunction : public detail::Guard {
  public:
   /// Observes nothing.
   RECFN_DETAIL_INLINE constexpr AsyncRecordFunction() noexcept : Guard(nullptr) {}
-  [[nodiscard]] RECFN_DETAIL_INLINE explicit AsyncRecordFunction(recfn_frame* frame) noexcept
-      : Guard(frame) {}
-  RECFN_DETAIL_INLINE AsyncRecordFunction(AsyncRecordFunction&& other) noexcept
-      : Guard(other.release()) {}
-  RECFN_DETAIL_INLINE ~AsyncRecordFunction() { end(); }
+  [[nodiscard]] RECFN_DETAIL_GUARD_INLINE explicit AsyncRecordFunction(recfn_frame* frame) noexcept
+      : Guard(scope_of(frame)) {}
+  RECFN_DETAIL_GUARD_INLINE AsyncRecordFunction(AsyncRecordFunction&& other) noexcept
+      : Guard(other.exchange(nullptr)) {}
+  RECFN_DETAIL_GUARD_INLINE ~AsyncRecordFunction() { end(); }
 
   /// Ends the scope that this guard held.
-  RECFN_DETAIL_INLINE AsyncRecordFunction& operator=(AsyncRecordFunction&& other) noexcept {
-    const AsyncRecordFunction old(exchange(other.release()));
+  RECFN_DETAIL_GUARD_INLINE AsyncRecordFunction& operator=(AsyncRecordFunction&& other) noexcept {
+    AsyncRecordFunction old;
+    old.scope_ = exchange(other.exchange(nullptr));
     return *this;
   }
 
   /// Harmless twice.
-  RECFN_DETAIL_INLINE void end() noexcept {
-    if (RECFN_DETAIL_UNLIKELY(frame_ != nullptr)) recfn_end(release());
-  }
+  RECFN_DETAIL_GUARD_INLINE void end() noexcept { end_scope(); }
 
  private:
   friend class Context;
@@ -123,9 +161,11 @@ namespace detail {
 // Is declared first and begun afterwards, so that its site can live in a block of its own.
 class StatementGuard {
  public:
-  RECFN_DETAIL_INLINE StatementGuard() noexcept = default;
-  RECFN_DETAIL_INLINE ~StatementGuard() noexcept(false) = default;
-  RECFN_DETAIL_INLINE void adopt(recfn_frame* frame) noexcept { guard_.frame_ = frame; }
+  RECFN_DETAIL_GUARD_INLINE StatementGuard() noexcept = default;
+  RECFN_DETAIL_GUARD_INLINE ~StatementGuard() noexcept(false) = default;
+  RECFN_DETAIL_INLINE void adopt(recfn_frame* frame) noexcept {
+    guard_.scope_ = RecordFunction::scope_of(frame);
+  }
 
  private:
   RecordFunction guard_;

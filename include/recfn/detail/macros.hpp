@@ -1,10 +1,13 @@
 // The preprocessor work behind the public macros: declare a site, and pick the form of guard.
 #pragma once
 
+#include <recfn/detail/guards.hpp>
+
 #define RECFN_DETAIL_JOIN(left, right) RECFN_DETAIL_JOIN_EXPANDED(left, right)
 #define RECFN_DETAIL_JOIN_EXPANDED(left, right) left##right
 #define RECFN_DETAIL_FIRST(first, ...) first
 #define RECFN_DETAIL_SPELLING(...) #__VA_ARGS__
+#define RECFN_DETAIL_FUNCTION_NAME __func__
 
 // clang-format off
 // Gives `bare` for a name alone, and `m` (for more) where inputs follow it.
@@ -21,20 +24,46 @@
 // translation units that share an inline function.
 // Compilers quote the lines below in their error, comments and all.
 // clang-format off
-#define RECFN_DETAIL_SITE_CONSTANT(form, kind, category, name)                                     \
+#define RECFN_DETAIL_DECLARE_expression(kind, ...)                                                 \
   static constexpr ::recfn::detail::ConstantSite                                                   \
-    recfn_this_site {::recfn::detail::constant_site(  /* A run-time name needs a DYNAMIC form. */  \
+    recfn_this_site{__VA_ARGS__}                      /* A run-time name needs a DYNAMIC form. */
+
+#ifdef RECFN_DETAIL_CONSTEXPR_GUARDS
+// A constexpr function may hold a static variable only inside a lambda. The record is made outside
+// it, where names mean what they say, and goes in as scalars, which need no capture.
+#define RECFN_DETAIL_DECLARE_statement(kind, ...)                                                  \
+  constexpr ::recfn_site recfn_record = __VA_ARGS__;  /* A run-time name needs a DYNAMIC form. */  \
+  constexpr const char* recfn_site_name = recfn_record.name;                                       \
+  constexpr const char* recfn_site_category = recfn_record.category;                               \
+  constexpr auto recfn_name_size = recfn_record.name_size;                                         \
+  constexpr auto recfn_category_size = recfn_record.category_size;                                 \
+  constexpr auto recfn_naming = recfn_record.naming;                                               \
+  const ::recfn::detail::ConstantSite& recfn_this_site = []() RECFN_DETAIL_INLINE_LAMBDA           \
+      -> const ::recfn::detail::ConstantSite& {                                                    \
+    static constexpr ::recfn::detail::ConstantSite recfn_static_site{                              \
+      ::recfn::detail::site_in_form(::recfn::detail::Form::statement,                              \
+        ::recfn::detail::site_record({recfn_site_name, recfn_name_size},                           \
+          {recfn_site_category, recfn_category_size}, __FILE__, __LINE__, ::recfn::Kind::kind,     \
+          recfn_naming))};                                                                         \
+    return recfn_static_site;                                                                      \
+  }()
+#else
+#define RECFN_DETAIL_DECLARE_statement RECFN_DETAIL_DECLARE_expression
+#endif
+
+#define RECFN_DETAIL_SITE_CONSTANT(form, kind, category, name)                                     \
+  RECFN_DETAIL_DECLARE_##form(kind,                   /* A run-time name needs a DYNAMIC form. */  \
+    ::recfn::detail::constant_site(                   /* A run-time name needs a DYNAMIC form. */  \
       ::recfn::detail::Form::form, name,              /* A run-time name needs a DYNAMIC form. */  \
       RECFN_DETAIL_SPELLING(name), __PRETTY_FUNCTION__, category, __FILE__, __LINE__,              \
-      ::recfn::Kind::kind)}                           /* A run-time name needs a DYNAMIC form. */
+      ::recfn::Kind::kind))                           /* A run-time name needs a DYNAMIC form. */
 // clang-format on
-#define RECFN_DETAIL_SITE_DYNAMIC(form, kind, category, name)                               \
-  static constexpr ::recfn::detail::ConstantSite recfn_this_site {                          \
-    ::recfn::detail::site_in_form(                                                          \
-        ::recfn::detail::Form::form,                                                        \
-        ::recfn::detail::site_record("", category, __FILE__, __LINE__, ::recfn::Kind::kind, \
-                                     RECFN_NAMED_BY_CALL))                                  \
-  }
+#define RECFN_DETAIL_SITE_DYNAMIC(form, kind, category, name)                  \
+  RECFN_DETAIL_DECLARE_##form(                                                 \
+      kind, ::recfn::detail::site_in_form(                                     \
+                ::recfn::detail::Form::form,                                   \
+                ::recfn::detail::site_record("", category, __FILE__, __LINE__, \
+                                             ::recfn::Kind::kind, RECFN_NAMED_BY_CALL)))
 
 // The function around an expression guard. Outside any function, only the built-in has a meaning.
 #define RECFN_DETAIL_CALLER_CONSTANT(name)                                                   \
@@ -60,21 +89,26 @@
 #define RECFN_DETAIL_NAMED_SCOPE(guard, declare, open, category, ...)        \
   ::recfn::detail::StatementGuard guard;                                     \
   do {                                                                       \
+    if (RECFN_DETAIL_AT_COMPILE_TIME) break;                                 \
     declare(statement, scope, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
     guard.adopt(open(scope, recfn_this_site, __func__, __VA_ARGS__));        \
   } while (false)
 
-#define RECFN_DETAIL_BEGIN(Guard, naming, kind, category, ...)          \
-  ::recfn::Guard(RECFN_DETAIL_OPEN_##naming(                            \
-      kind, ([]() -> const ::recfn::detail::ConstantSite& {             \
-        RECFN_DETAIL_SITE_##naming(expression, kind, category,          \
-                                   RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
-        return recfn_this_site;                                         \
-      }()),                                                             \
-      RECFN_DETAIL_CALLER_##naming(RECFN_DETAIL_FIRST(__VA_ARGS__, ~)), __VA_ARGS__))
+#define RECFN_DETAIL_BEGIN(Guard, naming, kind, category, ...)                               \
+  ::recfn::Guard(::recfn::detail::at_compile_time()                                          \
+                     ? nullptr                                                               \
+                     : RECFN_DETAIL_OPEN_##naming(                                           \
+                           kind, ([]() -> const ::recfn::detail::ConstantSite& {             \
+                             RECFN_DETAIL_SITE_##naming(expression, kind, category,          \
+                                                        RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
+                             return recfn_this_site;                                         \
+                           }()),                                                             \
+                           RECFN_DETAIL_CALLER_##naming(RECFN_DETAIL_FIRST(__VA_ARGS__, ~)), \
+                           __VA_ARGS__))
 
 #define RECFN_DETAIL_INSTANT(naming, category, ...)                                               \
   do {                                                                                            \
+    if (RECFN_DETAIL_AT_COMPILE_TIME) break;                                                      \
     RECFN_DETAIL_SITE_##naming(statement, instant, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
     ::recfn::RecordFunction(                                                                      \
         RECFN_DETAIL_OPEN_##naming(instant, recfn_this_site, __func__, __VA_ARGS__))              \
@@ -83,6 +117,7 @@
 
 #define RECFN_DETAIL_COUNTER(category, name, number)                                               \
   do {                                                                                             \
+    if (RECFN_DETAIL_AT_COMPILE_TIME) break;                                                       \
     RECFN_DETAIL_SITE_CONSTANT(statement, counter, category, name);                                \
     ::recfn::RecordFunction(RECFN_DETAIL_OPEN_COUNTER(recfn_this_site, __func__, (number))).end(); \
   } while (false)

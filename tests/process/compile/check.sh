@@ -69,7 +69,7 @@ misuse_does_not_compile() {
     ((number != 1)) || prints "needs a DYNAMIC form" cat errors
   done
   # Otherwise a build with guards off would accept code that breaks the build with them on.
-  for number in 1 5 6; do
+  for number in 1 2 3 4 5 6; do
     ! "${compile[@]}" -DMISUSE=$number -DRECFN_DISABLE 2>errors ||
       fail "misuse $number compiles when disabled"
   done

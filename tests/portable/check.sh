@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# What lets a portable library keep its guards. docs/portability.md is the manual.
+#
+#   check.sh CHECK COMPILER [ARGUMENT]     CHECK is one of the functions below
+# shellcheck source=tests/packaging/common.sh
+source "$(dirname "$0")/../packaging/common.sh"
+
+check=$1
+cxx=$2
+here=$root/tests/portable
+strict=(-Wall -Wextra -Wshadow -Werror -pedantic-errors)
+
+a_copy_of_the_c_header_vanishes_from_c89_on() {
+  need nm
+  local standard language
+  install -D "$root/include/recfn/recfn.h" recfn/recfn.h
+  for standard in c89 c99 c++11 c++17; do
+    language=${standard%??}
+    "$cxx" -x "$language" -std=$standard "${strict[@]}" -I. -DRECFN_DISABLE -O0 \
+      -c "$here/vanishing/guards.c"
+    never_prints recfn nm --demangle --undefined-only guards.o
+    "$cxx" guards.o -o guards
+    ./guards
+  done
+  # The same source is right with the guards on, and beside the headers that declare the real types.
+  "$cxx" -x c -std=c99 "${strict[@]}" -I"$root/include" -fsyntax-only "$here/vanishing/guards.c"
+  "$cxx" -x c++ -std=c++17 "${strict[@]}" -I"$root/include" -DRECFN_DISABLE -fsyntax-only \
+    -include recfn/recfn.h -include recfn/site.hpp "$here/vanishing/guards.c"
+}
+
+a_copy_of_the_cpp_header_vanishes_from_cpp11_on() {
+  need nm
+  local standard
+  install -D "$root/include/recfn/record_function.hpp" recfn/record_function.hpp
+  for standard in c++11 c++14 c++17 c++20; do
+    "$cxx" -std=$standard "${strict[@]}" -I. -DRECFN_DISABLE -O1 "$here/vanishing/guards.cpp" -o guards
+    never_prints recfn nm guards
+    ./guards
+  done
+}
+
+# Takes the folder of librecfn.so.
+enabled_guards_work_in_constexpr_functions() {
+  local level
+  for level in -O0 -O2; do
+    "$cxx" -std=c++20 "${strict[@]}" $level -I"$root/include" "$here/constexpr_guards.cpp" \
+      -L"$1" -lrecfn "-Wl,-rpath,$1" -o guards
+    prints '^static,factorial,factorial,local,dynamic 1,instant,counter,first,second,async,28$' ./guards
+  done
+}
+
+the_disabled_target_needs_nothing() {
+  need ninja
+  build_and_run() {
+    "$CMAKE" -S "$here/vanishing" -B "$1" -G Ninja "${@:2}"
+    "$CMAKE" --build "$1"
+    "$1/guards"
+  }
+  export CC=$cxx CXX=false
+  build_and_run unsupported -DRECFN_FOLDER="$root" -DCMAKE_SYSTEM_NAME=Generic
+  build_and_run by_choice -DRECFN_FOLDER="$root" -DRECFN_BUILD_LIBRARIES=OFF
+
+  "$CMAKE" -Werror=dev -S "$root" -B headers -G Ninja -DCMAKE_SYSTEM_NAME=Generic
+  "$CMAKE" --install headers --prefix "$PWD/prefix" >/dev/null
+  build_and_run installed -DCMAKE_PREFIX_PATH="$PWD/prefix"
+
+  ! "$CMAKE" -S "$root" -B forced -G Ninja -DCMAKE_SYSTEM_NAME=Generic -DRECFN_BUILD_LIBRARIES=ON \
+    2>errors || fail "the libraries configure on a system that they do not support"
+  prints 'libraries need Linux' cat errors
+}
+
+need "$cxx"
+enter_empty "$check.$cxx"
+"$check" "${@:3}"
