@@ -11,21 +11,45 @@
 
 #define RECFN_ABI_VERSION 1
 
-#define RECFN_API __attribute__((visibility("default")))
+/* Every use of a GNU extension in the public headers has a standard fallback, which other compilers
+ * get. RECFN_NO_EXTENSIONS forces it. */
+#if defined(__GNUC__) && !defined(RECFN_NO_EXTENSIONS)
+#define RECFN_DETAIL_GNU
+#define RECFN_DETAIL_ATTRIBUTE(what) __attribute__((what))
+#define RECFN_DETAIL_EXPECT(value, expected) __builtin_expect(value, expected)
+#define RECFN_DETAIL_LOAD(type, word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
+#else
+#define RECFN_DETAIL_ATTRIBUTE(what)
+#define RECFN_DETAIL_EXPECT(value, expected) (value)
+/* C99 has no atomics. A value that is stale or torn only misses a call, or makes a needless one. */
+#define RECFN_DETAIL_LOAD(type, word) (*(const volatile type*)&(word))
+#endif
+
+#define RECFN_API RECFN_DETAIL_ATTRIBUTE(visibility("default"))
 #ifdef __cplusplus
-#define RECFN_DETAIL_C_INLINE inline __attribute__((always_inline))
+#define RECFN_DETAIL_C_INLINE inline RECFN_DETAIL_ATTRIBUTE(always_inline)
 #define RECFN_DETAIL_NOEXCEPT noexcept
+#define RECFN_DETAIL_CACHE_LINE alignas(64)
 extern "C" {
 #else
+#ifdef RECFN_DETAIL_GNU
 #define RECFN_DETAIL_C_INLINE static __inline__ __attribute__((always_inline, unused))
+#else
+#define RECFN_DETAIL_C_INLINE static inline
+#endif
 #define RECFN_DETAIL_NOEXCEPT
+/* The library defines the one such object, so C can do without. */
+#define RECFN_DETAIL_CACHE_LINE RECFN_DETAIL_ATTRIBUTE(aligned(64))
 #endif
 
 /* For functions that guards call: going through the GOT saves a jump, and keeps the lazy binder out
  * of signal handlers. */
+#ifdef RECFN_DETAIL_GNU
 #if __has_attribute(noplt)
 #define RECFN_DETAIL_GUARD_API RECFN_API __attribute__((noplt))
-#else
+#endif
+#endif
+#ifndef RECFN_DETAIL_GUARD_API
 #define RECFN_DETAIL_GUARD_API RECFN_API
 #endif
 
@@ -60,7 +84,7 @@ typedef struct recfn_site {
 
 /* What inline code reads. It fills a cache line, because the linker may move it among the program's
  * own data. */
-typedef struct __attribute__((aligned(64))) recfn_guard_state {
+typedef struct RECFN_DETAIL_CACHE_LINE recfn_guard_state {
   /* Zero while nothing observes. Otherwise it is 2^63 or more, and rises with every change. */
   uint64_t epoch;
   /* From the thread pointer to the thread's ticket; 0 if that differs between threads. A guard
@@ -132,25 +156,25 @@ RECFN_API recfn_site* recfn_copy_site(const recfn_site* site) RECFN_DETAIL_NOEXC
 RECFN_API void recfn_free_site(recfn_site* site) RECFN_DETAIL_NOEXCEPT;
 
 RECFN_DETAIL_C_INLINE uint64_t recfn_epoch(void) {
-  return __atomic_load_n(&recfn_guards.epoch, __ATOMIC_RELAXED);
+  return RECFN_DETAIL_LOAD(uint64_t, recfn_guards.epoch);
 }
 
 /* False while nothing observes, and for a muted site. */
 RECFN_DETAIL_C_INLINE int recfn_detail_is_awake(const recfn_site* site, uint64_t epoch) {
-#if defined(__x86_64__) && defined(__GCC_ASM_FLAG_OUTPUTS__)
+#if defined(RECFN_DETAIL_GNU) && defined(__x86_64__) && defined(__GCC_ASM_FLAG_OUTPUTS__)
   /* Compilers do not fold an atomic load into a comparison. */
   int above;
   __asm__("cmp{q %2, %1| %1, %2}" : "=@cca"(above) : "r"(epoch), "m"(site->muted_in));
   return above;
 #else
-  return epoch > __atomic_load_n(&site->muted_in, __ATOMIC_RELAXED);
+  return epoch > RECFN_DETAIL_LOAD(uint64_t, site->muted_in);
 #endif
 }
 
 /* Where this cannot reach the ticket, the library counts down instead. */
 RECFN_DETAIL_C_INLINE int recfn_detail_skips_call(uint64_t epoch) {
-  const intptr_t offset = __atomic_load_n(&recfn_guards.ticket_offset, __ATOMIC_RELAXED);
-#if defined(__linux__) && defined(__LP64__) && defined(__x86_64__) && \
+  const intptr_t offset = RECFN_DETAIL_LOAD(intptr_t, recfn_guards.ticket_offset);
+#if defined(RECFN_DETAIL_GNU) && defined(__linux__) && defined(__LP64__) && defined(__x86_64__) && \
     defined(__GCC_ASM_FLAG_OUTPUTS__)
   /* Offset 0 holds an address, which is below every epoch. */
   int above;
@@ -159,7 +183,7 @@ RECFN_DETAIL_C_INLINE int recfn_detail_skips_call(uint64_t epoch) {
     __asm__ volatile("dec{q %%fs:(%0)| qword ptr fs:[%0]}" : : "r"(offset) : "cc");
     return 1;
   }
-#elif defined(__linux__) && defined(__LP64__) && defined(__aarch64__)
+#elif defined(RECFN_DETAIL_GNU) && defined(__linux__) && defined(__LP64__) && defined(__aarch64__)
   volatile uint64_t* ticket;
   __asm__ volatile("mrs %0, tpidr_el0\n\tadd %0, %0, %1" : "=&r"(ticket) : "r"(offset));
   if (__builtin_expect(offset != 0 && *ticket > epoch, 1)) {
@@ -178,7 +202,7 @@ RECFN_DETAIL_C_INLINE int recfn_detail_skips_call(uint64_t epoch) {
  */
 RECFN_DETAIL_C_INLINE int recfn_is_due(const recfn_site* site, int kind) {
   const uint64_t epoch = recfn_epoch();
-  if (__builtin_expect(!recfn_detail_is_awake(site, epoch), 1)) return 0;
+  if (RECFN_DETAIL_EXPECT(!recfn_detail_is_awake(site, epoch), 1)) return 0;
   return kind == RECFN_KIND_ASYNC || !recfn_detail_skips_call(epoch);
 }
 

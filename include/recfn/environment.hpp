@@ -16,6 +16,6 @@ RECFN_NAMESPACE_END
 
 /// Write this once, at namespace scope, in the program or in the module that loads recfn. The
 /// variable is read before any code of the host runs, so this is a definition and not a call.
-#define RECFN_IGNORE_ENVIRONMENT()                                                        \
-  extern "C" __attribute__((visibility("default"))) const bool recfn_ignores_environment; \
-  __attribute__((used)) const bool recfn_ignores_environment = true
+#define RECFN_IGNORE_ENVIRONMENT()                           \
+  extern "C" RECFN_API const bool recfn_ignores_environment; \
+  RECFN_DETAIL_ATTRIBUTE(used) const bool recfn_ignores_environment = true

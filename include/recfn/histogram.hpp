@@ -25,7 +25,12 @@ class RECFN_API Histogram {
   static constexpr std::uint32_t bucket_count = 58 * 128;
 
   static constexpr std::uint32_t bucket_of(std::uint64_t value) noexcept {
+#ifdef RECFN_DETAIL_GNU
     const auto shift = static_cast<std::uint32_t>(63 ^ __builtin_clzll(value | 128)) - 7;
+#else
+    std::uint32_t shift = 0;
+    while (value >> shift >= 256) ++shift;
+#endif
     return (shift << 7) + static_cast<std::uint32_t>(value >> shift);
   }
 

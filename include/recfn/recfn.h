@@ -110,7 +110,7 @@ RECFN_DETAIL_C_INLINE recfn_frame* recfn_detail_begin_at(recfn_site* site) {
 RECFN_DETAIL_C_INLINE void recfn_detail_end(recfn_frame** scope) {
   recfn_frame* const frame = *scope;
   *scope = NULL;
-  if (__builtin_expect(frame != NULL, 0)) recfn_end(frame);
+  if (RECFN_DETAIL_EXPECT(frame != NULL, 0)) recfn_end(frame);
 }
 
 /* The empty literals refuse a name whose size the compiler does not know. */

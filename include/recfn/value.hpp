@@ -54,7 +54,7 @@ class IntList {
   template <class Int>
   Int read(std::size_t index) const noexcept {
     Int item;
-    __builtin_memcpy(&item, static_cast<const char*>(data_) + index * sizeof item, sizeof item);
+    RECFN_DETAIL_MEMCPY(&item, static_cast<const char*>(data_) + index * sizeof item, sizeof item);
     return item;
   }
 

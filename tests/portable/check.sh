@@ -41,12 +41,33 @@ a_copy_of_the_cpp_header_vanishes_from_cpp11_on() {
 
 # Takes the folder of librecfn.so.
 enabled_guards_work_in_constexpr_functions() {
-  local level
-  for level in -O0 -O2; do
-    "$cxx" -std=c++20 "${strict[@]}" $level -I"$root/include" "$here/constexpr_guards.cpp" \
+  local option
+  for option in -O0 -O2 -DRECFN_NO_EXTENSIONS; do
+    "$cxx" -std=c++20 "${strict[@]}" $option -I"$root/include" "$here/constexpr_guards.cpp" \
       -L"$1" -lrecfn "-Wl,-rpath,$1" -o guards
     prints '^static,factorial,factorial,local,dynamic 1,instant,counter,first,second,async,28$' ./guards
   done
+}
+
+# What recfn's own headers come to after preprocessing, with the macros that they define. Left out
+# are strings, standard names, and what the C library makes of errno and NULL.
+own_text() {
+  "$cxx" "$@" -I"$root/include" -E -dD |
+    awk -v folder="\"$root/include/" '/^# [0-9]/ { own = index($0, folder) > 0; next } own' |
+    sed -E 's/"[^"]*"//g; s/__(VA_ARGS|FILE|LINE|func)__|__errno_location|__null//g'
+}
+
+the_fallbacks_hold_no_extension() {
+  local standard extension='\b__[A-Za-z]|\?:|#pragma|gnu::'
+  local every_form=$root/tests/process/compile/every_form.cpp
+  (cd "$root/include" && find recfn -name '*.h*' -not -path '*/integrations/*' -printf '#include <%p>\n') >all.hpp
+  prints "$extension" own_text -std=c++17 -x c++ all.hpp
+  for standard in c++17 c++20; do
+    never_prints "$extension" own_text -std=$standard -DRECFN_NO_EXTENSIONS -x c++ all.hpp
+    "$cxx" -std=$standard "${strict[@]}" -DRECFN_NO_EXTENSIONS -I"$root/include" -include all.hpp \
+      -fsyntax-only "$every_form"
+  done
+  never_prints "$extension" own_text -std=c99 -DRECFN_NO_EXTENSIONS -x c "$root/include/recfn/recfn.h"
 }
 
 the_disabled_target_needs_nothing() {

@@ -13,16 +13,23 @@
   }                         \
   }
 
-#define RECFN_DETAIL_INLINE inline __attribute__((always_inline))
-#define RECFN_DETAIL_INLINE_LAMBDA __attribute__((always_inline))
-#define RECFN_DETAIL_NOINLINE __attribute__((noinline))
-#define RECFN_DETAIL_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
-#define RECFN_DETAIL_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
+#define RECFN_DETAIL_INLINE inline RECFN_DETAIL_ATTRIBUTE(always_inline)
+#define RECFN_DETAIL_NOINLINE RECFN_DETAIL_ATTRIBUTE(noinline)
+#define RECFN_DETAIL_LIKELY(condition) RECFN_DETAIL_EXPECT(static_cast<bool>(condition), 1)
+#define RECFN_DETAIL_UNLIKELY(condition) RECFN_DETAIL_EXPECT(static_cast<bool>(condition), 0)
 
+#ifdef RECFN_DETAIL_GNU
+#define RECFN_DETAIL_MEMCPY __builtin_memcpy
 // std::bit_cast is C++20, and g++ has its builtin only from version 11.
 #if __has_builtin(__builtin_bit_cast)
 #define RECFN_DETAIL_BIT_CAST(To, ...) __builtin_bit_cast(To, __VA_ARGS__)
+#endif
 #else
+#include <cstring>
+#define RECFN_DETAIL_MEMCPY std::memcpy
+#endif
+
+#ifndef RECFN_DETAIL_BIT_CAST
 #define RECFN_DETAIL_BIT_CAST(To, ...) ::recfn::detail::copy_bits<To>(__VA_ARGS__)
 
 RECFN_NAMESPACE_BEGIN
@@ -32,7 +39,7 @@ template <class To, class From>
 RECFN_DETAIL_INLINE To copy_bits(const From& from) noexcept {
   static_assert(sizeof(To) == sizeof(From));
   To to;
-  __builtin_memcpy(static_cast<void*>(&to), &from, sizeof(To));
+  RECFN_DETAIL_MEMCPY(static_cast<void*>(&to), &from, sizeof(To));
   return to;
 }
 

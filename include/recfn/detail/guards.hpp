@@ -4,11 +4,18 @@
 #include <recfn/detail/config.hpp>
 #include <recfn/detail/pending_frame.hpp>
 
+#include <type_traits>
+
 // From C++20 a constexpr function may hold a guard, which does nothing at compile time.
 #if defined(__cpp_constexpr_dynamic_alloc) && defined(__cpp_lib_is_constant_evaluated)
 #define RECFN_DETAIL_CONSTEXPR_GUARDS
 #define RECFN_DETAIL_GUARD_INLINE RECFN_DETAIL_INLINE constexpr
+#ifdef RECFN_DETAIL_GNU
+// Unlike the function, this leaves no dead code at -O0.
 #define RECFN_DETAIL_AT_COMPILE_TIME __builtin_is_constant_evaluated()
+#else
+#define RECFN_DETAIL_AT_COMPILE_TIME std::is_constant_evaluated()
+#endif
 #else
 #define RECFN_DETAIL_GUARD_INLINE RECFN_DETAIL_INLINE
 #define RECFN_DETAIL_AT_COMPILE_TIME false
@@ -183,32 +190,54 @@ RECFN_DETAIL_INLINE recfn_step prepare(const ConstantSite& site, const char* fun
   return recfn_prepare(&site.record, function);
 }
 
+template <class Next>
+RECFN_DETAIL_INLINE recfn_step then(recfn_step step, Next next) {
+  return step != RECFN_PENDING ? step : next();
+}
+
 }  // namespace detail
 RECFN_NAMESPACE_END
 
+// THEN takes the next step only if the one before it gave RECFN_PENDING, which is 0.
+#ifdef RECFN_DETAIL_GNU
 // GCC forgets __extension__ when it instantiates a template, and -Wpedantic then rejects `?:`.
 #pragma GCC system_header
 
 // Each form is one conditional expression. A lambda around the inputs would spill the caller's
 // locals on the idle path, and could not name structured bindings.
-#define RECFN_DETAIL_OPEN_CONSTANT_BARE(kind, site, function, name) \
+#define RECFN_DETAIL_THEN_statement(step, ...) (__extension__(step ?: __VA_ARGS__))
+#define RECFN_DETAIL_THEN_expression RECFN_DETAIL_THEN_statement
+#define RECFN_DETAIL_DECLARE_STEP static_cast<void>(0)
+#else
+// Only a statement can have a variable to hold the step.
+#define RECFN_DETAIL_THEN_statement(step, ...) \
+  ((recfn_last_step = step) != RECFN_PENDING ? recfn_last_step : __VA_ARGS__)
+#define RECFN_DETAIL_THEN_expression(step, ...) \
+  ::recfn::detail::then(step, [&] { return __VA_ARGS__; })
+#define RECFN_DETAIL_DECLARE_STEP [[maybe_unused]] ::recfn_step recfn_last_step = RECFN_PENDING
+#endif
+
+#define RECFN_DETAIL_OPEN_CONSTANT_BARE(form, kind, site, function, name) \
   ::recfn::detail::begin<::recfn::Kind::kind>(site, function)
 
-// Takes each step only if the one before it gave RECFN_PENDING, which is 0.
-#define RECFN_DETAIL_IN_STEPS(kind, site, function, ...) \
-  ::recfn_frame_of(                                      \
-      __extension__(::recfn::detail::prepare<::recfn::Kind::kind>(site, function) ?: __VA_ARGS__))
+#define RECFN_DETAIL_IN_STEPS(form, kind, site, function, ...) \
+  ::recfn_frame_of(RECFN_DETAIL_THEN_##form(                   \
+      ::recfn::detail::prepare<::recfn::Kind::kind>(site, function), __VA_ARGS__))
 
-#define RECFN_DETAIL_OPEN_CONSTANT_INPUTS(kind, site, function, name, ...) \
-  RECFN_DETAIL_IN_STEPS(kind, site, function, ::recfn::detail::PendingFrame().inputs(__VA_ARGS__))
+#define RECFN_DETAIL_OPEN_CONSTANT_INPUTS(form, kind, site, function, name, ...) \
+  RECFN_DETAIL_IN_STEPS(form, kind, site, function,                              \
+                        ::recfn::detail::PendingFrame().inputs(__VA_ARGS__))
 
-#define RECFN_DETAIL_OPEN_DYNAMIC_BARE(kind, site, function, text) \
-  RECFN_DETAIL_IN_STEPS(kind, site, function, ::recfn::detail::PendingFrame().name(text, false))
+#define RECFN_DETAIL_OPEN_DYNAMIC_BARE(form, kind, site, function, text) \
+  RECFN_DETAIL_IN_STEPS(form, kind, site, function,                      \
+                        ::recfn::detail::PendingFrame().name(text, false))
 
-#define RECFN_DETAIL_OPEN_DYNAMIC_INPUTS(kind, site, function, text, ...) \
-  RECFN_DETAIL_IN_STEPS(kind, site, function,                             \
-                        ::recfn::detail::PendingFrame().name(text, true)  \
-                            ?: ::recfn::detail::PendingFrame().inputs(__VA_ARGS__))
+#define RECFN_DETAIL_OPEN_DYNAMIC_INPUTS(form, kind, site, function, text, ...)  \
+  RECFN_DETAIL_IN_STEPS(                                                         \
+      form, kind, site, function,                                                \
+      RECFN_DETAIL_THEN_##form(::recfn::detail::PendingFrame().name(text, true), \
+                               ::recfn::detail::PendingFrame().inputs(__VA_ARGS__)))
 
-#define RECFN_DETAIL_OPEN_COUNTER(site, function, number) \
-  RECFN_DETAIL_IN_STEPS(counter, site, function, ::recfn::detail::PendingFrame().count(number))
+#define RECFN_DETAIL_OPEN_COUNTER(site, function, number)   \
+  RECFN_DETAIL_IN_STEPS(statement, counter, site, function, \
+                        ::recfn::detail::PendingFrame().count(number))

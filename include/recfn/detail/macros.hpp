@@ -9,6 +9,26 @@
 #define RECFN_DETAIL_SPELLING(...) #__VA_ARGS__
 #define RECFN_DETAIL_FUNCTION_NAME __func__
 
+#ifdef RECFN_DETAIL_GNU
+#define RECFN_DETAIL_SIGNATURE __PRETTY_FUNCTION__
+#else
+#if __has_include(<version>)
+#include <version>
+#endif
+#ifdef __cpp_lib_source_location
+#include <source_location>
+#define RECFN_DETAIL_SIGNATURE std::source_location::current().function_name()
+#else
+#define RECFN_DETAIL_SIGNATURE ""
+#endif
+#endif
+
+#if defined(__COUNTER__) && !defined(RECFN_NO_EXTENSIONS)
+#define RECFN_DETAIL_UNIQUE __COUNTER__
+#else
+#define RECFN_DETAIL_UNIQUE __LINE__
+#endif
+
 // clang-format off
 // Gives `bare` for a name alone, and `m` (for more) where inputs follow it.
 #define RECFN_DETAIL_FORM(bare, m, ...) RECFN_DETAIL_PICK(__VA_ARGS__,                             \
@@ -38,8 +58,8 @@
   constexpr auto recfn_name_size = recfn_record.name_size;                                         \
   constexpr auto recfn_category_size = recfn_record.category_size;                                 \
   constexpr auto recfn_naming = recfn_record.naming;                                               \
-  const ::recfn::detail::ConstantSite& recfn_this_site = []() RECFN_DETAIL_INLINE_LAMBDA           \
-      -> const ::recfn::detail::ConstantSite& {                                                    \
+  const ::recfn::detail::ConstantSite& recfn_this_site = []()                                      \
+      RECFN_DETAIL_ATTRIBUTE(always_inline) -> const ::recfn::detail::ConstantSite& {              \
     static constexpr ::recfn::detail::ConstantSite recfn_static_site{                              \
       ::recfn::detail::site_in_form(::recfn::detail::Form::statement,                              \
         ::recfn::detail::site_record({recfn_site_name, recfn_name_size},                           \
@@ -55,7 +75,7 @@
   RECFN_DETAIL_DECLARE_##form(kind,                   /* A run-time name needs a DYNAMIC form. */  \
     ::recfn::detail::constant_site(                   /* A run-time name needs a DYNAMIC form. */  \
       ::recfn::detail::Form::form, name,              /* A run-time name needs a DYNAMIC form. */  \
-      RECFN_DETAIL_SPELLING(name), __PRETTY_FUNCTION__, category, __FILE__, __LINE__,              \
+      RECFN_DETAIL_SPELLING(name), RECFN_DETAIL_SIGNATURE, category, __FILE__, __LINE__,           \
       ::recfn::Kind::kind))                           /* A run-time name needs a DYNAMIC form. */
 // clang-format on
 #define RECFN_DETAIL_SITE_DYNAMIC(form, kind, category, name)                  \
@@ -66,39 +86,49 @@
                                              ::recfn::Kind::kind, RECFN_NAMED_BY_CALL)))
 
 // The function around an expression guard. Outside any function, only the built-in has a meaning.
+#ifdef RECFN_DETAIL_GNU
 #define RECFN_DETAIL_CALLER_CONSTANT(name)                                                   \
   (std::bool_constant<::recfn::detail::spells_signature(RECFN_DETAIL_SPELLING(name))>::value \
        ? std::string_view(name).data()                                                       \
        : __builtin_FUNCTION())
 #define RECFN_DETAIL_CALLER_DYNAMIC(name) __builtin_FUNCTION()
+#else
+// So it is known only where the name tells it.
+#define RECFN_DETAIL_CALLER_CONSTANT(name)                                                    \
+  (std::bool_constant<::recfn::detail::mentions_function(RECFN_DETAIL_SPELLING(name))>::value \
+       ? std::string_view(name).data()                                                        \
+       : "")
+#define RECFN_DETAIL_CALLER_DYNAMIC(name) ""
+#endif
 
-#define RECFN_DETAIL_OPEN_CONSTANT(kind, site, function, ...)                           \
+#define RECFN_DETAIL_OPEN_CONSTANT(form, kind, site, function, ...)                     \
   RECFN_DETAIL_FORM(RECFN_DETAIL_OPEN_CONSTANT_BARE, RECFN_DETAIL_OPEN_CONSTANT_INPUTS, \
                     __VA_ARGS__)                                                        \
-  (kind, site, function, __VA_ARGS__)
-#define RECFN_DETAIL_OPEN_DYNAMIC(kind, site, function, ...)                                       \
+  (form, kind, site, function, __VA_ARGS__)
+#define RECFN_DETAIL_OPEN_DYNAMIC(form, kind, site, function, ...)                                 \
   RECFN_DETAIL_FORM(RECFN_DETAIL_OPEN_DYNAMIC_BARE, RECFN_DETAIL_OPEN_DYNAMIC_INPUTS, __VA_ARGS__) \
-  (kind, site, function, __VA_ARGS__)
+  (form, kind, site, function, __VA_ARGS__)
 
 // `naming` is CONSTANT or DYNAMIC. It is only ever pasted, since a program may define either word.
 #define RECFN_DETAIL_SCOPE(naming, category, ...)                                            \
-  RECFN_DETAIL_NAMED_SCOPE(RECFN_DETAIL_JOIN(recfn_guard_, __COUNTER__),                     \
+  RECFN_DETAIL_NAMED_SCOPE(RECFN_DETAIL_JOIN(recfn_guard_, RECFN_DETAIL_UNIQUE),             \
                            RECFN_DETAIL_SITE_##naming, RECFN_DETAIL_OPEN_##naming, category, \
                            __VA_ARGS__)
 
-#define RECFN_DETAIL_NAMED_SCOPE(guard, declare, open, category, ...)        \
-  ::recfn::detail::StatementGuard guard;                                     \
-  do {                                                                       \
-    if (RECFN_DETAIL_AT_COMPILE_TIME) break;                                 \
-    declare(statement, scope, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
-    guard.adopt(open(scope, recfn_this_site, __func__, __VA_ARGS__));        \
+#define RECFN_DETAIL_NAMED_SCOPE(guard, declare, open, category, ...)            \
+  ::recfn::detail::StatementGuard guard;                                         \
+  do {                                                                           \
+    if (RECFN_DETAIL_AT_COMPILE_TIME) break;                                     \
+    RECFN_DETAIL_DECLARE_STEP;                                                   \
+    declare(statement, scope, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~));     \
+    guard.adopt(open(statement, scope, recfn_this_site, __func__, __VA_ARGS__)); \
   } while (false)
 
 #define RECFN_DETAIL_BEGIN(Guard, naming, kind, category, ...)                               \
   ::recfn::Guard(::recfn::detail::at_compile_time()                                          \
                      ? nullptr                                                               \
                      : RECFN_DETAIL_OPEN_##naming(                                           \
-                           kind, ([]() -> const ::recfn::detail::ConstantSite& {             \
+                           expression, kind, ([]() -> const ::recfn::detail::ConstantSite& { \
                              RECFN_DETAIL_SITE_##naming(expression, kind, category,          \
                                                         RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
                              return recfn_this_site;                                         \
@@ -109,15 +139,17 @@
 #define RECFN_DETAIL_INSTANT(naming, category, ...)                                               \
   do {                                                                                            \
     if (RECFN_DETAIL_AT_COMPILE_TIME) break;                                                      \
+    RECFN_DETAIL_DECLARE_STEP;                                                                    \
     RECFN_DETAIL_SITE_##naming(statement, instant, category, RECFN_DETAIL_FIRST(__VA_ARGS__, ~)); \
     ::recfn::RecordFunction(                                                                      \
-        RECFN_DETAIL_OPEN_##naming(instant, recfn_this_site, __func__, __VA_ARGS__))              \
+        RECFN_DETAIL_OPEN_##naming(statement, instant, recfn_this_site, __func__, __VA_ARGS__))   \
         .end();                                                                                   \
   } while (false)
 
 #define RECFN_DETAIL_COUNTER(category, name, number)                                               \
   do {                                                                                             \
     if (RECFN_DETAIL_AT_COMPILE_TIME) break;                                                       \
+    RECFN_DETAIL_DECLARE_STEP;                                                                     \
     RECFN_DETAIL_SITE_CONSTANT(statement, counter, category, name);                                \
     ::recfn::RecordFunction(RECFN_DETAIL_OPEN_COUNTER(recfn_this_site, __func__, (number))).end(); \
   } while (false)

@@ -40,6 +40,11 @@ constexpr bool spells_signature(std::string_view spelling) noexcept {
   return spelling == "__PRETTY_FUNCTION__";
 }
 
+constexpr bool mentions_function(std::string_view spelling) noexcept {
+  return spelling[0] != '"' && (spelling.find("__func__") != std::string_view::npos ||
+                                spelling.find("FUNCTION") != std::string_view::npos);
+}
+
 constexpr recfn_site site_in_form(Form form, recfn_site site) noexcept {
   site.ends_with_block = form == Form::statement ? 1 : 0;
   return site;

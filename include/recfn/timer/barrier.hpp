@@ -5,6 +5,8 @@
 
 #include <recfn/detail/config.hpp>
 
+#ifdef RECFN_DETAIL_GNU
+
 #if defined(__x86_64__)
 #define RECFN_DETAIL_FLOAT_REGISTER "x"
 #elif defined(__aarch64__)
@@ -62,3 +64,29 @@ RECFN_DETAIL_INLINE void do_not_optimize(T& value) noexcept {
 }
 
 RECFN_NAMESPACE_END
+
+#else  // The same, at the cost of a call that the compiler cannot see into.
+
+#include <memory>
+
+RECFN_NAMESPACE_BEGIN
+namespace detail {
+
+template <class T>
+void ignore(T*) noexcept {}
+
+template <class T>
+inline void (*volatile escape)(T*) noexcept = ignore<T>;
+
+}  // namespace detail
+
+inline void clobber_memory() noexcept { detail::escape<void>(nullptr); }
+
+template <class T>
+void do_not_optimize(const T& value) noexcept {
+  detail::escape<const T>(std::addressof(value));
+}
+
+RECFN_NAMESPACE_END
+
+#endif

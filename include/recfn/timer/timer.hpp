@@ -49,14 +49,14 @@ RECFN_DETAIL_INLINE void call_and_keep(Statement& statement, Input&&... input) {
 
 // The loops are aligned so that equal statements sit alike in their cache lines.
 template <class Statement>
-RECFN_DETAIL_NOINLINE __attribute__((aligned(64))) void repeat_calls(Statement& statement,
-                                                                     std::int64_t calls) {
+RECFN_DETAIL_NOINLINE RECFN_DETAIL_ATTRIBUTE(aligned(64)) void repeat_calls(Statement& statement,
+                                                                            std::int64_t calls) {
   for (; calls > 0; --calls) call_and_keep(statement);
 }
 
 template <class Statement, class Slot>
-RECFN_DETAIL_NOINLINE __attribute__((aligned(64))) void call_on_each(Statement& statement,
-                                                                     std::vector<Slot>& slots) {
+RECFN_DETAIL_NOINLINE RECFN_DETAIL_ATTRIBUTE(aligned(64)) void call_on_each(
+    Statement& statement, std::vector<Slot>& slots) {
   for (Slot& slot : slots) {
     // A statement that takes its input by value must not pay for a copy.
     if constexpr (std::is_invocable_v<Statement&, decltype(slot.input)>) {
@@ -69,7 +69,8 @@ RECFN_DETAIL_NOINLINE __attribute__((aligned(64))) void call_on_each(Statement& 
 
 }  // namespace detail
 
-#ifdef __OPTIMIZE__
+// Other compilers do not tell, and get no warning.
+#if defined(__OPTIMIZE__) || !defined(__GNUC__)
 #define RECFN_DETAIL_OPTIMIZED true
 #else
 #define RECFN_DETAIL_OPTIMIZED false
