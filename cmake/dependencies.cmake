@@ -68,9 +68,36 @@ function(recfn_need_rapidjson)
   endif()
 endfunction()
 
+# Defines ZLIB::ZLIB as the system's libz.a, if that can go into a shared library. Debian's can only
+# while its symbols are kept from being exported.
+function(recfn_find_zlib_archive)
+  find_library(RECFN_ZLIB_ARCHIVE libz.a)
+  find_path(RECFN_ZLIB_INCLUDE_DIR zlib.h)
+  if(NOT RECFN_ZLIB_ARCHIVE OR NOT RECFN_ZLIB_INCLUDE_DIR)
+    return()
+  endif()
+  include(CheckCXXSourceCompiles)
+  set(hide LINKER:--exclude-libs,libz.a)
+  set(CMAKE_REQUIRED_FLAGS -fPIC)
+  set(CMAKE_REQUIRED_INCLUDES ${RECFN_ZLIB_INCLUDE_DIR})
+  set(CMAKE_REQUIRED_LIBRARIES ${RECFN_ZLIB_ARCHIVE})
+  set(CMAKE_REQUIRED_LINK_OPTIONS -shared ${hide})
+  check_cxx_source_compiles("#include <zlib.h>\nint main() { return deflate(0, 0) + inflate(0, 0); }"
+    RECFN_ZLIB_ARCHIVE_FITS)
+  if(RECFN_ZLIB_ARCHIVE_FITS)
+    add_library(ZLIB::ZLIB STATIC IMPORTED)
+    set_target_properties(ZLIB::ZLIB PROPERTIES
+      IMPORTED_LOCATION ${RECFN_ZLIB_ARCHIVE}
+      INTERFACE_INCLUDE_DIRECTORIES ${RECFN_ZLIB_INCLUDE_DIR}
+      INTERFACE_LINK_OPTIONS ${hide})
+  endif()
+endfunction()
+
 # A fetched zlib becomes part of whatever links it, so that an installed recfn needs none.
 function(recfn_need_zlib)
-  if(NOT TARGET ZLIB::ZLIB)
+  if(NOT TARGET ZLIB::ZLIB AND RECFN_STATIC_ZLIB)
+    recfn_find_zlib_archive()
+  elseif(NOT TARGET ZLIB::ZLIB)
     find_package(ZLIB QUIET)
   endif()
   if(NOT TARGET ZLIB::ZLIB)

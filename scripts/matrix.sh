@@ -78,6 +78,7 @@ run_row() {
         RECFN_BUILD=build/asan scripts/python.sh test -m "$wanted and not unsanitized" --capture=sys
       ;;
     python-3.*) RECFN_PYTHON=${1#python-} RECFN_BUILD=build/unity scripts/python.sh test -m "$wanted" ;;
+    deb | conan | vcpkg | wheel) RECFN_TOOLS=$tools tests/packaging/managers.sh "$1" ;;
     *) run_toolchain_row "$1" ;;
   esac
 }

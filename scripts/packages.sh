@@ -2,7 +2,7 @@
 # Installs the system packages that a task lacks: through apt where there is one, and elsewhere it
 # says what to install. Fails only when a tool that nothing can be built without stays missing.
 #
-#   scripts/packages.sh GROUP...     groups: build demo test lint bench matrix fuzz
+#   scripts/packages.sh GROUP...     groups: build demo test lint bench matrix fuzz deb vcpkg
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -60,6 +60,9 @@ matrix                unpacked  libunwind-19-dev    ./usr/lib/llvm-19/lib/libunw
 matrix                required  googletest          /usr/src/googletest
 matrix                unpacked  qemu-user-static    qemu-aarch64-static
 matrix                required  g++-aarch64-linux-gnu  aarch64-linux-gnu-g++
+deb                   required  dpkg-dev            dpkg-shlibdeps
+deb                   required  file                file
+vcpkg                 required  zip                 zip
 lint                  required  clang-format        clang-format
 lint                  required  clang-tidy          clang-tidy
 lint                  required  shellcheck          shellcheck

@@ -9,6 +9,8 @@
 # CTest sets CMAKE, CXX, WORK, and for the build under test, BUILD, BUILD_LINKAGE and WITH_COMMAND.
 # shellcheck source=tests/packaging/common.sh
 source "$(dirname "$0")/common.sh"
+# shellcheck source=tests/packaging/run_programs.sh
+source "$(dirname "$0")/run_programs.sh"
 need git ninja readelf
 
 way=$1
@@ -88,24 +90,6 @@ build_with_pkg_config() {
   compile recfn-timer timed -o timed
 }
 
-run_programs() {
-  prints '^1 scope$' ./observed trace.json.gz
-  prints '"name": ?"observed"' gzip --decompress --stdout trace.json.gz
-  prints 'median 0.001 s' ./timed
-  # This program calls nothing but guards, so a static link could leave out the rest.
-  never_prints . ./guarded
-  prints 'guarded_step +3 ' env RECFN=summary ./guarded
-
-  never_prints 'NEEDED.*(fmt|librecfn\.)' readelf --dynamic timed
-  if [[ $linkage == shared ]]; then
-    prints 'NEEDED.*librecfn\.so\.2\]' readelf --dynamic guarded
-    never_prints NODELETE readelf --dynamic libplugin.so
-  else
-    never_prints 'NEEDED.*librecfn' readelf --dynamic guarded timed
-    prints NODELETE readelf --dynamic libplugin.so
-  fi
-}
-
 case $way in
   prepare)
     make_repository
@@ -116,21 +100,21 @@ case $way in
   fetch_content)
     embed -DWAY=fetch_content -DRECFN_URL="file://$WORK/repository"
     check_that_the_parent_is_left_alone
-    run_programs
+    run_programs "$linkage"
     ;;
   add_subdirectory)
     embed_as_subdirectory
     check_that_the_parent_is_left_alone
-    run_programs
+    run_programs "$linkage"
     ;;
   find_package)
     build_consumer "$WORK/find_package-$linkage" -DWAY=find_package -DCMAKE_PREFIX_PATH="$prefix"
     grep -qF "recfn_DIR:PATH=$prefix/" CMakeCache.txt || fail "recfn was not found in $prefix"
-    run_programs
+    run_programs "$linkage"
     ;;
   pkg_config)
     build_with_pkg_config
-    run_programs
+    run_programs "$linkage"
     ;;
   *) fail "no way is called '$way'" ;;
 esac

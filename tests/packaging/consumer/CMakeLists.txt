@@ -33,3 +33,6 @@ target_link_libraries(timed PRIVATE recfn::timer)
 
 add_library(plugin MODULE guarded.cpp)
 target_link_libraries(plugin PRIVATE recfn::recfn)
+
+add_library(vanished OBJECT ../../portable/vanishing/guards.cpp)
+target_link_libraries(vanished PRIVATE recfn::disabled)

@@ -1,0 +1,17 @@
+# `cpack` makes one Debian package of all that is installed.
+set(CPACK_GENERATOR DEB)
+set(CPACK_SOURCE_GENERATOR "")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "recfn maintainers" CACHE STRING "The maintainer of the Debian package")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+  "The libraries, their headers, CMake and pkg-config files, and the recfn command.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(RECFN_LIBRARY_TYPE STREQUAL "SHARED")
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+elseif(RECFN_USERS_LINK_ZLIB)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS zlib1g-dev)
+endif()
+include(CPack)
