@@ -77,11 +77,12 @@ class Recfn(ConanFile):
             component.set_property("pkg_config_name", library)
 
         main = self.cpp_info.components["recfn"]
-        main.requires = ["zlib::zlib"]
+        # It is not among them if the profile takes it from the system.
+        has_zlib = "zlib" in self.dependencies.host
+        if has_zlib:
+            main.requires = ["zlib::zlib"]
         if not self.options.shared:
-            main.system_libs.append("dl")
-            if "zlib" not in self.dependencies.host:  # The profile takes it from the system.
-                main.system_libs.append("z")
+            main.system_libs += ["dl"] if has_zlib else ["dl", "z"]
             main.sharedlinkflags = ["-Wl,-z,nodelete"]
 
         disabled = self.cpp_info.components["disabled"]

@@ -74,7 +74,7 @@ END
     conan install --requires "recfn/$version" "${options[@]}" --generator CMakeDeps \
       --deployer direct_deploy --output-folder $linkage
     use_package $linkage "$work/$linkage/direct_deploy/recfn/bin/recfn" \
-      -DCMAKE_PREFIX_PATH="$work/$linkage" -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS=-std=c++17
+      -DCMAKE_PREFIX_PATH="$work/$linkage" -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_STANDARD=17
   done
 }
 

@@ -2,8 +2,8 @@
 cmake_minimum_required(VERSION 3.21)
 project(consumer VERSION 0.1 LANGUAGES CXX)
 
-# Older than recfn needs: its targets must raise this by themselves.
-set(CMAKE_CXX_STANDARD 14)
+# Older than recfn needs: its targets must raise this by themselves. Conan leaves it to the profile.
+set(CMAKE_CXX_STANDARD 14 CACHE STRING "")
 
 include(leaks.cmake)
 remember_settings()
