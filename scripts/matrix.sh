@@ -79,6 +79,10 @@ run_row() {
       ;;
     python-3.*) RECFN_PYTHON=${1#python-} RECFN_BUILD=build/unity scripts/python.sh test -m "$wanted" ;;
     deb | conan | vcpkg | wheel) RECFN_TOOLS=$tools tests/packaging/managers.sh "$1" ;;
+    single-header)
+      ./dev single-header &&
+        (cd build/demo && ../../tests/packaging/single_header.sh "$PWD/single_header/recfn.hpp" with_libraries)
+      ;;
     *) run_toolchain_row "$1" ;;
   esac
 }

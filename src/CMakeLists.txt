@@ -24,3 +24,5 @@ if(RECFN_BUILD_COMMAND)
   add_subdirectory(cli)
 endif()
 add_subdirectory(python)
+# Last, when the libraries have all their sources.
+add_subdirectory(single_header)

@@ -36,10 +36,10 @@ target_sources(recfn PRIVATE
   report/task_tree.cpp report/timeline_json.cpp
   table/table.cpp)
 target_sources(recfn PRIVATE
-  chrome_json/chrome_events.cpp chrome_json/chrome_reader.cpp
+  chrome_json/chrome_events.cpp chrome_json/chrome_reader.cpp chrome_json/read_real.cpp
   perfetto/exact_reader.cpp perfetto/perfetto_reader.cpp perfetto/release_1_reader.cpp
-  reading/input.cpp reading/load.cpp reading/merge_traces.cpp reading/nesting.cpp
-  reading/trace_assembler.cpp)
+  reading/gunzip.cpp reading/input.cpp reading/load.cpp reading/merge_traces.cpp
+  reading/nesting.cpp reading/trace_assembler.cpp)
 target_include_directories(recfn PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(recfn PRIVATE
   $<BUILD_INTERFACE:fmt::fmt-header-only>

@@ -106,12 +106,9 @@ bool write_as(const Trace& trace, TraceFormat format, Sink& file) {
     case TraceFormat::html:
       stream_to<Trace>(file, write_html, trace);
       return true;
-    case TraceFormat::json_gz: {
-      Gzip gzip(file);
-      stream_to(gzip, write_chrome_json, trace);
-      gzip.finish();
+    case TraceFormat::json_gz:
+      write_gzip(file, [&](Sink& packed) { stream_to(packed, write_chrome_json, trace); });
       return true;
-    }
   }
   return false;
 }

@@ -34,3 +34,7 @@ foreach(linkage shared static)
   recfn_add_packaging_test(find_package.${linkage} FIXTURES_REQUIRED installed_${linkage})
   recfn_add_packaging_test(pkg_config.${linkage} FIXTURES_REQUIRED installed_${linkage})
 endforeach()
+
+recfn_add_script_test(packaging.single_header single_header.sh
+  ${PROJECT_BINARY_DIR}/single_header/recfn.hpp alone)
+set_tests_properties(packaging.single_header PROPERTIES ENVIRONMENT "${environment}")

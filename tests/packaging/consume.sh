@@ -67,6 +67,7 @@ install_and_move() {
   "$CMAKE" --install "$built" --prefix "$WORK/installed-$linkage"
   mv "$WORK/installed-$linkage" "$prefix"
   [[ $built != "$BUILD" || $WITH_COMMAND != 1 ]] || prints '^recfn [0-9]' "$prefix/bin/recfn" --version
+  [[ -s $prefix/share/recfn/recfn.hpp ]] || fail "the single header is not installed"
   ! grep -rIlF -e "$root" -e "$WORK" "$prefix" || fail "these files hold an absolute path"
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <clocale>
 #include <cstring>
 
 #include "base/text.hpp"
@@ -293,16 +292,6 @@ JsonEnding parse_chrome_events(Input& input, ChromeEventSink& sink, const Memory
   }
   if (!result.IsError() || handler.may_end()) return JsonEnding::whole;
   return handler.is_in_event() ? JsonEnding::cut_in_event : JsonEnding::cut_between_events;
-}
-
-bool read_real(std::string_view text, double& value) {
-  // libstdc++ has std::from_chars for doubles only from version 11.
-  static const auto plain_locale = newlocale(LC_ALL_MASK, "C", nullptr);
-  if (plain_locale == nullptr) throw std::bad_alloc();
-  const std::string terminated(text);
-  char* end = nullptr;
-  value = strtod_l(terminated.c_str(), &end, plain_locale);
-  return !text.empty() && end == terminated.c_str() + text.size();
 }
 
 }  // namespace formats

@@ -1,10 +1,32 @@
 // zlib's deflate, with a gzip header that holds no time, so that equal input gives equal bytes.
 #include "formats/chrome_json/gzip.hpp"
 
+#include <zlib.h>
+
 #include <new>
+#include <vector>
 
 RECFN_NAMESPACE_BEGIN
 namespace formats {
+namespace {
+
+class Gzip final : public Sink {
+ public:
+  explicit Gzip(Sink& sink);
+  ~Gzip();
+
+  void write(std::string_view bytes) override;
+
+  /// Writes the rest, and the checksum.
+  void finish();
+
+ private:
+  void pump(int flush);
+
+  Sink& sink_;
+  std::vector<char> buffer_ = std::vector<char>(std::size_t{64} << 10);
+  z_stream stream_{};
+};
 
 Gzip::Gzip(Sink& sink) : sink_(sink) {
   constexpr int gzip_window_bits = 15 + 16;
@@ -37,6 +59,14 @@ void Gzip::pump(int flush) {
     deflate(&stream_, flush);  // Fails only on a stream that was not set up.
     sink_.write({buffer_.data(), buffer_.size() - stream_.avail_out});
   } while (stream_.avail_out == 0);
+}
+
+}  // namespace
+
+void write_gzip(Sink& file, const std::function<void(Sink&)>& write) {
+  Gzip gzip(file);
+  write(gzip);
+  gzip.finish();
 }
 
 }  // namespace formats

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <optional>
 
-#include "base/attempt.hpp"
 #include "base/text.hpp"
 #include "formats/chrome_json/json_stream.hpp"
 #include "formats/json/summary_fields.hpp"
@@ -176,41 +175,12 @@ Summary read_summary(Input& input, MemoryAllowance& memory) {
   }
 }
 
-std::variant<Trace, Summary> read_either(Input& file, MemoryAllowance& memory) {
-  std::optional<Input> unpacked;
-  Input& input =
-      file.peek(2).substr(0, 2) == "\x1F\x8B" ? unpacked.emplace(gunzip_source(file)) : file;
-  if (input.peek(3).substr(0, 3) == "\xEF\xBB\xBF") input.skip(3);
-  if (holds_summary(input)) return read_summary(input, memory);
-  return read_trace(input, memory);
-}
-
 }  // namespace
+
+std::optional<Summary> read_summary_json(Input& input, MemoryAllowance& memory) {
+  if (!holds_summary(input)) return std::nullopt;
+  return read_summary(input, memory);
+}
+
 }  // namespace formats
-
-std::variant<Trace, Summary> load(const std::filesystem::path& path, const LoadOptions& options) {
-  const std::string start = "recfn: cannot read '" + base::printable(path.native()) + "': ";
-  try {
-    formats::Input input(formats::file_source(path));
-    formats::MemoryAllowance memory(options.memory_limit);
-    return formats::read_either(input, memory);
-  } catch (const formats::Refusal& refusal) {
-    throw formats::Refusal(refusal.code(), start + refusal.what());
-  } catch (const std::bad_alloc&) {
-    throw formats::Refusal(std::errc::not_enough_memory, start + "there is not enough memory");
-  }
-}
-
-Summary load_summary(const std::filesystem::path& path, const LoadOptions& options) {
-  std::variant<Trace, Summary> result = load(path, options);
-  if (const Trace* trace = std::get_if<Trace>(&result)) return summarize(*trace);
-  return std::get<Summary>(std::move(result));
-}
-
-Summary load_summary(const std::filesystem::path& path, std::error_code& error) noexcept {
-  Summary summary;
-  error = base::attempt([&] { summary = load_summary(path); });
-  return summary;
-}
-
 RECFN_NAMESPACE_END

@@ -1,4 +1,4 @@
-// The public `load_trace`: picks the reader, and gives failures the promised form.
+// The public `load` functions: they pick the reader, and give failures the promised form.
 #include <recfn/load.hpp>
 
 #include "base/attempt.hpp"
@@ -25,6 +25,15 @@ Trace read_unpacked(Input& input, MemoryAllowance& memory) {
   }
   if (comes_next(input, "\xEF\xBB\xBF")) input.skip(3);
   return read_chrome_json(input, memory);
+}
+
+std::variant<Trace, Summary> read_either(Input& file, MemoryAllowance& memory) {
+  std::optional<Input> unpacked;
+  Input& input =
+      file.peek(2).substr(0, 2) == "\x1F\x8B" ? unpacked.emplace(gunzip_source(file)) : file;
+  if (input.peek(3).substr(0, 3) == "\xEF\xBB\xBF") input.skip(3);
+  if (auto summary = read_summary_json(input, memory)) return std::move(*summary);
+  return read_trace(input, memory);
 }
 
 }  // namespace
@@ -61,6 +70,31 @@ Trace load_trace(const std::filesystem::path& path, const LoadOptions& options,
 
 Trace load_trace(const std::filesystem::path& path, std::error_code& error) noexcept {
   return load_trace(path, {}, error);
+}
+
+std::variant<Trace, Summary> load(const std::filesystem::path& path, const LoadOptions& options) {
+  const std::string start = "recfn: cannot read '" + base::printable(path.native()) + "': ";
+  try {
+    formats::Input input(formats::file_source(path));
+    formats::MemoryAllowance memory(options.memory_limit);
+    return formats::read_either(input, memory);
+  } catch (const formats::Refusal& refusal) {
+    throw formats::Refusal(refusal.code(), start + refusal.what());
+  } catch (const std::bad_alloc&) {
+    throw formats::Refusal(std::errc::not_enough_memory, start + "there is not enough memory");
+  }
+}
+
+Summary load_summary(const std::filesystem::path& path, const LoadOptions& options) {
+  std::variant<Trace, Summary> result = load(path, options);
+  if (const Trace* trace = std::get_if<Trace>(&result)) return summarize(*trace);
+  return std::get<Summary>(std::move(result));
+}
+
+Summary load_summary(const std::filesystem::path& path, std::error_code& error) noexcept {
+  Summary summary;
+  error = base::attempt([&] { summary = load_summary(path); });
+  return summary;
 }
 
 RECFN_NAMESPACE_END

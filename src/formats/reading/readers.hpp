@@ -1,7 +1,10 @@
-// The readers of traces, as `load_trace` calls them. They throw Refusal.
+// The readers, as the `load` functions call them. They throw Refusal.
 #pragma once
 
+#include <recfn/summary.hpp>
 #include <recfn/trace.hpp>
+
+#include <optional>
 
 #include "formats/reading/input.hpp"
 #include "formats/reading/refusal.hpp"
@@ -14,6 +17,9 @@ Trace read_trace(Input& input, MemoryAllowance& memory);
 
 Trace read_chrome_json(Input& input, MemoryAllowance& memory);
 Trace read_perfetto(Input& input, MemoryAllowance& memory);
+
+/// Takes nothing from any other kind of file.
+std::optional<Summary> read_summary_json(Input& input, MemoryAllowance& memory);
 
 inline void add_reason(Trace& trace, std::string_view reason) {
   trace.reason.append(trace.reason.empty() ? "" : ", ").append(reason);
