@@ -116,7 +116,7 @@ row_wheel() {
 
   export PYTHONPATH=$work/site
   site/bin/recfn run --out python.json.gz -- \
-    "$python" -c 'import recfn; recfn.record_function("in_python")(int)()'
+    "$python" -c 'import recfn; recfn.record_function("in_python")(lambda: 0)()'
   prints 'in_python +1 ' site/bin/recfn report python.json.gz
   use_package shared "$work/site/bin/recfn" \
     -Drecfn_DIR="$("$python" -c 'import recfn; print(recfn.get_cmake_dir())')"
