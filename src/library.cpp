@@ -3,6 +3,7 @@
 
 #include "core/failures.hpp"
 #include "core/thread_state.hpp"
+#include "runtime/attach/requests.hpp"
 #include "runtime/environment.hpp"
 
 recfn_guard_state recfn_guards;
@@ -15,6 +16,7 @@ namespace {
 // for thread-specific data is one that the C library stores without allocating.
 __attribute__((constructor(102))) void on_load() {
   detail::prepare_threads();
+  runtime::await_attach_requests(runtime::host_ignores_environment());
   runtime::start_from_environment();
 }
 

@@ -6,6 +6,7 @@
 #include "base/cancellation_shield.hpp"
 #include "base/errno_keeper.hpp"
 #include "platform/clock.hpp"
+#include "platform/host_allocator.hpp"
 #include "platform/own_thread.hpp"
 #include "platform/thread.hpp"
 
@@ -59,6 +60,7 @@ void BackgroundThread::run() noexcept {
   ::pthread_setname_np(::pthread_self(), name_);
   std::chrono::nanoseconds counted{};
   for (;;) {
+    watch_for_end_of_hosts_threads();
     while (woken_.count() == wakes_served_) {
       const auto left = due_ == until_woken ? until_woken : due_ - monotonic_time();
       if (left.count() <= 0) break;
@@ -68,10 +70,21 @@ void BackgroundThread::run() noexcept {
     if (claim(State::pausing)) return;
     wakes_served_ = wakes;
     if (state_.load() == State::stopped) return;
-    schedule(task_());
+    const std::chrono::nanoseconds delay = task_();
+    schedule(delay);
     const std::chrono::nanoseconds used = thread_cpu_time();
     background_nanoseconds.fetch_add((used - std::exchange(counted, used)).count());
+    if (delay == finished && let_go_of_thread()) return;
   }
+}
+
+// False if another thread is changing the state.
+bool BackgroundThread::let_go_of_thread() noexcept {
+  if (!claim(State::started)) return sleep_for(std::chrono::microseconds(50)), false;
+  ::pthread_detach(thread_);
+  thread_id_.store(0);
+  state_.store(State::idle);
+  return true;
 }
 
 void BackgroundThread::stop() noexcept {
@@ -101,13 +114,13 @@ void BackgroundThread::on_fork(void* context) noexcept {
   const State state = self.state_.load();
   if (state == State::idle || state == State::stopped) return;
   self.state_.store(self.in_child_ == InChild::resumes ? State::to_resume : State::idle);
-  some_to_resume.store(true);
+  if (self.in_child_ == InChild::resumes) some_to_resume.store(true);
 }
 
 // Guards call this, so it does not wait for the lock. Starting a thread allocates, and so comes
 // after it; stop() waits for a thread that was claimed.
 void BackgroundThread::resume_all() noexcept {
-  while (some_to_resume.load(std::memory_order_relaxed)) {
+  while (some_to_resume.load(std::memory_order_relaxed) && !caller_may_hold_heap()) {
     void* claimed = nullptr;
     if (const ForkLock lock{ForkLock::IfFree{}}) {
       claimed = ForkListener::find(&on_fork, [](void* each) {

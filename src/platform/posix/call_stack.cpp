@@ -6,15 +6,17 @@
 #include <cstdint>
 
 #include "base/errno_keeper.hpp"
+#include "platform/call_instruction.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 namespace {
 
-bool any_caller(int frames, bool (*test)(_Unwind_Context*)) noexcept {
+template <class Test>
+bool any_caller(int frames, Test test) noexcept {
   struct Search {
     int frames_left;
-    bool (*test)(_Unwind_Context*);
+    Test test;
     bool found;
   } search{frames, test, false};
   const base::ErrnoKeeper keeper;
@@ -45,6 +47,14 @@ bool in_signal_handler() noexcept {
     int interrupted = 0;
     _Unwind_GetIPInfo(frame, &interrupted);
     return interrupted != 0;
+  });
+}
+
+bool is_called_from(bool (*test)(std::uintptr_t) noexcept) noexcept {
+  // A tail call leaves no frame, and the cold part of a function has a start of its own.
+  return any_caller(128, [test](_Unwind_Context* frame) {
+    return test(_Unwind_GetRegionStart(frame)) ||
+           test(function_called_before(_Unwind_GetIP(frame)));
   });
 }
 
