@@ -67,6 +67,7 @@ class Guard {
   ~Guard() = default;
 
   RECFN_DETAIL_GUARD_INLINE static OpenScope* scope_of(recfn_frame* frame) noexcept {
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): never at run time.
     return RECFN_DETAIL_AT_COMPILE_TIME ? new OpenScope : reinterpret_cast<OpenScope*>(frame);
   }
 
