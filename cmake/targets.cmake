@@ -8,7 +8,8 @@ set(RECFN_SOVERSION 2)
 function(recfn_add_library target exported_name)
   add_library(${target} ${RECFN_LIBRARY_TYPE})
   add_library(recfn::${exported_name} ALIAS ${target})
-  target_compile_features(${target} PUBLIC cxx_std_17)
+  # A parent project in C has no C++ compiler, and would refuse the feature.
+  target_compile_features(${target} PUBLIC $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_17>)
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -26,6 +26,7 @@ function(recfn_add_portability_check check compiler)
 endfunction()
 
 recfn_add_portability_check(the_disabled_target_needs_nothing gcc)
+recfn_add_portability_check(a_project_in_c_can_link_the_library gcc)
 foreach(compiler g++ clang++)
   recfn_add_portability_check(a_copy_of_the_c_header_vanishes_from_c89_on ${compiler})
   recfn_add_portability_check(a_copy_of_the_cpp_header_vanishes_from_cpp11_on ${compiler})

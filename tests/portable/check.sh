@@ -90,6 +90,19 @@ the_disabled_target_needs_nothing() {
   prints 'libraries need Linux' cat errors
 }
 
+a_project_in_c_can_link_the_library() {
+  need ninja
+  cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.21)
+project(in_c LANGUAGES C)
+add_subdirectory("$root" recfn)
+add_executable(guards "$here/vanishing/guards.c")
+target_link_libraries(guards PRIVATE recfn::recfn)
+END
+  CC=$cxx "$CMAKE" -B build -G Ninja
+  prints "^: && [^ ]*$cxx .* -o guards .*librecfn\.so" ninja -C build -t commands guards
+}
+
 need "$cxx"
 enter_empty "$check.$cxx"
 "$check" "${@:3}"
