@@ -22,7 +22,8 @@ every_form_compiles_beside_every_header() {
   local macro standard
   while read -r macro; do
     grep -qF "$macro(" "$here/every_form.cpp" || fail "every_form.cpp does not use $macro"
-  done < <(sed -n 's/^#define \(RECFN_[A-Z_]*\)(.*/\1/p' "$root/include/recfn/record_function.hpp")
+  done < <(sed -n '/^#define RECFN_DETAIL/d; s/^#define \(RECFN_[A-Z_]*\)(.*/\1/p' \
+    "$root/include/recfn/record_function.hpp")
 
   printf '#include <%s>\n' "${headers[@]}" >all.hpp
   for standard in c++17 c++20; do
