@@ -7,7 +7,9 @@ recfn_add_program(recfn_command
   SOURCES diff.cpp job.cpp main.cpp options.cpp report.cpp results.cpp run.cpp terminal.cpp
     $<TARGET_OBJECTS:recfn>
   LIBRARIES CLI11::CLI11 ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
-add_dependencies(recfn_command recfn)
+add_dependencies(recfn_command recfn recfn_timer)
+target_sources(recfn_command PRIVATE compare.cpp $<TARGET_OBJECTS:recfn_timer>)
+target_link_libraries(recfn_command PRIVATE recfn_compare)
 target_compile_features(recfn_command PRIVATE cxx_std_17)
 target_include_directories(recfn_command PRIVATE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)

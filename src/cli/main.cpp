@@ -22,6 +22,7 @@ constexpr const char* main_examples = R"(Examples:
   recfn run -- ./app                      print a table of the program's scopes
   recfn report run.*.pftrace --out a.html merge traces into one report
   recfn diff before.json after.json       show what changed
+  recfn compare old/bench new/bench       is this build slower?
 
 Exit codes: 0; 1 for a regression found; 2 for an error. run passes on its program's.)";
 
@@ -102,6 +103,35 @@ void take_sides(DiffRequest& request, const std::vector<std::string>& sides) {
   request.after = {sides[1]};
 }
 
+CLI::App& add_compare_verb(CLI::App& app, CompareRequest& request) {
+  CLI::App& verb =
+      *app.add_subcommand("compare", "Find out whether a build is slower; exit with 1 if so");
+  verb.footer(R"(Examples:
+  recfn compare old/bench new/bench --filter 'BM_parse' --margin 3%
+  recfn compare old/bench.layouts new/bench.layouts --time-limit 5m --out result.md
+  recfn compare --commands 'old/app big.txt' 'new/app big.txt' --prepare 'rm -rf cache')");
+  const auto add = [&verb](const char* flag, auto& value, const char* type, const char* help) {
+    verb.add_option(flag, value, help)->type_name(type)->allow_extra_args(false);
+  };
+  verb.add_option("SIDES", request.sides,
+                  "OLD and NEW: each a benchmark program, or a folder of its layouts. Words after "
+                  "-- are passed to both");
+  add("--filter", request.filter, "REGEX", "Compare only the benchmarks that match");
+  add("--margin", request.margin, "SHARE", "The smallest change that counts as one (0.5%)");
+  add("--confidence", request.confidence, "SHARE", "For all benchmarks together (95%)");
+  add("--out", request.outputs, "FILE", "Also write .json, .md, .svg or .txt");
+  add("--time-limit", request.time_limit, "TIME", "For the whole comparison");
+  add("--max-time", request.max_time, "TIME", "When to give up on a close case (10s)");
+  add("--min-time", request.min_time, "TIME", "The least that one measurement lasts");
+  add("--timeout", request.timeout, "TIME", "When one run counts as hung (60s; commands 10m)");
+  add("--clock", request.clock, "cpu|real", "Compare this time, whatever a benchmark does");
+  verb.add_flag("--one-at-a-time", request.one_at_a_time, "Never run both sides at once");
+  verb.add_flag("--commands", request.commands, "OLD and NEW are shell commands, timed whole");
+  add("--warmup", request.warmup, "N", "Untimed runs of each command (1)");
+  add("--prepare", request.prepare, "COMMAND", "Runs before each run; twice gives one for each side");
+  return verb;
+}
+
 int run_command_line(std::vector<std::string> words) {
   RunRequest running;
   ReportRequest reporting;
@@ -153,6 +183,9 @@ int run_command_line(std::vector<std::string> words) {
   diff.add_option("--margin", diffing.margin, "Exit with 1 if a scope gained more than this share")
       ->type_name("SHARE");
 
+  CompareRequest comparing;
+  const CLI::App& compare = add_compare_verb(app, comparing);
+
   try {
     std::reverse(words.begin(), words.end());
     app.parse(words);
@@ -170,6 +203,7 @@ int run_command_line(std::vector<std::string> words) {
     reporting.flags = given_flags(report);
     return report_verb(reporting);
   }
+  if (compare.parsed()) return compare_verb(comparing);
   if (diff.parsed()) {
     take_sides(diffing, sides);
     return diff_verb(diffing);

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "base/path_pattern.hpp"
+#include "base/private_folder.hpp"
 #include "cli/job.hpp"
 #include "cli/results.hpp"
 #include "cli/terminal.hpp"
@@ -16,28 +17,6 @@
 RECFN_NAMESPACE_BEGIN
 namespace cli {
 namespace {
-
-class PrivateFolder {
- public:
-  PrivateFolder()
-      : path_(std::filesystem::absolute(std::filesystem::temp_directory_path()) / "recfn-XXXXXX") {
-    if (::mkdtemp(path_.data()) == nullptr)
-      throw std::system_error(errno, std::generic_category(), "cannot make '" + path_ + "'");
-  }
-  PrivateFolder(const PrivateFolder&) = delete;
-  PrivateFolder& operator=(const PrivateFolder&) = delete;
-  ~PrivateFolder() {
-    std::error_code ignored;
-    if (!kept_) std::filesystem::remove_all(path_, ignored);
-  }
-
-  const std::string& path() const { return path_; }
-  void keep() { kept_ = true; }
-
- private:
-  std::string path_;
-  bool kept_ = false;
-};
 
 Flags flags_for_processes(const Flags& given, const runtime::Settings& settings,
                           const std::string& folder) {
@@ -94,7 +73,7 @@ JobEnding run_and_gather(const RunRequest& request) {
   runtime::Settings settings = asked;
   prepare_outputs(settings);
 
-  PrivateFolder folder;
+  base::PrivateFolder folder;
   const std::string& program = request.command.front();
   JobEnding ending = run_job(request.command,
                              as_variable(flags_for_processes(flags, asked, folder.path())), *wait);

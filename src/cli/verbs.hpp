@@ -33,6 +33,25 @@ struct DiffRequest {
   std::string margin;
 };
 
+struct CompareRequest {
+  /// OLD, NEW, and then arguments for both.
+  std::vector<std::string> sides;
+  bool commands = false;
+  bool one_at_a_time = false;
+  std::vector<std::string> outputs;
+  std::vector<std::string> prepare;
+  std::string filter;
+  std::string margin = "0.5%";
+  std::string confidence = "95%";
+  std::string clock;
+  std::string time_limit;
+  std::string max_time;
+  std::string min_time;
+  std::string timeout;
+  std::string warmup;
+};
+
+int compare_verb(const CompareRequest& request);
 int run_verb(const RunRequest& request);
 int report_verb(const ReportRequest& request);
 int diff_verb(const DiffRequest& request);

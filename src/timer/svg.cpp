@@ -8,6 +8,7 @@
 
 #include <recfn/timer/compare.hpp>
 
+#include "base/text.hpp"
 #include "timer/table.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -24,14 +25,6 @@ constexpr int axis_height = 34;
 constexpr std::size_t bin_count = 180;
 constexpr std::array<std::string_view, 6> palette{"#0072b2", "#d55e00", "#009e73",
                                                   "#cc79a7", "#e69f00", "#56b4e9"};
-
-std::string xml_text(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    escaped += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : std::string(1, c);
-  }
-  return escaped;
-}
 
 std::string time_with_unit(double seconds, int figures) {
   const TimeUnit unit = unit_for(Seconds{seconds * (1 + 1e-9)});
@@ -134,7 +127,7 @@ std::string draw_strip(const Strip& strip, const Axis& axis, int top) {
 
   std::string svg = fmt::format(
       "<text x=\"{}\" y=\"{}\">{} <tspan fill=\"#666\">median {}, {} block{}{}</tspan></text>\n",
-      plot_left, top + 14, xml_text(strip.name), time_with_unit(measurement.median().count(), 4),
+      plot_left, top + 14, base::xml_text(strip.name), time_with_unit(measurement.median().count(), 4),
       measurement.size(), measurement.size() > 1 ? "s" : "",
       outside > 0 ? fmt::format(", {} off the scale", outside) : "");
   const int base = top + 20 + bar_height;
@@ -159,7 +152,7 @@ std::string draw_panel(const Table& table, int& top) {
   const Axis axis(strips);
   std::string svg =
       fmt::format("<text x=\"{}\" y=\"{}\" font-size=\"15\" font-weight=\"bold\">{}</text>\n",
-                  plot_left, top + 24, xml_text(table.label));
+                  plot_left, top + 24, base::xml_text(table.label));
   top += title_height;
   const int bottom = top + strip_height * static_cast<int>(strips.size());
   for (const double tick : axis.ticks()) {

@@ -1,0 +1,141 @@
+// Launching a layout again tells nothing more about other layouts, so here a layout is the unit of
+// evidence. Launches come in sweeps over all layouts, and are judged after a few fixed numbers of
+// sweeps.
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "compare/evidence.hpp"
+#include "compare/layout_intervals.hpp"
+#include "timer/stopping_rules.hpp"
+
+RECFN_NAMESPACE_BEGIN
+namespace comparing {
+namespace {
+
+constexpr std::array<std::size_t, 3> sweeps_at_looks{1, 4, 16};
+// The first look has only the paired interval, and the others have both. They share the error rate.
+constexpr double interval_count = 2 * sweeps_at_looks.size() - 1;
+
+struct LaunchedPair {
+  LayoutPair layouts;
+  double log_ratio;
+};
+
+struct Levels {
+  std::vector<double> of_old;
+  std::vector<double> of_new;
+};
+
+// Each layout's log time, up to a constant. The machine's speed drifts by more than layouts differ,
+// so only ratios within a pair are used. Pairs that fit badly weigh less, as in Huber's estimator.
+Levels fit_levels(const std::vector<LaunchedPair>& pairs, std::size_t layouts) {
+  Levels levels{std::vector<double>(layouts), std::vector<double>(layouts)};
+  const auto residual = [&](const LaunchedPair& pair) {
+    return pair.log_ratio - levels.of_new[pair.layouts.of_new] + levels.of_old[pair.layouts.of_old];
+  };
+  for (int step = 0; step < 200; ++step) {
+    std::vector<double> sizes;
+    sizes.reserve(pairs.size());
+    for (const LaunchedPair& pair : pairs) sizes.push_back(std::abs(residual(pair)));
+    const auto middle = sizes.begin() + static_cast<std::ptrdiff_t>(sizes.size() / 2);
+    std::nth_element(sizes.begin(), middle, sizes.end());
+    const double usual_size = std::max(2 * *middle, 1e-6);
+
+    const bool of_new = step % 2 == 0;
+    std::vector<double> sums(layouts);
+    std::vector<double> weights(layouts);
+    for (const LaunchedPair& pair : pairs) {
+      const std::size_t layout = of_new ? pair.layouts.of_new : pair.layouts.of_old;
+      const double weight = 1 / std::max(std::abs(residual(pair)), usual_size);
+      sums[layout] += weight * residual(pair);
+      weights[layout] += weight;
+    }
+    for (std::size_t i = 0; i < layouts; ++i)
+      (of_new ? levels.of_new : levels.of_old)[i] += (of_new ? 1 : -1) * sums[i] / weights[i];
+  }
+  return levels;
+}
+
+class LayoutEvidence final : public Evidence {
+ public:
+  LayoutEvidence(const PairedOptions& options, std::size_t layouts, std::uint64_t seed)
+      : options_(options), random_(seed), old_order_(layouts) {
+    std::iota(old_order_.begin(), old_order_.end(), 0);
+    std::shuffle(old_order_.begin(), old_order_.end(), random_);
+    new_order_ = old_order_;
+  }
+
+  LayoutPair next_layouts() const override {
+    const std::size_t place = pairs_.size() % layouts();
+    return {old_order_[place], new_order_[place]};
+  }
+
+  void add(const Sample& sample) override {
+    pairs_.push_back({next_layouts(), sample.log_ratio});
+    if (sweeps() == 0) {
+      log_ratio_.estimate +=
+          (sample.log_ratio - log_ratio_.estimate) / static_cast<double>(pairs_.size());
+    }
+    if (pairs_.size() % layouts() != 0) return;
+    if (std::count(sweeps_at_looks.begin(), sweeps_at_looks.end(), sweeps()) != 0) look();
+    // Like-numbered layouts meet in one sweep of four. The others tie all levels together.
+    std::shuffle(old_order_.begin(), old_order_.end(), random_);
+    if (sweeps() % 4 == 0) new_order_ = old_order_;
+  }
+
+  Finding finding() const override { return {timing::judge(log_ratio_, options_), log_ratio_}; }
+  bool has_enough_to_give_up() const override { return sweeps() >= sweeps_at_looks[1]; }
+  bool is_complete() const override { return sweeps() >= sweeps_at_looks.back(); }
+
+ private:
+  std::size_t layouts() const { return old_order_.size(); }
+  std::size_t sweeps() const { return pairs_.size() / layouts(); }
+
+  void look() {
+    const double alpha = (1 - options_.confidence) / interval_count;
+    std::vector<double> differences(layouts());
+    if (sweeps() == 1) {
+      for (const LaunchedPair& pair : pairs_) differences[pair.layouts.of_old] = pair.log_ratio;
+      log_ratio_ = paired_interval(differences, alpha, random_);
+      return;
+    }
+    const Levels levels = fit_levels(pairs_, layouts());
+    for (std::size_t i = 0; i < layouts(); ++i)
+      differences[i] = levels.of_new[i] - levels.of_old[i];
+    // All intervals hold at once, so any may be chosen.
+    for (const Interval<double>& other :
+         {paired_interval(differences, alpha, random_),
+          ranked_interval(levels.of_old, levels.of_new, alpha, random_)}) {
+      if (finding().verdict != Verdict::inconclusive) return;
+      if (timing::judge(other, options_) != Verdict::inconclusive ||
+          other.high - other.low < log_ratio_.high - log_ratio_.low)
+        log_ratio_ = other;
+    }
+  }
+
+  PairedOptions options_;
+  std::mt19937_64 random_;
+  std::vector<std::size_t> old_order_;
+  std::vector<std::size_t> new_order_;
+  std::vector<LaunchedPair> pairs_;
+  Interval<double> log_ratio_{0, -HUGE_VAL, HUGE_VAL};
+};
+
+}  // namespace
+
+std::unique_ptr<Evidence> evidence_over_layouts(const PairedOptions& options, std::size_t layouts,
+                                                std::uint64_t seed) {
+  return std::make_unique<LayoutEvidence>(options, layouts, seed);
+}
+
+// Of the ways to deal 2n alike layouts to two sides, two put all of one side above the other.
+std::size_t layouts_needed_for(double confidence) {
+  std::size_t layouts = 1;
+  for (double deals = 2; 2 / deals > (1 - confidence) / interval_count; ++layouts)
+    deals *= 2 * (2 * static_cast<double>(layouts) + 1) / (static_cast<double>(layouts) + 1);
+  return layouts;
+}
+
+}  // namespace comparing
+RECFN_NAMESPACE_END

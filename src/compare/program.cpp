@@ -1,0 +1,172 @@
+// A program that can take turns finds a socket in RECFN_COMPARE_SOCKET, and greets with
+// "benchmarks 1", or with "timers 1" and the names as readings. It answers each request,
+// "SECONDS NAME", with readings, and exits when the socket closes.
+#include "compare/program.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <sstream>
+
+RECFN_NAMESPACE_BEGIN
+namespace comparing {
+namespace {
+
+constexpr const char* socket_variable = "RECFN_COMPARE_SOCKET";
+constexpr std::string_view timers_greeting = "timers 1\n";
+constexpr std::size_t longest_results = 256 << 20;
+
+std::vector<std::vector<std::string>> commands_for(const std::string& source) {
+  namespace fs = std::filesystem;
+  std::error_code told_when_run;
+  if (!fs::exists(source, told_when_run)) {
+    if (source.find(' ') == source.npos) return {{source}};
+    return {{"/bin/sh", "-c", "exec env " + source + " \"$@\"", "sh"}};
+  }
+  if (!fs::is_directory(source)) return {{fs::absolute(source).string()}};
+  std::vector<std::vector<std::string>> commands;
+  for (const fs::directory_entry& entry : fs::directory_iterator(fs::absolute(source))) {
+    if (entry.is_regular_file() &&
+        (entry.status().permissions() & fs::perms::owner_exec) != fs::perms::none)
+      commands.push_back({entry.path().string()});
+  }
+  if (commands.empty()) throw std::invalid_argument("the folder '" + source + "' has no programs");
+  std::sort(commands.begin(), commands.end());
+  return commands;
+}
+
+// In an extended regular expression, a backslash before any other character is undefined.
+std::string as_regex(std::string_view name) {
+  std::string regex;
+  for (const char byte : name) {
+    if (std::string_view("^.[$()|*+?{\\").find(byte) != name.npos) regex += '\\';
+    regex += byte;
+  }
+  return regex;
+}
+
+// A plain number of seconds is the one form that 1.7 and later releases all take. The other flags
+// override the variables by which Google Benchmark can also be set.
+std::vector<std::string> benchmark_flags(const std::string& filter, Seconds min_time,
+                                         bool warm_up) {
+  return {"--benchmark_filter=" + filter,
+          fmt::format("--benchmark_min_time={:.9f}", min_time.count()),
+          warm_up ? "--benchmark_min_warmup_time=1e-9" : "--benchmark_min_warmup_time=0",
+          "--benchmark_repetitions=1", "--benchmark_out_format=json"};
+}
+
+std::vector<Reading> readings_from(const Launch& launch, std::string_view json) {
+  std::optional<std::vector<Reading>> readings = parse_readings(json);
+  if (!readings) launch.fail("gave results that are cut off, or are not Google Benchmark's JSON");
+  return std::move(*readings);
+}
+
+}  // namespace
+
+Program::Program(std::string side, const std::string& source, std::vector<std::string> arguments,
+                 const TimeLimits& limits)
+    : side_(std::move(side)),
+      commands_(commands_for(source)),
+      arguments_(std::move(arguments)),
+      limits_(limits) {
+  try {
+    list_names();
+    if (kind_ != Kind::timers) find_unlisted_names();
+  } catch (const SideFailed& failure) {
+    throw std::runtime_error("cannot list the benchmarks of '" + source + "': " + failure.what());
+  }
+}
+
+platform::ChildOptions Program::child_options(std::size_t layout,
+                                              const std::vector<std::string>& flags) const {
+  platform::ChildOptions options{commands_[layout]};
+  options.command.insert(options.command.end(), arguments_.begin(), arguments_.end());
+  options.command.insert(options.command.end(), flags.begin(), flags.end());
+  return options;
+}
+
+void Program::list_names() {
+  platform::ChildOptions options = child_options(
+      0, {"--benchmark_list_tests=true", "--benchmark_filter=.", "--benchmark_format=console"});
+  options.keep_output = true;
+  options.channel_variable = socket_variable;
+  Launch launch(side_, options, limits_);
+  const std::optional<std::string> greeting = launch.receive();
+  launch.process().close_channel();
+  idle_launch_ = launch.finish();
+
+  if (greeting && greeting->rfind(timers_greeting, 0) == 0) {
+    kind_ = Kind::timers;
+    for (const Reading& timer : readings_from(launch, greeting->substr(timers_greeting.size())))
+      names_.push_back(timer.name);
+    return;
+  }
+  if (greeting == "benchmarks 1") kind_ = Kind::linked_main;
+  std::istringstream lines(launch.process().output());
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.empty() && line.find('\0') == line.npos) names_.push_back(line);
+  }
+}
+
+// The list shares stdout with whatever else the program prints, which may run into a name, and a
+// name may have several lines. So run all that is not a line of the list: as a rule, nothing.
+void Program::find_unlisted_names() {
+  constexpr std::size_t longest_regex = 30'000;
+  std::string listed = "x{0}";
+  for (const std::string& name : names_) listed += "|" + as_regex(name);
+  const platform::MemoryFile results;
+  std::vector<std::string> flags = benchmark_flags(
+      listed.size() <= longest_regex ? "-^(" + listed + ")$" : "-.", Seconds(1e-9), false);
+  flags.push_back("--benchmark_out=" + results.path());
+  platform::ChildOptions options = child_options(0, flags);
+  options.keep_output = options.fixed_addresses = true;
+  Launch launch(side_, options, limits_);
+  idle_launch_ = launch.finish();
+
+  prints_other_lines_ = !launch.process().output().empty();
+  for (const Reading& unlisted : readings_from(launch, results.tail(longest_results)))
+    names_.push_back(unlisted.name);
+}
+
+BenchmarkRun::BenchmarkRun(const Program& program, const RunOptions& options, bool takes_turns)
+    : request_(fmt::format("{:.9f} {}", options.min_time.count(), options.name)),
+      needs_one_turn_(!takes_turns && program.kind() == Program::Kind::timers) {
+  std::vector<std::string> flags =
+      benchmark_flags("^" + as_regex(options.name) + "$", options.min_time, options.warm_up);
+  flags.push_back("--benchmark_out=" + (takes_turns ? "" : results_.path()));
+  // It is copied to the heap. Without it, the length of a side's path could set an alignment for
+  // all launches, since newer releases turn address randomisation off.
+  flags.push_back("--benchmark_context=recfn_padding=" + std::string(options.padding + 1, 'x'));
+  platform::ChildOptions child = program.child_options(options.layout, flags);
+  child.cpu = options.cpu;
+  // Newer releases otherwise start a child, and wait for it, on their way to doing the same.
+  child.fixed_addresses = options.count_waits;
+  if (takes_turns || needs_one_turn_) child.channel_variable = socket_variable;
+  launch_ = std::make_unique<Launch>(program.side(), child, program.limits_);
+}
+
+void BenchmarkRun::wait_until_ready() {
+  if (!launch_->receive()) launch_->fail("ended before its first turn");
+}
+
+std::vector<Reading> BenchmarkRun::take_turn() {
+  launch_->process().send(request_);
+  const std::optional<std::string> answer = launch_->receive();
+  if (!answer) launch_->fail("ended during its turn");
+  return readings_from(*launch_, *answer);
+}
+
+std::vector<Reading> BenchmarkRun::finish() {
+  std::vector<Reading> readings;
+  if (needs_one_turn_) {
+    wait_until_ready();
+    readings = take_turn();
+  }
+  launch_->process().close_channel();
+  ending_ = launch_->finish();
+  return needs_one_turn_ ? readings : readings_from(*launch_, results_.tail(longest_results));
+}
+
+}  // namespace comparing
+RECFN_NAMESPACE_END
