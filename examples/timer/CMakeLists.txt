@@ -1,6 +1,7 @@
 recfn_add_example(timer_basic SOURCES basic.cpp LIBRARIES recfn::timer PRINTS "count lines.*Median: .*B/s")
 recfn_add_example(timer_sorting SOURCES sorting.cpp LIBRARIES recfn::timer
   ARGS ${CMAKE_CURRENT_BINARY_DIR} PRINTS "stable_sort.*10000 numbers.*Read back 6")
+recfn_add_example(timer_served SOURCES served.cpp LIBRARIES recfn::timer PRINTS "count lines.*copy")
 
 # The sides differ twofold, which no noise hides.
 recfn_add_example(timer_ci_gate SOURCES ci_gate.cpp LIBRARIES recfn::timer PRINTS "B is .* faster")

@@ -7,4 +7,5 @@
 #include <recfn/timer/files.hpp>
 #include <recfn/timer/measurement.hpp>
 #include <recfn/timer/paired.hpp>
+#include <recfn/timer/serve.hpp>
 #include <recfn/timer/timer.hpp>

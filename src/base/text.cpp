@@ -59,14 +59,6 @@ void append_json_string(std::string& out, std::string_view text) {
   out += '"';
 }
 
-std::string xml_text(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    escaped += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : std::string(1, c);
-  }
-  return escaped;
-}
-
 void append_json_double(std::string& out, double value) {
   if (std::isfinite(value)) {
     append_number(out, value);

@@ -27,9 +27,6 @@ std::string printable(std::string_view text, std::string_view keep = {});
 /// The columns that printable text takes in a terminal.
 std::size_t display_width(std::string_view text);
 
-/// Printable text, escaped for the content of an XML element.
-std::string xml_text(std::string_view text);
-
 /// Appends a quoted JSON string.
 void append_json_string(std::string& out, std::string_view text);
 

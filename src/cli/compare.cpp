@@ -26,12 +26,13 @@ std::optional<Seconds> time_flag(const char* flag, const std::string& text) {
 
 void check_combination(const CompareRequest& request) {
   if (request.sides.size() < 2)
-    throw std::invalid_argument("compare needs OLD and NEW, as in recfn compare old/bench new/bench");
+    throw std::invalid_argument(
+        "compare needs OLD and NEW, as in recfn compare old/bench new/bench");
   if (!request.commands && (!request.prepare.empty() || !request.warmup.empty()))
     throw std::invalid_argument("--prepare and --warmup need --commands");
+  if (request.sides.size() > 2 || (request.commands && !request.arguments.empty()))
+    throw std::invalid_argument("compare takes two sides; put a command with arguments in quotes");
   if (!request.commands) return;
-  if (request.sides.size() > 2)
-    throw std::invalid_argument("--commands takes two commands; put each in quotes");
   if (!request.filter.empty() || !request.min_time.empty())
     throw std::invalid_argument("--filter and --min-time are for benchmarks, not --commands");
   if (request.prepare.size() > 2)
@@ -44,7 +45,8 @@ comparing::Settings comparison_settings(const CompareRequest& request) {
   const std::optional<double> confidence = runtime::parse_share(request.confidence);
   const std::optional<std::size_t> warmup =
       runtime::parse_count(request.warmup.empty() ? "1" : request.warmup);
-  if (!margin) throw std::invalid_argument("--margin takes a share from 0 to 1, such as 0.03 or 3%");
+  if (!margin)
+    throw std::invalid_argument("--margin takes a share from 0 to 1, such as 0.03 or 3%");
   if (!confidence || *confidence <= 0 || *confidence >= 1)
     throw std::invalid_argument("--confidence takes a share above 0 and below 1, such as 99%");
   if (!warmup) throw std::invalid_argument("--warmup takes a whole number");
@@ -56,14 +58,15 @@ comparing::Settings comparison_settings(const CompareRequest& request) {
   settings.verdicts.same_margin = std::max(settings.verdicts.same_margin, *margin);
   settings.verdicts.confidence = *confidence;
   if (!request.clock.empty())
-    settings.clock = request.clock == "cpu" ? comparing::ClockKind::cpu : comparing::ClockKind::real;
+    settings.clock =
+        request.clock == "cpu" ? comparing::ClockKind::cpu : comparing::ClockKind::real;
   settings.one_at_a_time = request.one_at_a_time;
   settings.time_limit = time_flag("--time-limit", request.time_limit);
   settings.max_time = time_flag("--max-time", request.max_time).value_or(settings.max_time);
   settings.timeout = time_flag("--timeout", request.timeout)
                          .value_or(request.commands ? Seconds(600) : settings.timeout);
   settings.filter = request.filter;
-  settings.arguments.assign(request.sides.begin() + 2, request.sides.end());
+  settings.arguments = request.arguments;
   settings.min_time = time_flag("--min-time", request.min_time);
   settings.warmup_runs = *warmup;
   settings.prepare = request.prepare;
@@ -82,7 +85,8 @@ ReportWriter writer_for(const std::filesystem::path& path) {
   if (path.extension() == ".svg") return comparing::svg_of;
   if (path.extension() == ".txt")
     return [](const comparing::Report& report) { return comparing::table_of(report, false); };
-  throw std::invalid_argument("--out takes a .json, .md, .svg or .txt, not '" + path.string() + "'");
+  throw std::invalid_argument("--out takes a .json, .md, .svg or .txt, not '" + path.string() +
+                              "'");
 }
 
 // Gives the signal that stopped it, or 0.

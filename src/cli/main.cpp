@@ -128,7 +128,8 @@ CLI::App& add_compare_verb(CLI::App& app, CompareRequest& request) {
   verb.add_flag("--one-at-a-time", request.one_at_a_time, "Never run both sides at once");
   verb.add_flag("--commands", request.commands, "OLD and NEW are shell commands, timed whole");
   add("--warmup", request.warmup, "N", "Untimed runs of each command (1)");
-  add("--prepare", request.prepare, "COMMAND", "Runs before each run; twice gives one for each side");
+  add("--prepare", request.prepare, "COMMAND",
+      "Runs before each run; twice gives one for each side");
   return verb;
 }
 
@@ -136,12 +137,16 @@ int run_command_line(std::vector<std::string> words) {
   RunRequest running;
   ReportRequest reporting;
   DiffRequest diffing;
+  CompareRequest comparing;
   std::vector<std::string> sides;
 
   const auto dashes = std::find(words.begin(), words.end(), "--");
   const bool has_program = dashes != words.end() && words[0] == "run";
   if (has_program) {
     running.command.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  } else if (dashes != words.end() && words[0] == "compare") {
+    comparing.arguments.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }
 
@@ -183,7 +188,6 @@ int run_command_line(std::vector<std::string> words) {
   diff.add_option("--margin", diffing.margin, "Exit with 1 if a scope gained more than this share")
       ->type_name("SHARE");
 
-  CompareRequest comparing;
   const CLI::App& compare = add_compare_verb(app, comparing);
 
   try {

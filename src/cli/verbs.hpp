@@ -34,8 +34,9 @@ struct DiffRequest {
 };
 
 struct CompareRequest {
-  /// OLD, NEW, and then arguments for both.
   std::vector<std::string> sides;
+  /// For both programs.
+  std::vector<std::string> arguments;
   bool commands = false;
   bool one_at_a_time = false;
   std::vector<std::string> outputs;

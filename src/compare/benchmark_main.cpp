@@ -1,5 +1,5 @@
-// A replacement for Google Benchmark's benchmark_main. Under `recfn compare` the program stays alive
-// and measures whenever it is asked; otherwise it is an ordinary Google Benchmark program.
+// A replacement for Google Benchmark's benchmark_main. Under `recfn compare` the program stays
+// alive and measures whenever it is asked; otherwise it is an ordinary Google Benchmark program.
 //
 // It is installed as source and compiled into the program, so that it fits whichever release of
 // Google Benchmark that has. It needs only C++11, and no library of recfn's.

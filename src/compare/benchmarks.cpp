@@ -127,7 +127,8 @@ void compare_benchmarks(const std::string& old_source, const std::string& new_so
     report.layouts = layouts;
   } else {
     report.notes.emplace_back(
-        "Layout was not ruled out: link with recfn_add_layouts, and compare the two .layouts "
+        "Layout was not ruled out: link with recfn_add_layouts or recfn-layouts, and compare the "
+        "two .layouts "
         "folders.");
   }
 
@@ -139,8 +140,9 @@ void compare_benchmarks(const std::string& old_source, const std::string& new_so
     if (!pattern.empty())
       throw std::invalid_argument("no benchmark that both sides have matches '" + pattern + "'");
     if (!old_has_none && !report.only_in_new.empty()) {
-      throw std::invalid_argument("the sides share no benchmark: OLD has '" + report.only_in_old[0] +
-                                  "', and NEW '" + report.only_in_new[0] + "'");
+      throw std::invalid_argument("the sides share no benchmark: OLD has '" +
+                                  report.only_in_old[0] + "', and NEW '" + report.only_in_new[0] +
+                                  "'");
     }
     throw std::invalid_argument("'" + (old_has_none ? old_source : new_source) +
                                 "' has no benchmarks; --commands compares whole programs");

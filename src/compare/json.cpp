@@ -1,4 +1,6 @@
 // A report for programs.
+#include <fmt/format.h>
+
 #include <recfn/diff_export.hpp>
 
 #include <cmath>
@@ -61,8 +63,8 @@ std::string json_left_out(const LeftOut& one) {
 }  // namespace
 
 std::string json_of(const Report& report) {
-  return "{\"version\": 1,\n \"margin\": " + json_number(report.verdicts.margin) +
-         ",\n \"confidence\": " + json_number(report.verdicts.confidence) +
+  return "{\"version\": 1,\n \"margin\": " + fmt::format("{:.12g}", report.verdicts.margin) +
+         ",\n \"confidence\": " + fmt::format("{:.12g}", report.verdicts.confidence) +
          ",\n \"layouts\": " + std::to_string(report.layouts) +
          ",\n \"results\": " + json_array(report.results, json_result) +
          ",\n \"only_in_old\": " + json_array(report.only_in_old, json_string) +

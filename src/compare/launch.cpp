@@ -57,12 +57,17 @@ void TimeLimits::fail_late_step(const std::string& side, platform::Deadline bega
 Launch::Launch(std::string side, const platform::ChildOptions& options, const TimeLimits& limits)
     : side_(std::move(side)), limits_(limits), process_(options) {}
 
-platform::ChildEnding Launch::finish() {
+platform::ChildEnding Launch::wait_for_exit() {
   const std::optional<platform::ChildEnding> ending = process_.wait(limits_.for_step(step_began_));
   if (!ending) limits_.fail_late_step(side_, step_began_);
   if (ending->signal != 0) fail(fmt::format("crashed ({})", ::strsignal(ending->signal)));
-  if (ending->exit_code != 0) fail(fmt::format("exited with {}", ending->exit_code));
   return *ending;
+}
+
+platform::ChildEnding Launch::finish() {
+  const platform::ChildEnding ending = wait_for_exit();
+  if (ending.exit_code != 0) fail(fmt::format("exited with {}", ending.exit_code));
+  return ending;
 }
 
 std::optional<std::string> Launch::receive() {

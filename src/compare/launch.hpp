@@ -42,6 +42,7 @@ class Launch {
   /// Messages call it `side`.
   Launch(std::string side, const platform::ChildOptions& options, const TimeLimits& limits);
 
+  platform::ChildEnding wait_for_exit();
   /// Waits for it to exit with 0.
   platform::ChildEnding finish();
   /// Its next message, or nothing if it exits with 0 first.

@@ -14,8 +14,9 @@ namespace comparing {
 namespace {
 
 constexpr std::array<std::size_t, 3> sweeps_at_looks{1, 4, 16};
-// The first look has only the paired interval, and the others have both. They share the error rate.
-constexpr double interval_count = 2 * sweeps_at_looks.size() - 1;
+// The first look has only the paired interval, and the others have all three. They share the error
+// rate.
+constexpr double interval_count = 3 * sweeps_at_looks.size() - 2;
 
 struct LaunchedPair {
   LayoutPair layouts;
@@ -103,15 +104,22 @@ class LayoutEvidence final : public Evidence {
     const Levels levels = fit_levels(pairs_, layouts());
     for (std::size_t i = 0; i < layouts(); ++i)
       differences[i] = levels.of_new[i] - levels.of_old[i];
-    // All intervals hold at once, so any may be chosen.
-    for (const Interval<double>& other :
-         {paired_interval(differences, alpha, random_),
-          ranked_interval(levels.of_old, levels.of_new, alpha, random_)}) {
-      if (finding().verdict != Verdict::inconclusive) return;
-      if (timing::judge(other, options_) != Verdict::inconclusive ||
-          other.high - other.low < log_ratio_.high - log_ratio_.low)
-        log_ratio_ = other;
-    }
+    consider(paired_interval(differences, alpha, random_));
+    consider(ranked_interval(levels.of_old, levels.of_new, alpha, random_));
+    // Where a layout has one of two speeds, few groups may agree by chance, which Student's
+    // interval cannot know. That is less likely than this, whatever the share of slow layouts.
+    const std::size_t groups = layouts() / layouts_in_group;
+    if (groups >= 2 && 2 * std::pow(0.22, groups) <= alpha)
+      consider(grouped_interval(levels.of_old, levels.of_new, alpha));
+  }
+
+  // All intervals hold at once, so any may be chosen: one with a verdict, and else the narrowest.
+  void consider(const Interval<double>& other) {
+    const auto merit = [this](const Interval<double>& interval) {
+      return std::pair(timing::judge(interval, options_) != Verdict::inconclusive,
+                       interval.low - interval.high);
+    };
+    if (merit(other) > merit(log_ratio_)) log_ratio_ = other;
   }
 
   PairedOptions options_;

@@ -74,6 +74,39 @@ double least_shift(const std::vector<double>& from, const std::vector<double>& t
   return ruled_out;
 }
 
+// The t that Student's distribution exceeds in size with probability `alpha`. For an even number of
+// degrees of freedom its tails are a finite series in sine = t / sqrt(degrees + t^2).
+double student_bound(std::size_t even_degrees, double alpha) {
+  double low = 0;
+  double high = 1;
+  for (int step = 0; step < 50; ++step) {
+    const double sine = (low + high) / 2;
+    double inside = 0;
+    double term = sine;
+    for (std::size_t k = 2; k <= even_degrees; k += 2) {
+      inside += term;
+      term *= (1 - sine * sine) * static_cast<double>(k - 1) / static_cast<double>(k);
+    }
+    (inside < 1 - alpha ? low : high) = sine;
+  }
+  return high * std::sqrt(static_cast<double>(even_degrees) / (1 - high * high));
+}
+
+struct GroupMeans {
+  explicit GroupMeans(const std::vector<double>& levels) {
+    std::vector<double> means(levels.size() / layouts_in_group);
+    const auto count = static_cast<double>(means.size());
+    for (std::size_t i = 0; i < means.size() * layouts_in_group; ++i)
+      means[i / layouts_in_group] += levels[i] / layouts_in_group;
+    mean = std::accumulate(means.begin(), means.end(), 0.0) / count;
+    for (const double one : means)
+      squared_error += (one - mean) * (one - mean) / (count - 1) / count;
+  }
+
+  double mean = 0;
+  double squared_error = 0;
+};
+
 }  // namespace
 
 // Flipping the signs of a subset gives a more extreme mean just if the subset's own mean lies on
@@ -114,6 +147,16 @@ Interval<double> ranked_interval(std::vector<double> old_levels, std::vector<dou
   return {timing::quantile_of_sorted(sorted_rank_differences(old_levels, new_levels), 0.5),
           least_shift(old_levels, new_levels, deals, draws.tolerated),
           -least_shift(new_levels, old_levels, deals, draws.tolerated)};
+}
+
+Interval<double> grouped_interval(const std::vector<double>& old_levels,
+                                  const std::vector<double>& new_levels, double alpha) {
+  const GroupMeans of_old(old_levels);
+  const GroupMeans of_new(new_levels);
+  const double shift = of_new.mean - of_old.mean;
+  const double reach = student_bound(2 * (old_levels.size() / layouts_in_group - 1), alpha) *
+                       std::sqrt(of_old.squared_error + of_new.squared_error);
+  return {shift, shift - reach, shift + reach};
 }
 
 }  // namespace comparing

@@ -1,6 +1,6 @@
-// Two intervals for how much greater the new side's log time is, given each side's in every layout.
-// Both come from permutation tests, and so assume no shape for what layout does. Each misses with
-// probability `alpha`.
+// Three intervals for how much greater the new side's log time is, given each side's in every
+// layout. Each misses with probability `alpha`, and each is narrow for another kind of layout
+// effect. The first two come from permutation tests, and so assume no shape for it.
 #pragma once
 
 #include <recfn/timer/measurement.hpp>
@@ -21,6 +21,14 @@ Interval<double> paired_interval(const std::vector<double>& differences, double 
 /// beyond the extreme differences, even if the layouts are too few for `alpha`.
 Interval<double> ranked_interval(std::vector<double> old_levels, std::vector<double> new_levels,
                                  double alpha, std::mt19937_64& random);
+
+/// In each such group of layouts in a row, recfn_add_layouts gives a function every alignment.
+inline constexpr std::size_t layouts_in_group = 4;
+
+/// Student's, for the difference of the groups' means. It is narrow where alignment is what
+/// matters, even if a loop has moved within its function. It needs two groups.
+Interval<double> grouped_interval(const std::vector<double>& old_levels,
+                                  const std::vector<double>& new_levels, double alpha);
 
 }  // namespace comparing
 RECFN_NAMESPACE_END

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "base/xml.hpp"
 #include "compare/report.hpp"
 
 RECFN_NAMESPACE_BEGIN

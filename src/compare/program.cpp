@@ -1,6 +1,6 @@
 // A program that can take turns finds a socket in RECFN_COMPARE_SOCKET, and greets with
 // "benchmarks 1", or with "timers 1" and the names as readings. It answers each request,
-// "SECONDS NAME", with readings, and exits when the socket closes.
+// "NANOSECONDS NAME", with readings, and exits when the socket closes.
 #include "compare/program.hpp"
 
 #include <fmt/format.h>
@@ -16,6 +16,7 @@ namespace {
 constexpr const char* socket_variable = "RECFN_COMPARE_SOCKET";
 constexpr std::string_view timers_greeting = "timers 1\n";
 constexpr std::size_t longest_results = 256 << 20;
+constexpr std::size_t longest_regex = 30'000;
 
 std::vector<std::vector<std::string>> commands_for(const std::string& source) {
   namespace fs = std::filesystem;
@@ -105,14 +106,14 @@ void Program::list_names() {
   if (greeting == "benchmarks 1") kind_ = Kind::linked_main;
   std::istringstream lines(launch.process().output());
   for (std::string line; std::getline(lines, line);) {
-    if (!line.empty() && line.find('\0') == line.npos) names_.push_back(line);
+    if (!line.empty() && line.size() < longest_regex && line.find('\0') == line.npos)
+      names_.push_back(line);
   }
 }
 
 // The list shares stdout with whatever else the program prints, which may run into a name, and a
 // name may have several lines. So run all that is not a line of the list: as a rule, nothing.
 void Program::find_unlisted_names() {
-  constexpr std::size_t longest_regex = 30'000;
   std::string listed = "x{0}";
   for (const std::string& name : names_) listed += "|" + as_regex(name);
   const platform::MemoryFile results;
@@ -122,15 +123,17 @@ void Program::find_unlisted_names() {
   platform::ChildOptions options = child_options(0, flags);
   options.keep_output = options.fixed_addresses = true;
   Launch launch(side_, options, limits_);
-  idle_launch_ = launch.finish();
+  // A program's own main may take it for an error that nothing matched.
+  idle_launch_ = launch.wait_for_exit();
 
-  prints_other_lines_ = !launch.process().output().empty();
-  for (const Reading& unlisted : readings_from(launch, results.tail(longest_results)))
-    names_.push_back(unlisted.name);
+  const std::vector<Reading> unlisted = readings_from(launch, results.tail(longest_results));
+  for (const Reading& reading : unlisted) names_.push_back(reading.name);
+  prints_other_lines_ = !unlisted.empty() || !launch.process().output().empty();
 }
 
 BenchmarkRun::BenchmarkRun(const Program& program, const RunOptions& options, bool takes_turns)
-    : request_(fmt::format("{:.9f} {}", options.min_time.count(), options.name)),
+    : request_(fmt::format("{:.0f} {}", options.min_time.count() * 1e9, options.name)),
+      name_(options.name),
       needs_one_turn_(!takes_turns && program.kind() == Program::Kind::timers) {
   std::vector<std::string> flags =
       benchmark_flags("^" + as_regex(options.name) + "$", options.min_time, options.warm_up);
@@ -154,7 +157,7 @@ std::vector<Reading> BenchmarkRun::take_turn() {
   launch_->process().send(request_);
   const std::optional<std::string> answer = launch_->receive();
   if (!answer) launch_->fail("ended during its turn");
-  return readings_from(*launch_, *answer);
+  return own_readings(*answer);
 }
 
 std::vector<Reading> BenchmarkRun::finish() {
@@ -164,8 +167,21 @@ std::vector<Reading> BenchmarkRun::finish() {
     readings = take_turn();
   }
   launch_->process().close_channel();
-  ending_ = launch_->finish();
-  return needs_one_turn_ ? readings : readings_from(*launch_, results_.tail(longest_results));
+  ending_ = launch_->wait_for_exit();
+  const std::string json = results_.tail(longest_results);
+  const bool matched_nothing =
+      json.empty() && launch_->process().errors().find("Failed to match") != json.npos;
+  if (!matched_nothing) launch_->finish();
+  return needs_one_turn_ ? readings : own_readings(json);
+}
+
+// A program's own main may run more than the filter asks for.
+std::vector<Reading> BenchmarkRun::own_readings(std::string_view json) const {
+  std::vector<Reading> readings = readings_from(*launch_, json);
+  readings.erase(std::remove_if(readings.begin(), readings.end(),
+                                [this](const Reading& reading) { return reading.name != name_; }),
+                 readings.end());
+  return readings;
 }
 
 }  // namespace comparing

@@ -77,9 +77,12 @@ class BenchmarkRun {
   const Launch& launch() const { return *launch_; }
 
  private:
+  std::vector<Reading> own_readings(std::string_view json) const;
+
   platform::MemoryFile results_;
   std::unique_ptr<Launch> launch_;
   std::string request_;
+  std::string name_;
   bool needs_one_turn_;
   platform::ChildEnding ending_;
 };

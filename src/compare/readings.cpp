@@ -23,7 +23,10 @@ struct ReportedRun {
   }
   Seconds time(const std::string& key) const {
     const std::string unit = text("time_unit");
-    return Seconds(number(key) * (unit == "s" ? 1 : unit == "ms" ? 1e-3 : unit == "us" ? 1e-6 : 1e-9));
+    return Seconds(number(key) * (unit == "s"    ? 1
+                                  : unit == "ms" ? 1e-3
+                                  : unit == "us" ? 1e-6
+                                                 : 1e-9));
   }
 
   std::map<std::string, double> numbers;

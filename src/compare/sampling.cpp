@@ -13,7 +13,8 @@ namespace {
 // Most noise is new with each launch, so many short launches tell more than a few long ones.
 constexpr Seconds shortest_launch{0.004};
 constexpr Seconds longest_launch{0.1};
-constexpr Seconds shortest_turn{200e-6};
+// Most turns this short meet no interrupt, so their median leaves interrupts out.
+constexpr Seconds shortest_turn{50e-6};
 // Google Benchmark goes through all names at each turn.
 constexpr Seconds turn_time_for_each_name{2e-6};
 
@@ -68,7 +69,8 @@ Plan plan_for(const Sides& sides, const Trial& of_old, const Trial& of_new, std:
   plan.on_one_cpu = !is_parallel && (can_share_a_cpu || plan.method == Method::short_turns);
 
   plan.run.name = name;
-  plan.run.min_time = plan.time_in_turns = min_time_for(sides, settings);
+  plan.run.min_time = min_time_for(sides, settings);
+  plan.time_in_turns = plan.run.min_time / 3;
   plan.run.warm_up = plan.method != Method::short_turns && !is_long && !has_fixed_count(name);
   // Threads need a longer turn, or their start would be most of it.
   if (plan.method == Method::short_turns && !is_parallel && !settings.min_time) {

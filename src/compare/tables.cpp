@@ -51,7 +51,8 @@ std::string tally_of(const Report& report) {
     const auto count =
         std::count_if(report.results.begin(), report.results.end(),
                       [&](const Result& result) { return result.finding.verdict == verdict; });
-    if (count != 0) text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, to_string(verdict));
+    if (count != 0)
+      text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, to_string(verdict));
   }
   if (text.empty()) return "Nothing was compared.";
   return fmt::format("{}. The margin is {:g}%. All intervals hold at once with {:g}% confidence{}.",
@@ -75,8 +76,10 @@ std::vector<std::string> sentences_of(const Report& report,
   }
   for (const LeftOut& one : report.skipped)
     lines.push_back("Skipped " + quoted(one.name) + ": " + quoted(one.reason));
-  for (const std::string& name : report.only_in_old) lines.push_back("Only in OLD: " + quoted(name));
-  for (const std::string& name : report.only_in_new) lines.push_back("Only in NEW: " + quoted(name));
+  for (const std::string& name : report.only_in_old)
+    lines.push_back("Only in OLD: " + quoted(name));
+  for (const std::string& name : report.only_in_new)
+    lines.push_back("Only in NEW: " + quoted(name));
   return lines;
 }
 

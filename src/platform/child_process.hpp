@@ -1,4 +1,5 @@
-// Programs that the command launches to measure them. Not part of the libraries, and for one thread.
+// Programs that the command launches to measure them. Not part of the libraries, and for one
+// thread.
 #pragma once
 
 #include <recfn/detail/config.hpp>

@@ -285,6 +285,11 @@ void bind_timer(nb::module_& module) {
     return timer.measure(read_goal<MeasureOptions>(options, "precision"));
   });
   module.def("compare_paired", run_paired);
+  module.def("serve_timers", [](const nb::list& given) {
+    std::vector<Timer> timers;
+    for (const nb::handle timer : given) timers.push_back(to_timer(timer));
+    return serve_timers(timers);
+  });
   module.def("merge", [](const nb::list& list) { return to_list(merge(to_measurements(list))); });
   module.def(
       "parse_measurements",

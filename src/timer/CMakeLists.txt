@@ -17,6 +17,7 @@ target_sources(recfn_timer PRIVATE
   paired_means.cpp
   report.cpp
   runner.cpp
+  serve.cpp
   svg.cpp
   table.cpp
   terminal_table.cpp

@@ -8,7 +8,7 @@
 
 #include <recfn/timer/compare.hpp>
 
-#include "base/text.hpp"
+#include "base/xml.hpp"
 #include "timer/table.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -127,8 +127,9 @@ std::string draw_strip(const Strip& strip, const Axis& axis, int top) {
 
   std::string svg = fmt::format(
       "<text x=\"{}\" y=\"{}\">{} <tspan fill=\"#666\">median {}, {} block{}{}</tspan></text>\n",
-      plot_left, top + 14, base::xml_text(strip.name), time_with_unit(measurement.median().count(), 4),
-      measurement.size(), measurement.size() > 1 ? "s" : "",
+      plot_left, top + 14, base::xml_text(strip.name),
+      time_with_unit(measurement.median().count(), 4), measurement.size(),
+      measurement.size() > 1 ? "s" : "",
       outside > 0 ? fmt::format(", {} off the scale", outside) : "");
   const int base = top + 20 + bar_height;
   const double tallest = *std::max_element(bins.begin(), bins.end());

@@ -20,6 +20,7 @@ import recfn
         ("observer.py", r"s in query"),
         ("always_on.py", r"wrote \S*flight-\d+-1.json: .*request"),
         ("timing.py", r"heap is .*faster"),
+        ("served.py", r"^encode\n +Median"),
     ],
 )
 def test_an_example_runs(run, root, script, prints):

@@ -29,7 +29,7 @@ from ._production import Dump, DumpCounts, FlightRecorder, MetricsWriter, Statis
 from ._profile import profile
 from ._results import load, merge
 from ._summary import CallNode, Row, Summary
-from ._timer import PairedResult, Timer, compare_paired
+from ._timer import PairedResult, Timer, compare_paired, serve_timers
 from ._trace import CounterEvent, InstantEvent, ScopeEvent, Trace
 
 __all__ = [
@@ -76,6 +76,7 @@ __all__ = [
     "profile",
     "record_function",
     "seed_sampling",
+    "serve_timers",
     "set_enabled",
     "set_error_handler",
     "start",

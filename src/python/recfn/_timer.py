@@ -107,6 +107,14 @@ class Timer:
         return wrap(_core.measure(self._options, {"precision": precision, **times}))
 
 
+def serve_timers(timers: Iterable[Timer]) -> bool:
+    """Under `recfn compare`, runs blocks of these timers as it asks, and returns True when the
+    script should exit. Otherwise returns False at once. A timer's name is its label, sub-label,
+    description and thread count.
+    """
+    return _core.serve_timers([timer._options for timer in timers])
+
+
 def _refuse_work_not_done(result: Any) -> None:
     """Is given a statement's first result of a type that can be awaited, or is a generator."""
     if inspect.isgenerator(result) or inspect.isasyncgen(result) or inspect.iscoroutine(result):

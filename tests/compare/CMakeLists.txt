@@ -1,0 +1,26 @@
+if(NOT RECFN_BUILD_COMMAND)
+  return()
+endif()
+recfn_add_gtest(compare_builds_test
+  SOURCES launches_test.cpp layouts_test.cpp readings_test.cpp $<TARGET_OBJECTS:recfn_timer>
+  LIBRARIES recfn_compare)
+add_dependencies(compare_builds_test recfn_timer)
+
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+include(../readers/python_tests.cmake)
+recfn_need_benchmark()
+add_library(compare_suite OBJECT suite.cpp)
+target_link_libraries(compare_suite PUBLIC benchmark::benchmark)
+recfn_enable_warnings(compare_suite)
+recfn_add_program(compare_unmodified LIBRARIES compare_suite benchmark::benchmark_main)
+recfn_add_program(compare_linked LIBRARIES compare_suite recfn::benchmark_main)
+recfn_add_program(compare_timers SOURCES timers.cpp LIBRARIES recfn::timer)
+recfn_add_unittest(compare.compare
+  RECFN_COMMAND=$<TARGET_FILE:recfn_command>
+  RECFN_UNMODIFIED=$<TARGET_FILE:compare_unmodified>
+  RECFN_LINKED=$<TARGET_FILE:compare_linked>
+  RECFN_TIMERS=$<TARGET_FILE:compare_timers>
+  RECFN_JOB=$<TARGET_FILE:cli_job>
+  RECFN_SANITIZED=$<BOOL:${RECFN_SANITIZE}>)
