@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <functional>
 
 #include "base/atomic_file.hpp"
 #include "cli/job.hpp"
@@ -103,9 +104,11 @@ int run_comparison(const CompareRequest& request, comparing::Context& context) {
     (request.commands ? comparing::compare_commands : comparing::compare_benchmarks)(
         request.sides[0], request.sides[1], context);
   } catch (const comparing::TimeIsUp&) {
-    if (report.results.empty() && report.errors.empty())
-      throw std::runtime_error("--time-limit came before anything was measured");
     report.notes.emplace_back("The time limit came before the comparison had finished.");
+    // A gate that could not have found any slowdown must not look as if it had passed.
+    if (std::none_of(report.results.begin(), report.results.end(),
+                     std::mem_fn(&comparing::Result::has_interval)))
+      report.errors.push_back({"--time-limit", "it came before anything could be judged"});
   } catch (const platform::StopRequested& stop) {
     report.notes.emplace_back("A signal stopped the comparison before it had finished.");
     return stop.signal;

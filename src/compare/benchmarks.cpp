@@ -125,6 +125,10 @@ void compare_benchmarks(const std::string& old_source, const std::string& new_so
   const std::size_t layouts = std::min({old_side.layouts(), new_side.layouts(), most_layouts});
   if (layouts > 1) {
     report.layouts = layouts;
+  } else if (old_side.layouts() != new_side.layouts()) {
+    report.notes.push_back(
+        fmt::format("Layout was not ruled out: {} must be a .layouts folder too.",
+                    (old_side.layouts() == 1 ? old_side : new_side).side()));
   } else {
     report.notes.emplace_back(
         "Layout was not ruled out: link with recfn_add_layouts or recfn-layouts, and compare the "

@@ -44,6 +44,8 @@ class Evidence {
   virtual Finding finding() const = 0;
   /// Whether it has samples enough that a clear difference would have given a verdict.
   virtual bool has_enough_to_give_up() const = 0;
+  /// Brings the finding up to date with every sample. None may follow.
+  virtual void give_up() {}
   /// Whether it can use no more samples.
   virtual bool is_complete() const = 0;
 };

@@ -87,6 +87,10 @@ class LayoutEvidence final : public Evidence {
 
   Finding finding() const override { return {timing::judge(log_ratio_, options_), log_ratio_}; }
   bool has_enough_to_give_up() const override { return sweeps() >= sweeps_at_looks[1]; }
+  // This takes the place of the last look.
+  void give_up() override {
+    if (pairs_.size() > layouts() * sweeps_at_looks[1]) look();
+  }
   bool is_complete() const override { return sweeps() >= sweeps_at_looks.back(); }
 
  private:

@@ -18,19 +18,28 @@ constexpr std::string_view timers_greeting = "timers 1\n";
 constexpr std::size_t longest_results = 256 << 20;
 constexpr std::size_t longest_regex = 30'000;
 
+bool is_program(const std::filesystem::directory_entry& entry) {
+  using std::filesystem::perms;
+  return entry.is_regular_file() &&
+         (entry.status().permissions() & perms::owner_exec) != perms::none;
+}
+
 std::vector<std::vector<std::string>> commands_for(const std::string& source) {
   namespace fs = std::filesystem;
   std::error_code told_when_run;
   if (!fs::exists(source, told_when_run)) {
-    if (source.find(' ') == source.npos) return {{source}};
+    if (source.find(' ') == source.npos)
+      throw std::invalid_argument("'" + source + "' does not exist");
     return {{"/bin/sh", "-c", "exec env " + source + " \"$@\"", "sh"}};
+  }
+  if (!fs::is_directory(source) && !is_program(fs::directory_entry(source))) {
+    throw std::invalid_argument(
+        "'" + source + "' is not executable: compare needs the programs, not their results");
   }
   if (!fs::is_directory(source)) return {{fs::absolute(source).string()}};
   std::vector<std::vector<std::string>> commands;
   for (const fs::directory_entry& entry : fs::directory_iterator(fs::absolute(source))) {
-    if (entry.is_regular_file() &&
-        (entry.status().permissions() & fs::perms::owner_exec) != fs::perms::none)
-      commands.push_back({entry.path().string()});
+    if (is_program(entry)) commands.push_back({entry.path().string()});
   }
   if (commands.empty()) throw std::invalid_argument("the folder '" + source + "' has no programs");
   std::sort(commands.begin(), commands.end());

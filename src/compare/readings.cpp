@@ -49,6 +49,7 @@ struct RunCollector : recfn_rapidjson::BaseReaderHandler<recfn_rapidjson::UTF8<>
     return true;
   }
   bool String(const char* text, unsigned size, bool) {
+    if (depth == 2 && key == "library_version") library_version.assign(text, size);
     if (is_in_run()) runs.back().texts.emplace(key, std::string(text, size));
     return true;
   }
@@ -64,6 +65,7 @@ struct RunCollector : recfn_rapidjson::BaseReaderHandler<recfn_rapidjson::UTF8<>
   int depth = 0;
   bool in_runs = false;
   std::string key;
+  std::string library_version;
   std::vector<ReportedRun> runs;
 };
 // NOLINTEND(readability-identifier-naming)
@@ -118,7 +120,10 @@ std::optional<std::vector<Reading>> parse_readings(std::string_view json) {
   }
   std::vector<Reading> readings;
   readings.reserve(by_place.size());
-  for (const auto& place : by_place) readings.push_back(reading_of(place.second));
+  for (const auto& place : by_place) {
+    readings.push_back(reading_of(place.second));
+    readings.back().library_version = collector.library_version;
+  }
   return readings;
 }
 

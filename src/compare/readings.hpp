@@ -20,6 +20,8 @@ struct Reading {
   /// Of one repetition; 0 where only aggregates were reported.
   double iterations = 0;
   double threads = 1;
+  /// Of Google Benchmark, where it says.
+  std::string library_version{};
   /// Why it was skipped, if it was.
   std::optional<std::string> skipped{};
 };

@@ -3,6 +3,7 @@
 
 #include <recfn/diff.hpp>
 
+#include <cmath>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,8 @@ struct Result {
   Seconds new_time{};
   ClockKind clock = ClockKind::cpu;
   Method method = Method::side_by_side;
+
+  bool has_interval() const { return launches != 0 && std::isfinite(finding.log_ratio.high); }
 };
 
 struct LeftOut {

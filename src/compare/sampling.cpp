@@ -15,8 +15,8 @@ constexpr Seconds shortest_launch{0.004};
 constexpr Seconds longest_launch{0.1};
 // Most turns this short meet no interrupt, so their median leaves interrupts out.
 constexpr Seconds shortest_turn{50e-6};
-// Google Benchmark goes through all names at each turn.
-constexpr Seconds turn_time_for_each_name{2e-6};
+// Google Benchmark goes through all names before each turn.
+constexpr std::size_t most_names_for_turns = 1000;
 
 struct Plan {
   Method method = Method::side_by_side;
@@ -59,9 +59,10 @@ Plan plan_for(const Sides& sides, const Trial& of_old, const Trial& of_new, std:
                    ? ClockKind::real
                    : settings.clock.value_or(cpu_time_tells_all ? ClockKind::cpu : ClockKind::real);
   const bool can_share_a_cpu = plan.clock == ClockKind::cpu && !is_parallel;
+  const bool turns_are_slow = is_long || sides.new_side.names().size() > most_names_for_turns;
   if (settings.one_at_a_time) {
     plan.method = Method::one_at_a_time;
-  } else if (!either_is(Program::Kind::unmodified) && !(is_long && can_share_a_cpu)) {
+  } else if (!either_is(Program::Kind::unmodified) && !(turns_are_slow && can_share_a_cpu)) {
     plan.method = Method::short_turns;
   } else {
     plan.method = can_share_a_cpu ? Method::side_by_side : Method::one_at_a_time;
@@ -73,10 +74,8 @@ Plan plan_for(const Sides& sides, const Trial& of_old, const Trial& of_new, std:
   plan.time_in_turns = plan.run.min_time / 3;
   plan.run.warm_up = plan.method != Method::short_turns && !is_long && !has_fixed_count(name);
   // Threads need a longer turn, or their start would be most of it.
-  if (plan.method == Method::short_turns && !is_parallel && !settings.min_time) {
-    plan.run.min_time = shortest_turn + turn_time_for_each_name *
-                                            static_cast<double>(sides.new_side.names().size());
-  }
+  if (plan.method == Method::short_turns && !is_parallel && !settings.min_time)
+    plan.run.min_time = shortest_turn;
   return plan;
 }
 
@@ -204,6 +203,10 @@ Case make_case(const Sides& sides, const Trial& of_old, const Trial& of_new, std
   const Plan plan = plan_for(sides, of_old, of_new, place, context.settings);
   const std::optional<std::string>& reason = of_old.readings[place].skipped;
   if (reason && reason == of_new.readings[place].skipped) throw Skipped{*reason};
+  // 1.7 divides the time by the number of threads, and 1.9.5 does not.
+  if (of_new.readings[place].threads > 1 &&
+      of_old.readings[place].library_version != of_new.readings[place].library_version)
+    throw Skipped{"the sides' releases of Google Benchmark may count threads' time differently"};
   time_in(of_new.readings[place], plan.clock, sides.new_side.side());
   time_in(of_old.readings[place], plan.clock, sides.old_side.side());
   return {plan.run.name, plan.clock, plan.method, [sides, plan, &context](LayoutPair layouts) {

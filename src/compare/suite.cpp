@@ -29,13 +29,19 @@ bool add_sample(OpenCase& open, Seconds max_time) {
   open.new_times.add(sample.new_time);
   open.time_used += std::chrono::steady_clock::now() - began;
 
+  const auto is_finished = [&evidence = *open.evidence] {
+    return evidence.finding().verdict != Verdict::inconclusive || evidence.is_complete();
+  };
+  const bool gives_up =
+      open.time_used >= max_time && open.evidence->has_enough_to_give_up() && !is_finished();
+  if (gives_up) open.evidence->give_up();
+
   Result& result = *open.result;
   ++result.launches;
   result.finding = open.evidence->finding();
   result.old_time = Seconds(open.old_times.quantile(0.5));
   result.new_time = Seconds(open.new_times.quantile(0.5));
-  return result.finding.verdict != Verdict::inconclusive || open.evidence->is_complete() ||
-         (open.time_used >= max_time && open.evidence->has_enough_to_give_up());
+  return gives_up || is_finished();
 }
 
 // The case that has had the least time goes next. So a time limit leaves the quick ones finished,

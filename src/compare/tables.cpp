@@ -20,7 +20,7 @@ std::vector<std::string> result_titles() {
 
 std::string interval_of(const Result& result) {
   const Interval<double>& log_ratio = result.finding.log_ratio;
-  if (!std::isfinite(log_ratio.high - log_ratio.low)) return "too few launches";
+  if (!result.has_interval()) return "too few launches";
   return percent_of(log_ratio.low) + " to " + percent_of(log_ratio.high);
 }
 

@@ -119,6 +119,19 @@ TEST(Layouts, FivePercentIsFoundInALoopThatAlsoMoved) {
   }
 }
 
+TEST(Layouts, GivingUpUsesTheLaunchesSinceTheLastLook) {
+  Machine machine(10);
+  const auto evidence = recfn::comparing::evidence_over_layouts(options_for_one_of(1), 16, 1);
+  const auto width_after = [&](int launches) {
+    for (; launches > 0; --launches) evidence->add(machine.launch_both(0, 0.007));
+    return evidence->finding().log_ratio.high - evidence->finding().log_ratio.low;
+  };
+  const double before = width_after(15 * 16 + 3);
+  ASSERT_EQ(evidence->finding().verdict, Verdict::inconclusive);
+  evidence->give_up();
+  EXPECT_LT(width_after(0), before);
+}
+
 TEST(Layouts, TheGroupedIntervalIsStudents) {
   // Group means of 0, 0, 0, 0 and 1, 1, 3, 3 have an error of sqrt(1 / 3), and t(6) is 2.4469.
   std::vector<double> levels(8, 1);

@@ -116,7 +116,9 @@ class Unmodified(Case):
         self.assertEqual(self.column("verdict"), expected)
         self.assertEqual((self.folder / "a.txt").read_text(), self.out)
         cell = "`` " + ODD_NAME.replace("|", "\\|") + "/manual_time ``"
-        self.assertIn(f"| {cell} | **slower** | real | +25.0% |", (self.folder / "a.md").read_text())
+        self.assertIn(
+            f"| {cell} | **slower** | real | +25.0% |", (self.folder / "a.md").read_text()
+        )
         picture = ElementTree.parse(self.folder / "a.svg").getroot()
         self.assertIn(ODD_NAME + "/manual_time", picture.itertext())
         dots = [float(dot.get("cx")) for dot in picture.findall("{*}circle")]
@@ -220,7 +222,7 @@ class Options(Case):
         self.compare(two, two, "--filter", "changes", code=0)
         self.assertIn("2 layouts are too few", self.out)
         self.compare(two, UNMODIFIED, "--filter", "changes", code=0)
-        self.assertIn("Layout was not ruled out", self.out)
+        self.assertIn("Layout was not ruled out: NEW must be", self.out)
 
     def test_words_after_two_dashes_reach_both_programs(self):
         self.script("bench", f'[ "$1" = "--data=a b" ] && shift && exec {UNMODIFIED} "$@"')
@@ -238,6 +240,23 @@ class Options(Case):
         self.compare(UNMODIFIED, "bench", "--filter", "steady", code=0)
         self.assertEqual(self.column("verdict"), {"basic/steady": "same"})
 
+    def test_the_time_limit_keeps_the_verdicts_so_far(self):
+        # Only launches of "changes" are slow, so that "steady" has its turns first.
+        pause = 'case "$*" in *=^basic/changes*) sleep 1; esac'
+        self.script("bench", f'{pause}; exec {UNMODIFIED} "$@"')
+        limits = ["--time-limit", "8s", "--confidence", "1%"]
+        self.compare(UNMODIFIED, "bench", "--filter", "changes|steady", *limits, code=0)
+        verdicts = {"basic/changes": "inconclusive", "basic/steady": "same"}
+        self.assertEqual(self.column("verdict"), verdicts)
+        self.assertIn("The time limit came", self.out)
+
+    def test_threads_are_not_compared_across_releases_of_the_library(self):
+        other = "--benchmark_context=library_version=v9"
+        self.script("bench", f'exec {UNMODIFIED} "$@" {other}')
+        self.compare(UNMODIFIED, "bench", "--filter", "threaded|steady", code=0)
+        self.assertEqual(self.column("verdict"), {"basic/steady": "same"})
+        self.assertRegex(self.out, "Skipped option/threaded.*releases of Google Benchmark")
+
     def test_timers_are_served(self):
         self.compare(TIMERS, side(TIMERS, FACTOR=2), code=1)
         verdicts = {'sort/a "b"/threads:2': "slower", "unnamed": "same"}
@@ -248,10 +267,13 @@ class Options(Case):
 
     def test_mistakes_are_named(self):
         (self.folder / "empty").mkdir()
+        (self.folder / "saved.json").write_text("{}")
         both = [UNMODIFIED, UNMODIFIED]
         for words, message in [
             ([UNMODIFIED], "needs OLD and NEW"),
-            ([UNMODIFIED, "./missing"], "cannot run './missing': No such file"),
+            ([UNMODIFIED, "./missing"], "'./missing' does not exist"),
+            ([UNMODIFIED, "saved.json"], "'saved.json' is not executable"),
+            ([UNMODIFIED, "./missing --flag"], "NEW exited with 127.*missing"),
             ([UNMODIFIED, "empty"], "'empty' has no programs"),
             (["/bin/true", UNMODIFIED], "'/bin/true' has no benchmarks"),
             ([*both, "--filter", "("], "--filter takes a regular expression"),
@@ -289,12 +311,12 @@ class Commands(Case):
         names = {row["name"] for row in self.report["scopes"]["changes"]}
         self.assertEqual(names, {"step", "a, b"})
 
-    def test_the_time_limit_leaves_an_open_case_inconclusive(self):
+    def test_a_time_limit_that_leaves_nothing_judged_is_an_error(self):
         sides = ["sleep 0.2", "sleep 0.2"]
-        self.compare("--commands", *sides, "--warmup", "0", "--time-limit", "3s", code=0)
+        self.compare("--commands", *sides, "--warmup", "0", "--time-limit", "3s", code=2)
         result = self.report["results"][0]
         self.assertEqual((result["verdict"], result["ratio"]["high"]), ("inconclusive", None))
-        self.assertIn("The time limit came", self.out)
+        self.assertIn("before anything could be judged", self.err)
 
     def test_the_time_limit_does_not_hide_a_hang(self):
         self.compare("--commands", "sleep 100", "true", "--time-limit", "2s", code=2)

@@ -95,6 +95,7 @@ run_programs() {
   # This program calls nothing but guards, so a static link could leave out the rest.
   never_prints . ./guarded
   prints 'guarded_step +3 ' env RECFN=summary ./guarded
+  [[ ! -e benchmarked ]] || prints '^empty_loop$' ./benchmarked --benchmark_list_tests
 
   never_prints 'NEEDED.*(fmt|librecfn\.)' readelf --dynamic timed
   if [[ $linkage == shared ]]; then

@@ -33,3 +33,10 @@ target_link_libraries(timed PRIVATE recfn::timer)
 
 add_library(plugin MODULE guarded.cpp)
 target_link_libraries(plugin PRIVATE recfn::recfn)
+
+# Google Benchmark may be found after recfn.
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(benchmarked benchmarked.cpp)
+  target_link_libraries(benchmarked PRIVATE benchmark::benchmark recfn::benchmark_main)
+endif()
