@@ -25,8 +25,10 @@ class ChangeAxis {
     low_ = -high_;
     for (const Result& result : report.results) {
       const Interval<double>& change = result.finding.log_ratio;
+      // One wide, inconclusive interval would flatten all others, so it is cut off at the edge.
+      const bool is_decided = result.finding.verdict != Verdict::inconclusive;
       for (const double value : {change.estimate, change.low, change.high}) {
-        if (!std::isfinite(value)) continue;
+        if (!std::isfinite(value) || (!is_decided && value != change.estimate)) continue;
         low_ = std::min(low_, 1.05 * value);
         high_ = std::max(high_, 1.05 * value);
       }

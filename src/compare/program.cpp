@@ -155,7 +155,8 @@ BenchmarkRun::BenchmarkRun(const Program& program, const RunOptions& options, bo
   // Newer releases otherwise start a child, and wait for it, on their way to doing the same.
   child.fixed_addresses = options.count_waits;
   if (takes_turns || needs_one_turn_) child.channel_variable = socket_variable;
-  launch_ = std::make_unique<Launch>(program.side(), child, program.limits_);
+  const std::string layout = program.layouts() > 1 ? " (" + child.command[0] + ")" : "";
+  launch_ = std::make_unique<Launch>(program.side() + layout, child, program.limits_);
 }
 
 void BenchmarkRun::wait_until_ready() {

@@ -1,4 +1,5 @@
-if(NOT RECFN_BUILD_COMMAND)
+# The command has one thread, so ThreadSanitizer would find nothing.
+if(NOT RECFN_BUILD_COMMAND OR RECFN_SANITIZE STREQUAL "thread")
   return()
 endif()
 recfn_add_gtest(compare_builds_test

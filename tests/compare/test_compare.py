@@ -217,6 +217,12 @@ class Options(Case):
         self.compare(old, slower, "--filter", "changes", code=1)
         self.assertAlmostEqual(self.results["basic/changes"]["ratio"]["estimate"], 1.05, places=2)
 
+    def test_an_error_names_its_layout(self):
+        old, new = self.layouts("old", [1, 1]), self.layouts("new", [1, 1])
+        self.script("new/bench-1", "exit 3")
+        self.compare(old, new, "--filter", "changes", code=2)
+        self.assertRegex(self.err, r"basic/changes\S*: NEW \(.*new/bench-1\) exited with 3")
+
     def test_too_few_layouts_are_named_as_such(self):
         two = self.layouts("two", [1, 1])
         self.compare(two, two, "--filter", "changes", code=0)
