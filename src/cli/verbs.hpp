@@ -43,6 +43,26 @@ struct DiffRequest {
   std::string margin;
 };
 
+struct CompareRequest {
+  std::vector<std::string> sides;
+  /// For both programs.
+  std::vector<std::string> arguments;
+  bool commands = false;
+  bool one_at_a_time = false;
+  std::vector<std::string> outputs;
+  std::vector<std::string> prepare;
+  std::string filter;
+  std::string margin = "0.5%";
+  std::string confidence = "95%";
+  std::string clock;
+  std::string time_limit;
+  std::string max_time;
+  std::string min_time;
+  std::string timeout;
+  std::string warmup;
+};
+
+int compare_verb(const CompareRequest& request);
 int run_verb(const RunRequest& request);
 int record_verb(const AttachRequest& request);
 int top_verb(const AttachRequest& request);

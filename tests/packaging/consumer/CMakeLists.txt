@@ -36,3 +36,10 @@ target_link_libraries(plugin PRIVATE recfn::recfn)
 
 add_library(vanished OBJECT ../../portable/vanishing/guards.cpp)
 target_link_libraries(vanished PRIVATE recfn::disabled)
+
+# Google Benchmark may be found after recfn.
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(benchmarked benchmarked.cpp)
+  target_link_libraries(benchmarked PRIVATE benchmark::benchmark recfn::benchmark_main)
+endif()
