@@ -39,6 +39,7 @@ include(cmake/dependencies.cmake)
 include(cmake/warnings.cmake)
 include(cmake/sanitizers.cmake)
 include(cmake/targets.cmake)
+include(cmake/layouts.cmake)
 
 add_subdirectory(src)
 if(RECFN_INSTALL)

@@ -30,6 +30,12 @@ install(FILES
   ${PROJECT_BINARY_DIR}/package/recfn-config.cmake
   ${PROJECT_BINARY_DIR}/package/recfn-config-version.cmake
   DESTINATION ${package_dir})
+install(FILES cmake/layouts.cmake cmake/link_layouts.sh DESTINATION ${package_dir})
+set(scripts_dir ${CMAKE_INSTALL_BINDIR})
+if(SKBUILD)
+  set(scripts_dir ${SKBUILD_SCRIPTS_DIR})
+endif()
+install(PROGRAMS cmake/link_layouts.sh DESTINATION ${scripts_dir} RENAME recfn-layouts)
 
 function(recfn_install_pkgconfig name description link_flags)
   set(here ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)

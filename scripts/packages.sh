@@ -39,6 +39,9 @@ test,lint,bench       optional  universal-ctags     ctags-universal
 test,lint,bench       optional  pkg-config          pkg-config
 test,lint             required  git                 git
 test                  optional  clang               clang++
+test                  optional  lld                 ld.lld
+test                  optional  make                make
+bench                 optional  hyperfine           hyperfine
 test                  optional  locales             /usr/share/i18n/locales/de_DE
 test,bench            optional  nodejs              node
 test                  optional  chromium            chromium

@@ -32,7 +32,7 @@ make_repository() {
 build_consumer() {
   rm -f "$1"/{CMakeCache.txt,guarded,observed,timed,libplugin.so}
   "$CMAKE" -S "$consumer" -B "$1" -G Ninja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:2}"
-  "$CMAKE" --build "$1" --parallel 2
+  "$CMAKE" --build "$1" --parallel 2 --target all timed_layouts
   cd "$1"
 }
 
@@ -85,13 +85,16 @@ build_with_pkg_config() {
   compile recfn guarded -o guarded
   compile recfn observed -o observed
   compile recfn guarded -o libplugin.so -shared -fPIC
-  compile recfn-timer timed -o timed
+  compile recfn-timer timed -c -o timed.o
+  read -ra flags < <(echo "${CXXFLAGS:-}" "$(pkg-config --libs recfn-timer)")
+  "$prefix/bin/recfn-layouts" --count 2 "$CXX" timed.o -o timed "${flags[@]}"
 }
 
 run_programs() {
   prints '^1 scope$' ./observed trace.json.gz
   prints '"name": ?"observed"' gzip --decompress --stdout trace.json.gz
   prints 'median 0.001 s' ./timed
+  prints 'median 0.001 s' timed.layouts/timed-2
   # This program calls nothing but guards, so a static link could leave out the rest.
   never_prints . ./guarded
   prints 'guarded_step +3 ' env RECFN=summary ./guarded

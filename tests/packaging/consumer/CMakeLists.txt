@@ -30,6 +30,7 @@ target_link_libraries(observed PRIVATE recfn::recfn)
 
 add_executable(timed timed.cpp)
 target_link_libraries(timed PRIVATE recfn::timer)
+recfn_add_layouts(timed COUNT 2)
 
 add_library(plugin MODULE guarded.cpp)
 target_link_libraries(plugin PRIVATE recfn::recfn)

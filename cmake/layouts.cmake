@@ -1,0 +1,51 @@
+# recfn_add_layouts(<program> [COUNT <n>]): adds the target <program>_layouts, which links the
+# program's objects in <n> layouts (16) into the folder <program's file>.layouts.
+#
+# The program's own link command is recorded and run again, so the layouts get all of its objects,
+# libraries and options, also those that are added after this call.
+function(recfn_add_layouts program)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "COUNT" "")
+  if(DEFINED arg_UNPARSED_ARGUMENTS OR DEFINED arg_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR "recfn_add_layouts takes a target and COUNT <n>, not '${ARGN}'")
+  endif()
+  if(NOT DEFINED arg_COUNT)
+    set(arg_COUNT 16)
+  elseif(NOT arg_COUNT MATCHES "^([2-9]|[1-9][0-9][0-9]?)$")
+    message(FATAL_ERROR "recfn_add_layouts: COUNT takes 2 to 999, not '${arg_COUNT}'")
+  endif()
+  set(type "")
+  if(TARGET ${program})
+    get_target_property(type ${program} TYPE)
+  endif()
+  if(NOT type STREQUAL "EXECUTABLE")
+    message(FATAL_ERROR "recfn_add_layouts: '${program}' must come from add_executable")
+  endif()
+
+  # Elsewhere the project still configures, and only this target fails.
+  if(NOT CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF" OR NOT CMAKE_GENERATOR MATCHES "Ninja|Makefiles"
+     OR CMAKE_VERSION VERSION_LESS 3.21)
+    add_custom_target(${program}_layouts
+      COMMAND ${CMAKE_COMMAND} -E echo
+        "recfn_add_layouts needs CMake 3.21, Ninja or Make, and GNU ld or lld for ELF programs"
+      COMMAND ${CMAKE_COMMAND} -E false
+      VERBATIM)
+    return()
+  endif()
+
+  set(tool bash ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/link_layouts.sh)
+  foreach(language C CXX)
+    get_property(launcher TARGET ${program} PROPERTY ${language}_LINKER_LAUNCHER)
+    set_property(TARGET ${program} PROPERTY ${language}_LINKER_LAUNCHER ${tool} --record ${launcher})
+  endforeach()
+  # A linker moves only whole sections. Link-time optimisation needs the flag in the link too.
+  target_compile_options(${program} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-ffunction-sections>)
+  target_link_options(${program} PRIVATE -ffunction-sections)
+
+  add_custom_target(${program}_layouts
+    COMMAND ${tool} --count ${arg_COUNT} --replay $<TARGET_FILE:${program}>
+    COMMENT "Linking the layouts of ${program}"
+    VERBATIM)
+  add_dependencies(${program}_layouts ${program})
+  set_property(TARGET ${program}_layouts PROPERTY
+    ADDITIONAL_CLEAN_FILES $<TARGET_FILE:${program}>.layouts)
+endfunction()

@@ -1,0 +1,1 @@
+int FUNCTION(int number) { return number + 1; }
