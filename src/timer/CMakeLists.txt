@@ -8,6 +8,7 @@ target_sources(recfn_timer PRIVATE
   checks.cpp
   csv.cpp
   files.cpp
+  google_results.cpp
   input_file.cpp
   json_reader.cpp
   json_writer.cpp

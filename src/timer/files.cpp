@@ -70,7 +70,8 @@ void save(const Compare& compare, const std::filesystem::path& path,
 
 std::vector<Measurement> load_measurements(const std::filesystem::path& path) {
   timing::InputFile file(path);
-  return timing::read_json({path.native(), file.known_size(), [&file] { return file.read(); }});
+  return timing::read_json(
+      {path.native(), file.known_size(), [&file] { return file.read(); }, path.native()});
 }
 
 std::vector<Measurement> load_measurements(const std::filesystem::path& path,

@@ -19,6 +19,7 @@ struct JsonSource {
   std::string_view name;
   std::uint64_t known_size;                      ///< In bytes, or 0.
   std::function<std::string_view()> next_piece;  ///< Gives an empty one at the end.
+  std::string_view path{};                       ///< Empty unless the text is a file's.
 };
 
 /// Reads no further than it must to refuse the text. Throws std::invalid_argument for damage, and

@@ -1,18 +1,15 @@
-// Reads the stored form in one pass, and keeps only what goes into the result. A whole document in
-// memory would be many times its text, and the JSON library aborts if memory runs out as it frees
-// one.
+// Reads the stored form, or Google Benchmark's, in one pass, and keeps only what goes into the
+// result. A whole document in memory would be many times its text, and the JSON library aborts if
+// memory runs out as it frees one.
 #include <algorithm>
-#include <cmath>
-#include <initializer_list>
-#include <limits>
-#include <map>
 #include <optional>
 #include <system_error>
 #include <utility>
 
-#include <nlohmann/json.hpp>
-
+#include "timer/google_results.hpp"
 #include "timer/json.hpp"
+#include "timer/json_fields.hpp"
+#include "timer/json_repairs.hpp"
 #include "timer/json_text.hpp"
 #include "timer/text.hpp"
 
@@ -20,107 +17,10 @@ RECFN_NAMESPACE_BEGIN
 namespace timing {
 namespace {
 
-// Arrays and objects of this type are always empty here.
-using Json = nlohmann::json;
-
-constexpr std::size_t max_measurements = 250'000;
 constexpr std::size_t max_samples = 20'000'000;
 constexpr std::size_t max_depth = 64;
 
-// A value with the path that leads to it, such as "measurements[2].label".
-class Node {
- public:
-  Node(const Json& value, std::string path) : value_(&value), path_(std::move(path)) {}
-
-  [[noreturn]] void expected(const std::string& what) const {
-    constexpr std::size_t longest_quote = 60;
-    const std::string found = value_->is_structured() ? std::string("an ") + value_->type_name()
-                                                      : value_->dump().substr(0, longest_quote);
-    throw Damage((path_.empty() ? "the top level" : path_) + " must be " + what + ", not " + found);
-  }
-
-  void require_object() const {
-    if (!value_->is_object()) expected("an object");
-  }
-
-  void require_array() const {
-    if (!value_->is_array()) expected("an array");
-  }
-
-  std::string text() const {
-    if (!value_->is_string()) expected("a string");
-    return value_->get<std::string>();
-  }
-
-  bool boolean() const {
-    if (!value_->is_boolean()) expected("true or false");
-    return value_->get<bool>();
-  }
-
-  double number() const {
-    if (!value_->is_number()) expected("a number");
-    return value_->get<double>();
-  }
-
-  // Tools that rewrite JSON may spell 1000 as 1000.0 or 1e3.
-  template <class Integer>
-  Integer count() const {
-    constexpr Integer most = std::numeric_limits<Integer>::max();
-    if (value_->is_number_unsigned()) {
-      const auto exact = value_->get<std::uint64_t>();
-      if (exact >= 1 && exact <= static_cast<std::uint64_t>(most))
-        return static_cast<Integer>(exact);
-    } else if (const double real = number();
-               real >= 1 && real < static_cast<double>(most) && real == std::floor(real)) {
-      return static_cast<Integer>(real);
-    }
-    expected("a whole number from 1 to " + std::to_string(most));
-  }
-
- private:
-  const Json* value_;
-  std::string path_;
-};
-
-// The known fields of one object.
-class Fields {
- public:
-  Fields(std::initializer_list<const char*> keys) {
-    for (const char* key : keys) values_.emplace(key, std::nullopt);
-  }
-
-  /// `prefix` comes before each key in a path.
-  void restart(std::string prefix) {
-    prefix_ = std::move(prefix);
-    for (auto& entry : values_) entry.second.reset();
-  }
-
-  /// Returns whether the key is known.
-  bool set(const std::string& key, Json value) {
-    const auto found = values_.find(key);
-    if (found == values_.end()) return false;
-    if (found->second) throw Damage("the key \"" + key + "\" appears twice in one object");
-    found->second = std::move(value);
-    return true;
-  }
-
-  bool has(const std::string& key) const { return values_.at(key).has_value(); }
-  std::string path_to(const std::string& key) const { return prefix_ + key; }
-
-  const Json& require(const std::string& key) const {
-    const std::optional<Json>& value = values_.at(key);
-    if (!value) throw Damage(path_to(key) + " is missing");
-    return *value;
-  }
-
-  Node at(const std::string& key) const { return {require(key), path_to(key)}; }
-
- private:
-  std::string prefix_;
-  std::map<std::string, std::optional<Json>> values_;
-};
-
-StopReason read_stop_reason(const Node& node) {
+StopReason read_stop_reason(const JsonNode& node) {
   for (const StopReason reason :
        {StopReason::none, StopReason::completed, StopReason::converged, StopReason::time_limit,
         StopReason::block_limit, StopReason::unmeasurable}) {
@@ -130,7 +30,7 @@ StopReason read_stop_reason(const Node& node) {
 }
 
 // Every field is required: a default for a misspelt label would merge tasks without a word.
-Measurement read_measurement(const Fields& fields, std::vector<Seconds> times) {
+Measurement read_measurement(const JsonFields& fields, std::vector<Seconds> times) {
   TaskSpec task{fields.at("label").text(),         fields.at("sub_label").text(),
                 fields.at("description").text(),   fields.at("env").text(),
                 fields.at("threads").count<int>(), fields.at("items").number(),
@@ -153,19 +53,20 @@ Measurement read_measurement(const Fields& fields, std::vector<Seconds> times) {
 // further, since a syntax error, another format or a newer version is the better explanation.
 class Reader final : public nlohmann::json_sax<Json> {
  public:
-  explicit Reader(const JsonSource& source) : text_(source) {}
+  explicit Reader(const JsonSource& source) : text_(source), google_(source.path) {}
 
   std::vector<Measurement> read() {
     try {
-      Json::sax_parse(text_.iterator(), text_.iterator(), this);
+      Json::sax_parse(repaired_.iterator(), repaired_.iterator(), this);
     } catch (const NothingToRead&) {
       if (held_damage_) throw Damage(*held_damage_);
       const std::string limit = std::to_string(JsonText::max_unused_mib) + " MiB";
-      throw Damage(root_.has("format")
+      throw Damage(root_.has("format") || google_.was_found()
                        ? "a string, unknown fields or white space go on for over " + limit
                        : "not a file of measurements: " + limit + " of it have no \"format\"");
     }
     if (held_damage_) throw Damage(*held_damage_);
+    if (!root_.has("format") && google_.was_found()) return google_.measurements();
     for (const char* key : {"format", "version"}) root_.require(key);
     root_.at("measurements").require_array();
     return std::move(measurements_);
@@ -185,6 +86,10 @@ class Reader final : public nlohmann::json_sax<Json> {
 
   bool key(string_t& name) override {
     key_ = name;
+    if (depth_ == in_root) {
+      in_google_field_ = !root_.has("format") && GoogleResults::reads(name);
+      repaired_.turn_on(in_google_field_);
+    }
     return true;
   }
 
@@ -195,7 +100,8 @@ class Reader final : public nlohmann::json_sax<Json> {
     const std::size_t dash = message.find(" - ");
     const std::string cause =
         message.substr(dash != message.npos ? dash + 3 : message.find("] ") + 2, 200);
-    throw Damage(text_.place_of(std::max<std::size_t>(position, 1) - 1) + ": " + cause);
+    throw Damage(text_.place_of(repaired_.offset_of(std::max<std::size_t>(position, 1) - 1)) +
+                 ": " + cause);
   }
 
  private:
@@ -203,6 +109,10 @@ class Reader final : public nlohmann::json_sax<Json> {
   enum Level : std::size_t { outside, in_root, in_measurements, in_measurement, in_block_times };
 
   bool take(Json value) {
+    if (in_google_field_) {
+      if (google_.take(depth_, key_, std::move(value))) text_.mark_used();
+      return true;
+    }
     if (depth_ != level_) return true;
     if (level_ == in_root) {
       take_root_field(std::move(value));
@@ -222,6 +132,7 @@ class Reader final : public nlohmann::json_sax<Json> {
   }
 
   bool close() {
+    if (in_google_field_) google_.close(depth_);
     if (depth_-- != level_) return true;
     if (level_ == in_measurement) {
       holding_damage(
@@ -246,7 +157,7 @@ class Reader final : public nlohmann::json_sax<Json> {
     if (!root_.set(key_, std::move(value))) return;
     text_.mark_used();
     if (!root_.has("format")) return;
-    const Node format = root_.at("format");
+    const JsonNode format = root_.at("format");
     if (format.text() != format_name) format.expected('"' + std::string(format_name) + '"');
     if (!root_.has("version")) return;
     if (const int version = root_.at("version").count<int>(); version > format_version) {
@@ -257,7 +168,7 @@ class Reader final : public nlohmann::json_sax<Json> {
 
   void take_content(Json value) {
     if (level_ == outside) {
-      Node(value, "").require_object();
+      JsonNode(value, "").require_object();
       level_ = in_root;
     } else if (level_ == in_measurements) {
       start_measurement(value);
@@ -272,18 +183,16 @@ class Reader final : public nlohmann::json_sax<Json> {
   }
 
   void start_measurement(const Json& value) {
-    if (measurements_.size() == max_measurements) {
-      throw TooLarge("over " + std::to_string(max_measurements) + " measurements");
-    }
+    check_room(measurements_.size());
     const std::string path = "measurements[" + std::to_string(measurements_.size()) + ']';
-    Node(value, path).require_object();
+    JsonNode(value, path).require_object();
     fields_.restart(path + '.');
     level_ = in_measurement;
   }
 
   void take_time(const Json& value) {
     if (!value.is_number()) {
-      Node(value, fields_.path_to("block_times[" + std::to_string(times_.size()) + ']'))
+      JsonNode(value, fields_.path_to("block_times[" + std::to_string(times_.size()) + ']'))
           .expected("a number");
     }
     if (++samples_ > max_samples) {
@@ -293,13 +202,16 @@ class Reader final : public nlohmann::json_sax<Json> {
   }
 
   JsonText text_;
+  RepairedText repaired_{text_};
+  GoogleResults google_;
+  bool in_google_field_ = false;
   std::size_t depth_ = 0;
   Level level_ = outside;
   std::string key_;
-  Fields root_{"format", "version", "measurements"};
-  Fields fields_{"label",     "sub_label",      "description", "env",
-                 "threads",   "items",          "bytes",       "stop_reason",
-                 "optimized", "number_per_run", "block_times"};
+  JsonFields root_{"format", "version", "measurements"};
+  JsonFields fields_{"label",     "sub_label",      "description", "env",
+                     "threads",   "items",          "bytes",       "stop_reason",
+                     "optimized", "number_per_run", "block_times"};
   std::vector<Seconds> times_;
   std::size_t samples_ = 0;
   std::vector<Measurement> measurements_;

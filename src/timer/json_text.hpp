@@ -5,7 +5,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -30,42 +29,7 @@ class JsonText {
   static constexpr std::uint64_t max_mib = 256;
   static constexpr std::uint64_t max_unused_mib = 4;
 
-  /// Single-pass. It is only ever compared with the end.
-  struct Iterator {
-    using iterator_category = std::input_iterator_tag;
-    using value_type = char;
-    using difference_type = std::ptrdiff_t;
-    using pointer = const char*;
-    using reference = char;
-
-    char operator*() const { return text->piece_.front(); }
-    Iterator& operator++() {
-      text->advance();
-      return *this;
-    }
-    bool operator==(const Iterator&) const { return text->at_end(); }
-    bool operator!=(const Iterator&) const { return !text->at_end(); }
-
-    JsonText* text;
-  };
-
   explicit JsonText(const JsonSource& source) : source_(source) { check_size(source.known_size); }
-
-  Iterator iterator() { return {this}; }
-  void mark_used() { used_up_to_ = offset_; }
-
-  /// "line 2, column 7", for a byte that is one of the last two read, or for the end.
-  std::string place_of(std::uint64_t offset) const {
-    std::size_t back = 0;
-    while (back + 1 < line_starts_.size() && line_starts_[back] > offset) ++back;
-    return "line " + std::to_string(line_ - back) + ", column " +
-           std::to_string(offset - line_starts_[back] + 1);
-  }
-
- private:
-  static void check_size(std::uint64_t bytes) {
-    if (bytes > max_mib << 20) throw TooLarge("over " + std::to_string(max_mib) + " MiB");
-  }
 
   bool at_end() {
     if (piece_.empty() && !ended_) {
@@ -76,7 +40,9 @@ class JsonText {
     return ended_;
   }
 
-  void advance() {
+  /// These two need a byte, so ask at_end first.
+  char peek() const { return piece_.front(); }
+  char take() {
     const char byte = piece_.front();
     // The parser would take a NUL for the end of the text, and stop at a byte order mark.
     if (offset_ == 0 && piece_.substr(0, 4).find('\0') != piece_.npos) {
@@ -90,6 +56,22 @@ class JsonText {
       line_starts_ = {offset_, line_starts_[0], line_starts_[1]};
     }
     if (offset_ - used_up_to_ > max_unused_mib << 20) throw NothingToRead();
+    return byte;
+  }
+
+  void mark_used() { used_up_to_ = offset_; }
+
+  /// "line 2, column 7", for a byte that is one of the last two read, or for the end.
+  std::string place_of(std::uint64_t offset) const {
+    std::size_t back = 0;
+    while (back + 1 < line_starts_.size() && line_starts_[back] > offset) ++back;
+    return "line " + std::to_string(line_ - back) + ", column " +
+           std::to_string(offset - line_starts_[back] + 1);
+  }
+
+ private:
+  static void check_size(std::uint64_t bytes) {
+    if (bytes > max_mib << 20) throw TooLarge("over " + std::to_string(max_mib) + " MiB");
   }
 
   const JsonSource& source_;

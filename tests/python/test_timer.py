@@ -4,8 +4,10 @@ import asyncio
 import contextlib
 import gc
 import pickle
+import re
 import signal
 import weakref
+from pathlib import Path
 
 import pytest
 
@@ -241,6 +243,15 @@ def test_compare_makes_tables_and_files_that_load_again(tmp_path, capsys):
     ]
     with pytest.raises(FileNotFoundError):
         recfn.load_measurements(tmp_path / "missing.json")
+
+
+def test_google_benchmark_files_go_into_one_table():
+    data = Path(__file__).parents[1] / "timer/data"
+    old_file, new_file = sorted(data.glob("google-benchmark-*.json"))
+    results = recfn.load_measurements(old_file) + recfn.load_measurements(new_file)
+    table = recfn.Compare(results).table()
+    assert re.search(r"BM_manual/\S+ +\| +4\.00 +\| +4\.00", table)
+    assert results[2].times == pytest.approx([0.001, 0.004, 0.009])
 
 
 def test_compare_paired_gives_a_verdict_for_each_candidate(clock):

@@ -5,6 +5,7 @@ recfn_add_gtest(timer_test
   SOURCES
     compare_test.cpp
     files_test.cpp
+    google_results_test.cpp
     paired_test.cpp
     rare_calls_test.cpp
     reader_limits_test.cpp

@@ -16,10 +16,10 @@ RECFN_NAMESPACE_BEGIN
 /// Every measurement with its raw samples, not merged. Bytes that are not UTF-8 become U+FFFD.
 RECFN_API std::string to_json(const Compare& compare);
 
-/// Reads what to_json wrote. For damaged text, throws std::invalid_argument that says where, or
-/// sets std::errc::bad_message. Text of over 256 MiB, 250,000 measurements or 20 million block
-/// times is std::errc::file_too_large, and a lack of memory not_enough_memory, as a
-/// std::system_error.
+/// Reads what to_json wrote, or Google Benchmark's JSON without its failed and skipped runs. For
+/// damaged text, throws std::invalid_argument that says where, or sets std::errc::bad_message. Text
+/// of over 256 MiB, 250,000 measurements or 20 million block times is std::errc::file_too_large,
+/// and a lack of memory not_enough_memory, as a std::system_error.
 RECFN_API std::vector<Measurement> parse_measurements(std::string_view json);
 RECFN_API std::vector<Measurement> parse_measurements(std::string_view json,
                                                       std::error_code& error) noexcept;

@@ -175,12 +175,12 @@ def merge_measurements(measurements: Iterable[Measurement]) -> list[Measurement]
 
 
 def parse_measurements(json: str | bytes) -> list[Measurement]:
-    """Reads what `Compare.to_json` gave. For damaged text, ValueError says where."""
+    """Reads what `Compare.to_json` or Google Benchmark gave. For damage, ValueError says where."""
     return [wrap(native) for native in _core.parse_measurements(json)]
 
 
 def load_measurements(path: Path) -> list[Measurement]:
-    """Reads a .json file that `Compare.save` wrote, from Python or from C++."""
+    """Reads a .json file that `Compare.save` wrote, in Python or C++, or Google Benchmark's."""
     return [wrap(native) for native in _core.load_measurements(path_bytes(path))]
 
 
