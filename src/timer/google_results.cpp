@@ -98,7 +98,9 @@ void GoogleResults::add_run() {
     }
     return;
   }
-  const bool is_aggregate = text_or_empty(run_, "run_type") == "aggregate";
+  const std::string type = run_.has("run_type") ? run_.at("run_type").text() : "iteration";
+  const bool is_aggregate = type == "aggregate";
+  if (!is_aggregate && type != "iteration") run_.at("run_type").expected("iteration or aggregate");
   const std::string statistic = is_aggregate ? run_.at("aggregate_name").text() : "";
   if (is_aggregate && statistic != "median" && statistic != "mean") return;
 

@@ -113,6 +113,7 @@ TEST(GoogleResults, ItsKeysAreUnknownFieldsInRecfnsOwnForm) {
 TEST(GoogleResults, DamageIsReportedWithItsPlace) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {R"({"benchmarks": {}})", "benchmarks must be an array"},
+      {google_text(google_run(R"("run_type": "Aggregate",)")), "must be iteration or aggregate"},
       {google_text("1"), "benchmarks[0] must be an object"},
       {google_text("{\"name\": \"a\"}"), "benchmarks[0].real_time is missing"},
       {google_text(google_run("\"real_time\": NaN,")), "real_time must be a number, not \"NaN\""},
