@@ -2,16 +2,18 @@ recfn_need_fmt()
 recfn_need_rapidjson()
 recfn_need_zlib()
 
-# The report's page, style and script become string constants. Editing one makes the next build
-# generate them again.
+# The report's page, style and script become lists of characters, since compilers limit the length
+# of a string literal. Editing one makes the next build generate them again.
 function(recfn_join_report_files variable)
   set(joined "")
   foreach(name ${ARGN})
     set(file ${CMAKE_CURRENT_SOURCE_DIR}/report/${name})
-    file(READ ${file} text)
+    file(READ ${file} text HEX)
     string(APPEND joined "${text}")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   endforeach()
+  string(REGEX REPLACE "(..)" "'\\\\x\\1'," joined "${joined}")
+  string(REPLACE "'\\x0a'," "'\\x0a',\n" joined "${joined}")
   set(${variable} "${joined}" PARENT_SCOPE)
 endfunction()
 recfn_join_report_files(report_html report.html)
