@@ -45,10 +45,14 @@ runtime::Settings settings_of(const Flags& flags) {
   throw std::invalid_argument(message);
 }
 
-bool shapes_output(std::string_view name) {
-  constexpr std::string_view names[] = {"summary", "out",       "sort",  "reverse", "limit",
-                                        "tree",    "locations", "label", "prefix"};
+bool shapes_table(std::string_view name) {
+  constexpr std::string_view names[] = {"sort", "reverse", "limit", "tree", "locations"};
   return std::find(std::begin(names), std::end(names), name) != std::end(names);
+}
+
+bool shapes_output(std::string_view name) {
+  return shapes_table(name) || name == "summary" || name == "out" || name == "label" ||
+         name == "prefix";
 }
 
 }  // namespace cli

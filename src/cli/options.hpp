@@ -25,6 +25,8 @@ Flags with_defaults(Flags flags);
 /// Throws std::invalid_argument for the first mistake.
 runtime::Settings settings_of(const Flags& flags);
 
+/// Whether the option says only what a table looks like.
+bool shapes_table(std::string_view name);
 /// Whether the option says only where a result goes, or what it looks like.
 bool shapes_output(std::string_view name);
 

@@ -33,6 +33,22 @@ void check_grouping(const Summary& summary, const SummaryOptions& grouping,
                                 "' by thread: it is a summary that was saved without threads");
 }
 
+// Whether an output is a trace or a summary is known only once the files are read.
+void check_that_flags_apply(const Flags& flags, const runtime::Settings& settings) {
+  for (const Flag& flag : flags) {
+    if (flag.name == "group" && !settings.wants_summary()) {
+      throw std::invalid_argument(
+          "--group does not apply to a trace or its report; use --summary, or --summary=FILE.html "
+          "for a grouped report without a timeline");
+    }
+    if (shapes_table(flag.name) && !runtime::has_table(settings)) {
+      throw std::invalid_argument("--" + flag.name +
+                                  " applies only to a table, and no output is one; add --summary, "
+                                  "or --summary=FILE with .txt, .csv or .json");
+    }
+  }
+}
+
 }  // namespace
 
 int report_verb(const ReportRequest& request) {
@@ -62,6 +78,7 @@ int report_verb(const ReportRequest& request) {
       traces.push_back(std::get<Trace>(std::move(result)));
     }
   }
+  check_that_flags_apply(flags, settings);
   if (settings.wants_summary()) {
     for (const Trace& trace : traces) add_summary_of(trace);
   }

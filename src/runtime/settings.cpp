@@ -150,12 +150,6 @@ bool writes_summary_as(const Settings& settings, SummaryFormat format) {
                      [&](const std::string& path) { return summary_format_of(path) == format; });
 }
 
-bool has_table(const Settings& settings) {
-  return settings.print_summary || writes_summary_as(settings, SummaryFormat::table) ||
-         writes_summary_as(settings, SummaryFormat::csv) ||
-         writes_summary_as(settings, SummaryFormat::json);
-}
-
 bool has_prometheus(const Settings& settings) {
   return !settings.metrics_file.empty() || writes_summary_as(settings, SummaryFormat::prometheus);
 }
@@ -362,6 +356,12 @@ void settle_flight(Settings& settings) {
 }
 
 }  // namespace
+
+bool has_table(const Settings& settings) {
+  return settings.print_summary || writes_summary_as(settings, SummaryFormat::table) ||
+         writes_summary_as(settings, SummaryFormat::csv) ||
+         writes_summary_as(settings, SummaryFormat::json);
+}
 
 Settings parse_settings(std::string_view text) {
   Settings settings;

@@ -68,6 +68,9 @@ struct Settings {
 /// Accepts any bytes, and throws only std::bad_alloc.
 Settings parse_settings(std::string_view text);
 
+/// Whether some output is a summary that the table's options apply to.
+bool has_table(const Settings& settings);
+
 struct OptionText {
   std::string_view name;
   /// `name`, `name=VALUE` or `name[=VALUE]`.
