@@ -39,9 +39,15 @@ std::string printable(std::string_view text, std::string_view keep) {
 }
 
 std::size_t display_width(std::string_view text) {
+  // An accent that is written after its letter, as in file names from macOS, takes no column.
+  std::string letters;
+  while (!text.empty()) {
+    const Character character = take_character(text);
+    if (character.code < 0x300 || character.code > 0x36F) letters += character.bytes;
+  }
   // fmt knows which characters are wide, and tells only through the padding that it adds.
-  const std::size_t field = 2 * text.size();
-  return field + text.size() - fmt::formatted_size("{:<{}}", text, field);
+  const std::size_t field = 2 * letters.size();
+  return field + letters.size() - fmt::formatted_size("{:<{}}", letters, field);
 }
 
 void append_json_string(std::string& out, std::string_view text) {

@@ -149,6 +149,25 @@ class Report(Case):
         self.recfn("report", "t.json.gz", "--summary=s.json")
         self.assertEqual(self.calls("s.json"), [3])
 
+    def test_refuses_a_flag_that_no_output_would_show(self):
+        self.record("a.pftrace", 3)
+        self.record("a.json", 2)
+        for flag in "--sort=self", "--reverse", "--limit=1", "--tree", "--locations":
+            for source, out in ("a.pftrace", "t.json"), ("a.json", "t.html"):
+                self.recfn("report", source, flag, "--out", out, code=2)
+                self.assertIn(flag.split("=")[0] + " applies only to a table", self.err)
+        self.recfn("report", "a.pftrace", "--group", "thread", "--out", "t.html", code=2)
+        self.assertIn("--group does not apply to a trace", self.err)
+        self.assertEqual(list(self.folder.glob("t.*")), [])
+        self.recfn("report", "a.pftrace", "--group", "thread", "--summary=t.html")
+        self.recfn("report", "a.json", "--limit=1", "--out", "t.json")
+
+    def test_aligns_a_name_whose_accent_is_a_character_of_its_own(self):
+        events = [{"ph": "X", "ts": 0, "dur": 1, "name": name} for name in ("cafe\u0301", "cafe")]
+        (self.folder / "a.json").write_text(json.dumps(events))
+        self.recfn("report", "a.json")
+        self.assertRegex(self.out, r"\ncafe( +1 ).*\ncafe\u0301\1")
+
     def test_reads_a_gzipped_summary_from_a_pipe(self):
         self.record("a.json", 2)
         packed = gzip.compress((self.folder / "a.json").read_bytes())

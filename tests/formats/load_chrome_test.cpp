@@ -40,6 +40,13 @@ TEST(LoadChrome, KeepsNanosecondsOfTimesSince1970) {
   EXPECT_EQ(trace.wall_origin.count(), 1'700'000'000'000'000'001);
 }
 
+TEST(LoadChrome, TakesAnIdWithAZeroFractionAsAWholeNumber) {
+  const Trace trace = loaded(R"([{"ph":"X","pid":8.0,"tid":9.0,"ts":0,"dur":3,"name":"a"},
+    {"ph":"X","pid":8,"tid":9,"ts":1,"dur":1,"name":"b"}])");
+  EXPECT_EQ(outline(trace), "a 0+3000 .b 1000+1000 ");
+  EXPECT_EQ(trace.threads.at(0).id, 9U);
+}
+
 TEST(LoadChrome, TakesIdsThatAreStringsAsNames) {
   const Trace trace = loaded(R"([{"ph":"X","pid":8,"tid":"9","ts":0,"dur":1},
     {"ph":"X","pid":"Spans","tid":"PyTorch Profiler","ts":0,"dur":1},

@@ -90,6 +90,7 @@ TEST_F(LoadSummary, NamesTheFileAndTheDamage) {
     return refusal(text, std::errc::bad_message);
   };
   EXPECT_PRED2(mentions, damage(changed("\"version\":1", "\"version\":2")), "version 2");
+  EXPECT_PRED2(mentions, damage(changed("\"version\":1", "\"version\":NaN")), "JSON at byte");
   EXPECT_PRED2(mentions, damage(changed("\"calls\":2", "\"calls\":-2")), "rows[1]: calls");
   EXPECT_PRED2(mentions, damage(changed("\"parent\":0", "\"parent\":9")), "tree[1]: parent");
   EXPECT_PRED2(mentions, damage(changed("\"histogram\":[", "\"histogram\":[[1],")), "histogram");

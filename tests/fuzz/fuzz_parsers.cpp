@@ -1,5 +1,6 @@
 // One libFuzzer target for all the text that the project parses; the first byte picks the parser.
 // `./dev fuzz` runs it.
+#include <recfn/export.hpp>
 #include <recfn/summary.hpp>
 #include <recfn/timer.hpp>
 
@@ -7,6 +8,7 @@
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
+#include <variant>
 
 #include "base/path_pattern.hpp"
 #include "base/patterns.hpp"
@@ -75,10 +77,11 @@ struct MemorySource final : recfn::formats::Source {
   std::string_view rest;
 };
 
-recfn::Trace trace_in(std::string_view bytes, std::size_t memory_limit) {
+std::variant<recfn::Trace, recfn::Summary> result_in(std::string_view bytes,
+                                                     std::size_t memory_limit) {
   recfn::formats::Input input(std::make_unique<MemorySource>(bytes));
   recfn::formats::MemoryAllowance memory(memory_limit);
-  return recfn::formats::read_trace(input, memory);
+  return recfn::formats::read_either(input, memory);
 }
 
 std::string pftrace_of(const recfn::Trace& trace) {
@@ -92,23 +95,36 @@ std::string pftrace_of(const recfn::Trace& trace) {
   return sink.bytes;
 }
 
-void fuzz_traces(std::string_view bytes) {
-  recfn::Trace trace;
+void check_round_trip(const recfn::Trace& trace) {
+  recfn::summarize(trace);
+  const std::string written = pftrace_of(trace);
+  expect(pftrace_of(std::get<recfn::Trace>(result_in(written, SIZE_MAX))) == written);
+}
+
+void check_round_trip(const recfn::Summary& summary) {
+  recfn::TableOptions as_tree;
+  as_tree.tree = true;
+  recfn::to_table(recfn::merge({summary, summary}), as_tree);
+  recfn::to_table(summary);
+  const auto read = std::get<recfn::Summary>(result_in(recfn::to_json(summary), SIZE_MAX));
+  expect(read.rows.size() == summary.rows.size() && read.tree.size() == summary.tree.size());
+}
+
+void fuzz_traces_and_summaries(std::string_view bytes) {
+  std::variant<recfn::Trace, recfn::Summary> result;
   try {
-    trace = trace_in(bytes, std::size_t{1} << 20);
+    result = result_in(bytes, std::size_t{1} << 20);
   } catch (const recfn::formats::Refusal&) {
     return;
   }
-  recfn::summarize(trace);
-  const std::string written = pftrace_of(trace);
-  expect(pftrace_of(trace_in(written, SIZE_MAX)) == written);
+  std::visit([](const auto& either) { check_round_trip(either); }, result);
 }
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   constexpr void (*parsers[])(std::string_view) = {fuzz_settings, fuzz_patterns, fuzz_paths,
-                                                   fuzz_measurements, fuzz_traces};
+                                                   fuzz_measurements, fuzz_traces_and_summaries};
   // The digits 0 to 4 pick them in this order.
   if (size > 0) parsers[(data[0] + 2) % 5]({reinterpret_cast<const char*>(data) + 1, size - 1});
   return 0;

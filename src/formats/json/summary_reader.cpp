@@ -158,7 +158,7 @@ bool holds_summary(Input& input) {
   const std::string head(input.peek(enough).substr(0, enough));
   recfn_rapidjson::StringStream stream(head.c_str());
   SummaryDetector detector;
-  JsonParser().Parse(stream, detector);
+  JsonParser().Parse<recfn_rapidjson::kParseNanAndInfFlag>(stream, detector);
   return detector.has_rows;
 }
 
@@ -176,6 +176,8 @@ Summary read_summary(Input& input, MemoryAllowance& memory) {
   }
 }
 
+}  // namespace
+
 std::variant<Trace, Summary> read_either(Input& file, MemoryAllowance& memory) {
   std::optional<Input> unpacked;
   Input& input =
@@ -185,7 +187,6 @@ std::variant<Trace, Summary> read_either(Input& file, MemoryAllowance& memory) {
   return read_trace(input, memory);
 }
 
-}  // namespace
 }  // namespace formats
 
 std::variant<Trace, Summary> load(const std::filesystem::path& path, const LoadOptions& options) {

@@ -1,7 +1,10 @@
-// The readers of traces, as `load_trace` calls them. They throw Refusal.
+// The readers, as `load` and `load_trace` call them. They throw Refusal.
 #pragma once
 
+#include <recfn/summary.hpp>
 #include <recfn/trace.hpp>
+
+#include <variant>
 
 #include "formats/reading/input.hpp"
 #include "formats/reading/refusal.hpp"
@@ -9,7 +12,8 @@
 RECFN_NAMESPACE_BEGIN
 namespace formats {
 
-/// Tells the format by the content.
+/// These tell the format by the content.
+std::variant<Trace, Summary> read_either(Input& file, MemoryAllowance& memory);
 Trace read_trace(Input& input, MemoryAllowance& memory);
 
 Trace read_chrome_json(Input& input, MemoryAllowance& memory);

@@ -26,6 +26,13 @@ bool read_whole_number(std::string_view text, Id& id) {
   return true;
 }
 
+/// Tools that rewrite JSON may spell the id 7 as 7.0.
+std::string_view without_zero_fraction(std::string_view id) {
+  const std::size_t point = id.find_first_not_of("0123456789");
+  const bool is_whole = point != 0 && point != id.npos && id.substr(point) == ".0";
+  return is_whole ? id.substr(0, point) : id;
+}
+
 /// Takes recfn's own remarks, which Annotations puts last, out of a scope's values. Returns the
 /// true duration, or -1.
 template <class Scope>
@@ -56,6 +63,7 @@ std::int64_t take_remarks(TraceAssembler::Values& values, Scope& scope) {
 }  // namespace
 
 std::uint32_t TraceAssembler::process(std::string_view id) {
+  id = without_zero_fraction(id);
   if (const auto known = processes_.find(id); known != processes_.end()) return known->second;
   memory_.spend(map_entry_bytes + 2 * id.size());
   const auto index = static_cast<std::uint32_t>(trace_.processes.size());
@@ -65,6 +73,7 @@ std::uint32_t TraceAssembler::process(std::string_view id) {
 }
 
 std::uint32_t TraceAssembler::thread(std::uint32_t process, std::string_view id) {
+  id = without_zero_fraction(id);
   key_.assign(reinterpret_cast<const char*>(&process), sizeof process).append(id);
   const auto [entry, is_new] =
       threads_.try_emplace(key_, static_cast<std::uint32_t>(trace_.threads.size()));
