@@ -4,7 +4,7 @@
 
 benchmarks=(real_code guard_bench sites_bench instructions include_time record_function_bench
   model_overhead_bench recording_bench after_recording profiler_bench statistics_bench budget_bench
-  export_bench adaptive_bench paired_bench service service_memory python)
+  export_bench adaptive_bench paired_bench compare_bench service service_memory python)
 
 # PyTorch is a peer of several benchmarks, and a large download.
 set_up_torch() {
@@ -45,6 +45,7 @@ run_benchmark() {
     real_code)
       with_target "$1" "$1" python3 bench/real_code/real_code_bench.py "$programs/real_code"
       ;;
+    compare_bench) with_target "$1" "$1" python3 bench/compare/compare_bench.py build/release ;;
     sites_bench) with_target "$1" "$1" time_and_size_of_sites "$programs/$1" ;;
     include_time) stage "$1" python3 bench/guard/include_time.py ;;
     recording_bench)
@@ -69,8 +70,39 @@ run_benchmark() {
   esac
 }
 
+# build_side old|new: builds the layouts of bench/against with the library that is on standard
+# input, as a tar archive. The two sides have the same relative paths, so ccache serves both.
+build_side() {
+  local folder=$PWD/build/against/$1
+  rm -rf "$folder"
+  mkdir -p "$folder/source"
+  tar -x -C "$folder/source"
+  cmake -S bench/against -B "$folder/build" -G Ninja -DRECFN_SOURCE="$folder/source" \
+    -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" \
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache || true)" >/dev/null
+  CCACHE_BASEDIR=$folder build "against/$1/build" hot_paths_layouts
+}
+
+# bench_against COMMIT [FLAG...]: the flags are those of recfn compare.
+bench_against() {
+  local commit parts=(CMakeLists.txt cmake include src)
+  commit=$(git rev-parse --quiet --verify --end-of-options "${1:-}^{commit}") ||
+    fail "--against takes a commit, not '${1:-}'"
+  scripts/packages.sh build bench
+  configure release
+  stage "Build the command" build release recfn_command
+  stage "Build $1" build_side old < <(git archive "$commit" "${parts[@]}")
+  stage "Build the working tree" build_side new < <(tar -c "${parts[@]}")
+  stage "The working tree against $1" build/release/bin/recfn compare \
+    build/against/{old,new}/build/hot_paths.layouts "${@:2}"
+}
+
 command_bench() {
   local name names=() torch=false
+  if [[ ${1:-} == --against ]]; then
+    bench_against "${@:2}"
+    return
+  fi
   for name in "$@"; do
     case $name in
       --list) printf '%s\n' "${benchmarks[@]}" && return ;;
