@@ -1,3 +1,7 @@
+# Functions keep the policies under which they are defined, whatever the calling project has set.
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.10...3.21)
+
 # recfn_add_layouts(<program> [COUNT <n>]): adds the target <program>_layouts, which links the
 # program's objects in <n> layouts (16) into the folder <program's file>.layouts.
 #
@@ -37,9 +41,11 @@ function(recfn_add_layouts program)
     get_property(launcher TARGET ${program} PROPERTY ${language}_LINKER_LAUNCHER)
     set_property(TARGET ${program} PROPERTY ${language}_LINKER_LAUNCHER ${tool} --record ${launcher})
   endforeach()
-  # A linker moves only whole sections. Link-time optimisation needs the flag in the link too.
-  target_compile_options(${program} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-ffunction-sections>)
+  # Link-time optimisation generates the code in the link.
   target_link_options(${program} PRIVATE -ffunction-sections)
+  # The program's libraries may be defined anywhere in the project, so this waits for its end.
+  cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]]
+    CALL recfn_detail_add_function_sections ${program})")
 
   add_custom_target(${program}_layouts
     COMMAND ${tool} --count ${arg_COUNT} --replay $<TARGET_FILE:${program}>
@@ -49,3 +55,40 @@ function(recfn_add_layouts program)
   set_property(TARGET ${program}_layouts PROPERTY
     ADDITIONAL_CLEAN_FILES $<TARGET_FILE:${program}>.layouts)
 endfunction()
+
+# A linker moves only whole sections. So each function gets one, in the program and in the libraries
+# that the project builds and links into it.
+function(recfn_detail_add_function_sections program)
+  set(waiting ${program})
+  set(seen "")
+  while(NOT waiting STREQUAL "")
+    list(POP_FRONT waiting target)
+    if(NOT TARGET ${target} OR target IN_LIST seen)
+      continue()
+    endif()
+    list(APPEND seen ${target})
+    foreach(name ALIASED_TARGET IMPORTED TYPE SOURCES LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+      get_property(its_${name} TARGET ${target} PROPERTY ${name})
+    endforeach()
+    if(its_IMPORTED)
+      continue()
+    elseif(its_ALIASED_TARGET)
+      list(APPEND waiting ${its_ALIASED_TARGET})
+      continue()
+    elseif(its_TYPE STREQUAL "SHARED_LIBRARY")
+      if(NOT target MATCHES "^(recfn|recfn_timer|benchmark|benchmark_main)$")
+        message(STATUS "recfn: the layouts of ${program} do not move the shared library ${target}")
+      endif()
+      continue()
+    elseif(its_TYPE MATCHES "STATIC_LIBRARY|OBJECT_LIBRARY" OR target STREQUAL program)
+      target_compile_options(${target} BEFORE
+        PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-ffunction-sections>)
+    endif()
+    # This also finds a name inside a generator expression.
+    list(FILTER its_SOURCES INCLUDE REGEX TARGET_OBJECTS)
+    string(REGEX MATCHALL "[A-Za-z0-9_.+-]+(::[A-Za-z0-9_.+-]+)*" names
+      "${its_SOURCES};${its_LINK_LIBRARIES};${its_INTERFACE_LINK_LIBRARIES}")
+    list(APPEND waiting ${names})
+  endwhile()
+endfunction()
+cmake_policy(POP)

@@ -6,7 +6,6 @@ set(CMAKE_CXX_STANDARD 20)
 
 # Layouts move only the code that is linked into the program.
 set(BUILD_SHARED_LIBS OFF)
-add_compile_options(-ffunction-sections)
 add_subdirectory(${RECFN_SOURCE} recfn EXCLUDE_FROM_ALL)
 
 include(../../cmake/dependencies.cmake)

@@ -67,7 +67,7 @@ ROWS = {
         "Identical programs, 50 benchmarks",
         "a false verdict in at most 5 runs of 100",
         "old",
-        ("old",),
+        ("copy",),
         1,
         is_whole_suite=True,
     ),

@@ -64,8 +64,10 @@ class WithCMake(Case):
         self.run_here(CMAKE, "--build", ".", "--target", *targets)
 
     def check_project(self, *options: str) -> None:
-        self.configure("-DCMAKE_BUILD_TYPE=Release", *options)
+        messages = self.configure("-DCMAKE_BUILD_TYPE=Release", *options)
+        self.assertIn("the layouts of linked do not move the shared library shared", messages)
         self.build("all")
+        self.assertIn(b".text.in_archived", (self.folder / "libarchived.a").read_bytes())
         self.assertEqual(files_under(self.folder, "*.layouts"), {})
         objects = files_under(self.folder, "*.o")
         self.build("alone_layouts", "linked_layouts")
