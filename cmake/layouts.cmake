@@ -3,7 +3,7 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.10...3.21)
 
 # recfn_add_layouts(<program> [COUNT <n>]): adds the target <program>_layouts, which links the
-# program's objects in <n> layouts (16) into the folder <program's file>.layouts.
+# program's objects in <n> layouts (32) into the folder <program's file>.layouts.
 #
 # The program's own link command is recorded and run again, so the layouts get all of its objects,
 # libraries and options, also those that are added after this call.
@@ -13,7 +13,7 @@ function(recfn_add_layouts program)
     message(FATAL_ERROR "recfn_add_layouts takes a target and COUNT <n>, not '${ARGN}'")
   endif()
   if(NOT DEFINED arg_COUNT)
-    set(arg_COUNT 16)
+    set(arg_COUNT 32)
   elseif(NOT arg_COUNT MATCHES "^([2-9]|[1-9][0-9][0-9]?)$")
     message(FATAL_ERROR "recfn_add_layouts: COUNT takes 2 to 999, not '${arg_COUNT}'")
   endif()

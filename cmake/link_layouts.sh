@@ -6,7 +6,7 @@ usage() {
   cat <<'END'
 Usage: recfn-layouts [--count N] LINK-COMMAND...
 
-Runs a link command that has `-o NAME`, and then links the same inputs N more times (16) into the
+Runs a link command that has `-o NAME`, and then links the same inputs N more times (32) into the
 folder NAME.layouts, each time with the code in another order and at other addresses. It takes GNU
 ld or lld. Compile with -ffunction-sections, so that each function moves by itself.
 
@@ -171,7 +171,7 @@ layouts_are_current() {
   done
 }
 
-count=16
+count=32
 if [[ ${1:-} == --count ]]; then
   [[ ${2:-} =~ ^([2-9]|[1-9][0-9]{1,2})$ ]] || fail "--count takes 2 to 999, not '${2:-}'"
   count=$2

@@ -135,8 +135,7 @@ def run_row(row: Row, count: int, options: argparse.Namespace) -> None:
         if row.is_slower:
             print_coverage(trials)
 
-    # Each peer measures a side about ten times, so this gives it as long as recfn for the suite.
-    min_time = options.suite_time / 20 / len(SUITE) if row.is_whole_suite else options.peer_time
+    min_time = options.suite_peer_time if row.is_whole_suite else options.peer_time
     print_line("U test", row, run_trials(functools.partial(by_u_test, min_time), peer_pairs))
     if shutil.which("hyperfine"):
         print_line(
@@ -162,10 +161,11 @@ def main() -> None:
             metavar="N",
             help=f"trials of: {row.title}".replace("%", "%%"),
         )
-    add("--suite-time", type=float, default=20, help="seconds for one run of the whole suite")
+    add("--suite-time", type=float, default=40, help="recfn's time limit for the suite")
     add("--suite-peer-trials", type=int, default=1, help="the peers' runs of the whole suite")
     add("--peer-trials", type=int, default=2, help="the peers' trials in each other row")
     add("--peer-time", type=float, default=0.05, help="seconds for one of their measurements")
+    add("--suite-peer-time", type=float, default=0.005, help="likewise, in the whole suite")
     options = parser.parse_args()
     for name in options.row or ROWS:
         if vars(options)[name] > 0:

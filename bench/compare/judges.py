@@ -52,8 +52,8 @@ def by_recfn(recfn: Path, flags: list[str], pair: Pair) -> list[Finding]:
     findings = []
     for result in run_for_json(command, "--out")["results"]:
         ratio = result["ratio"]
-        low, high = ratio["low"] or 0, float(ratio["high"] or math.inf)
-        findings.append(Finding(result["verdict"], ratio["estimate"], low, high))
+        low, high = ratio["low"] or 0, ratio["high"] or math.inf
+        findings.append(Finding(result["verdict"], ratio["estimate"] or math.nan, low, high))
     return findings
 
 

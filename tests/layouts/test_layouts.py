@@ -131,7 +131,7 @@ class WithoutCMake(Case):
         here = shlex.quote(str(self.folder))
         self.run_here("bash", "-ec", f"export PATH={here}:$PATH LIBRARY_PATH=.\n{commands}")
         layouts = layouts_of(self.folder / "bench")
-        self.assertEqual(len(layouts), 16)
+        self.assertEqual(len(layouts), 32)
         self.assert_moves("first", layouts)
 
     def test_one_file_moves_without_function_sections(self) -> None:
