@@ -19,6 +19,15 @@ struct RunRequest {
   std::string wait = "5s";
 };
 
+/// For record and top.
+struct AttachRequest {
+  Flags flags;
+  std::string process;
+  std::string duration;
+  std::string wait = "5s";
+  std::string refresh = "1s";
+};
+
 struct ReportRequest {
   Flags flags;
   std::vector<std::string> files;
@@ -34,8 +43,9 @@ struct DiffRequest {
 };
 
 struct CompareRequest {
-  /// OLD, NEW, and then arguments for both.
   std::vector<std::string> sides;
+  /// For both programs.
+  std::vector<std::string> arguments;
   bool commands = false;
   bool one_at_a_time = false;
   std::vector<std::string> outputs;
@@ -53,6 +63,8 @@ struct CompareRequest {
 
 int compare_verb(const CompareRequest& request);
 int run_verb(const RunRequest& request);
+int record_verb(const AttachRequest& request);
+int top_verb(const AttachRequest& request);
 int report_verb(const ReportRequest& request);
 int diff_verb(const DiffRequest& request);
 

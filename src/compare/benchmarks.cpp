@@ -125,9 +125,14 @@ void compare_benchmarks(const std::string& old_source, const std::string& new_so
   const std::size_t layouts = std::min({old_side.layouts(), new_side.layouts(), most_layouts});
   if (layouts > 1) {
     report.layouts = layouts;
+  } else if (old_side.layouts() != new_side.layouts()) {
+    report.notes.push_back(
+        fmt::format("Layout was not ruled out: {} must be a .layouts folder too.",
+                    (old_side.layouts() == 1 ? old_side : new_side).side()));
   } else {
     report.notes.emplace_back(
-        "Layout was not ruled out: link with recfn_add_layouts, and compare the two .layouts "
+        "Layout was not ruled out: link with recfn_add_layouts or recfn-layouts, and compare the "
+        "two .layouts "
         "folders.");
   }
 
@@ -139,8 +144,9 @@ void compare_benchmarks(const std::string& old_source, const std::string& new_so
     if (!pattern.empty())
       throw std::invalid_argument("no benchmark that both sides have matches '" + pattern + "'");
     if (!old_has_none && !report.only_in_new.empty()) {
-      throw std::invalid_argument("the sides share no benchmark: OLD has '" + report.only_in_old[0] +
-                                  "', and NEW '" + report.only_in_new[0] + "'");
+      throw std::invalid_argument("the sides share no benchmark: OLD has '" +
+                                  report.only_in_old[0] + "', and NEW '" + report.only_in_new[0] +
+                                  "'");
     }
     throw std::invalid_argument("'" + (old_has_none ? old_source : new_source) +
                                 "' has no benchmarks; --commands compares whole programs");

@@ -23,7 +23,10 @@ struct ReportedRun {
   }
   Seconds time(const std::string& key) const {
     const std::string unit = text("time_unit");
-    return Seconds(number(key) * (unit == "s" ? 1 : unit == "ms" ? 1e-3 : unit == "us" ? 1e-6 : 1e-9));
+    return Seconds(number(key) * (unit == "s"    ? 1
+                                  : unit == "ms" ? 1e-3
+                                  : unit == "us" ? 1e-6
+                                                 : 1e-9));
   }
 
   std::map<std::string, double> numbers;
@@ -46,6 +49,7 @@ struct RunCollector : recfn_rapidjson::BaseReaderHandler<recfn_rapidjson::UTF8<>
     return true;
   }
   bool String(const char* text, unsigned size, bool) {
+    if (depth == 2 && key == "library_version") library_version.assign(text, size);
     if (is_in_run()) runs.back().texts.emplace(key, std::string(text, size));
     return true;
   }
@@ -61,6 +65,7 @@ struct RunCollector : recfn_rapidjson::BaseReaderHandler<recfn_rapidjson::UTF8<>
   int depth = 0;
   bool in_runs = false;
   std::string key;
+  std::string library_version;
   std::vector<ReportedRun> runs;
 };
 // NOLINTEND(readability-identifier-naming)
@@ -115,7 +120,10 @@ std::optional<std::vector<Reading>> parse_readings(std::string_view json) {
   }
   std::vector<Reading> readings;
   readings.reserve(by_place.size());
-  for (const auto& place : by_place) readings.push_back(reading_of(place.second));
+  for (const auto& place : by_place) {
+    readings.push_back(reading_of(place.second));
+    readings.back().library_version = collector.library_version;
+  }
   return readings;
 }
 

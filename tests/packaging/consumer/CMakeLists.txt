@@ -34,3 +34,10 @@ recfn_add_layouts(timed COUNT 2)
 
 add_library(plugin MODULE guarded.cpp)
 target_link_libraries(plugin PRIVATE recfn::recfn)
+
+# Google Benchmark may be found after recfn.
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(benchmarked benchmarked.cpp)
+  target_link_libraries(benchmarked PRIVATE benchmark::benchmark recfn::benchmark_main)
+endif()
