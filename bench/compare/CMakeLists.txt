@@ -7,16 +7,16 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_UNITY_BUILD OFF)
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 
-add_library(compare_suite OBJECT suite.cpp)
-target_link_libraries(compare_suite PUBLIC benchmark::benchmark)
-recfn_enable_warnings(compare_suite)
+add_library(suite_code OBJECT suite.cpp)
+target_link_libraries(suite_code PUBLIC benchmark::benchmark)
+recfn_enable_warnings(suite_code)
 add_custom_target(compare_bench)
 add_dependencies(compare_bench recfn_command)
 
 # Each iteration makes <calls> calls, and the kernels are <padding> bytes further on. Further
 # arguments are the program's compile options.
 function(recfn_add_compared_build name main calls padding)
-  recfn_add_program(suite_${name} SOURCES kernels.cpp LIBRARIES compare_suite ${main})
+  recfn_add_program(suite_${name} SOURCES kernels.cpp LIBRARIES suite_code ${main})
   target_compile_definitions(suite_${name} PRIVATE CALLS=${calls} PADDING="${padding}")
   target_compile_options(suite_${name} PRIVATE ${ARGN})
   set_target_properties(suite_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
