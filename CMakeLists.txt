@@ -62,6 +62,7 @@ include(cmake/libtorch.cmake)
 include(cmake/warnings.cmake)
 include(cmake/sanitizers.cmake)
 include(cmake/targets.cmake)
+include(cmake/layouts.cmake)
 
 add_subdirectory(src)
 if(RECFN_INSTALL)

@@ -34,7 +34,7 @@ make_repository() {
 build_consumer() {
   rm -f "$1"/{CMakeCache.txt,guarded,observed,timed,libplugin.so}
   "$CMAKE" -S "$consumer" -B "$1" -G Ninja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:2}"
-  "$CMAKE" --build "$1" --parallel 2
+  "$CMAKE" --build "$1" --parallel 2 --target all timed_layouts
   cd "$1"
 }
 
@@ -88,7 +88,9 @@ build_with_pkg_config() {
   compile recfn guarded -o guarded
   compile recfn observed -o observed
   compile recfn guarded -o libplugin.so -shared -fPIC
-  compile recfn-timer timed -o timed
+  compile recfn-timer timed -c -o timed.o
+  read -ra flags < <(echo "${CXXFLAGS:-}" "$(pkg-config --libs recfn-timer)")
+  "$prefix/bin/recfn-layouts" --count 2 "$CXX" timed.o -o timed "${flags[@]}"
 }
 
 case $way in

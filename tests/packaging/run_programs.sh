@@ -4,6 +4,7 @@ run_programs() {
   prints '^1 scope$' ./observed trace.json.gz
   prints '"name": ?"observed"' gzip --decompress --stdout trace.json.gz
   prints 'median 0.001 s' ./timed
+  prints 'median 0.001 s' timed.layouts/timed-2
   # This program calls nothing but guards, so a static link could leave out the rest.
   never_prints . ./guarded
   prints 'guarded_step +3 ' env RECFN=summary ./guarded

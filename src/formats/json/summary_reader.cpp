@@ -157,7 +157,7 @@ bool holds_summary(Input& input) {
   const std::string head(input.peek(enough).substr(0, enough));
   recfn_rapidjson::StringStream stream(head.c_str());
   SummaryDetector detector;
-  JsonParser().Parse(stream, detector);
+  JsonParser().Parse<recfn_rapidjson::kParseNanAndInfFlag>(stream, detector);
   return detector.has_rows;
 }
 

@@ -27,6 +27,8 @@ Trace read_unpacked(Input& input, MemoryAllowance& memory) {
   return read_chrome_json(input, memory);
 }
 
+}  // namespace
+
 std::variant<Trace, Summary> read_either(Input& file, MemoryAllowance& memory) {
   std::optional<Input> unpacked;
   Input& input =
@@ -35,8 +37,6 @@ std::variant<Trace, Summary> read_either(Input& file, MemoryAllowance& memory) {
   if (auto summary = read_summary_json(input, memory)) return std::move(*summary);
   return read_trace(input, memory);
 }
-
-}  // namespace
 
 Trace read_trace(Input& input, MemoryAllowance& memory) {
   if (!comes_next(input, "\x1F\x8B")) return read_unpacked(input, memory);

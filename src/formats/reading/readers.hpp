@@ -5,6 +5,7 @@
 #include <recfn/trace.hpp>
 
 #include <optional>
+#include <variant>
 
 #include "formats/reading/input.hpp"
 #include "formats/reading/refusal.hpp"
@@ -12,7 +13,8 @@
 RECFN_NAMESPACE_BEGIN
 namespace formats {
 
-/// Tells the format by the content.
+/// These tell the format by the content.
+std::variant<Trace, Summary> read_either(Input& file, MemoryAllowance& memory);
 Trace read_trace(Input& input, MemoryAllowance& memory);
 
 Trace read_chrome_json(Input& input, MemoryAllowance& memory);
