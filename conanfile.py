@@ -63,12 +63,11 @@ class Recfn(ConanFile):
         package = Path(self.package_folder)
         (package / "share/licenses").rename(package / "licenses")
         # Conan writes these for its users, from package_info().
-        for folder in ("lib/cmake", "lib/pkgconfig"):
-            rmdir(self, package / folder)
+        rmdir(self, package / "lib/pkgconfig")
 
     def package_info(self) -> None:
-        # The default name is that of the main library's own target.
-        self.cpp_info.set_property("cmake_target_name", "recfn::all")
+        # CMake gets recfn's own package, which also has its functions.
+        self.cpp_info.set_property("cmake_find_mode", "none")
         self.cpp_info.set_property("pkg_config_name", "none")
         for name, library in (("recfn", "recfn"), ("timer", "recfn-timer")):
             component = self.cpp_info.components[name]
@@ -77,6 +76,7 @@ class Recfn(ConanFile):
             component.set_property("pkg_config_name", library)
 
         main = self.cpp_info.components["recfn"]
+        main.builddirs = ["lib/cmake/recfn"]
         # It is not among them if the profile takes it from the system.
         has_zlib = "zlib" in self.dependencies.host
         if has_zlib:

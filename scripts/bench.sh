@@ -5,7 +5,7 @@
 benchmarks=(real_code guard_bench sites_bench instructions include_time record_function_bench
   model_overhead_bench recording_bench after_recording profiler_bench statistics_bench budget_bench
   export_bench attach_bench adaptive_bench paired_bench compare_bench service service_memory python
-  torch_ops)
+  measures_bench torch_ops)
 
 # PyTorch is a peer of several benchmarks, and a large download.
 set_up_torch() {

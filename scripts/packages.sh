@@ -48,6 +48,8 @@ test                  optional  chromium            chromium
 test                  optional  fonts-dejavu-core   /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
 test                  unpacked  prometheus          promtool
 test                  optional  spin                spin
+test                  optional  libjemalloc2        /usr/share/doc/libjemalloc2
+test                  optional  libtcmalloc-minimal4  /usr/share/doc/libtcmalloc-minimal4
 test                  optional  tmux                tmux
 test,bench            optional  valgrind            valgrind
 test,bench            optional  wrk                 wrk

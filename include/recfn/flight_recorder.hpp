@@ -91,6 +91,9 @@ struct FlightRecorderOptions {
   std::size_t dump_size = 0;
   /// Also takes PyTorch's operators; see <recfn/integrations/aten.hpp>.
   bool torch_ops = false;
+  /// As in StatisticsOptions.
+  bool cpu = false;
+  bool allocations = false;
 };
 
 /// Any number of threads may call one recorder, as long as none moves, stops or destroys it. In a

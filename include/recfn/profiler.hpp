@@ -44,6 +44,9 @@ struct ProfilerOptions {
   double overhead_budget = 0;
   /// Also takes PyTorch's operators; see <recfn/integrations/aten.hpp>.
   bool torch_ops = false;
+  /// As in StatisticsOptions.
+  bool cpu = false;
+  bool allocations = false;
 };
 
 /// Any number of profilers may run at once. Any number of threads may call one, as long as none

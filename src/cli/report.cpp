@@ -1,9 +1,11 @@
 // `recfn report`: reads and merges saved results, and prints or converts them.
 #include <unistd.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "cli/results.hpp"
+#include "cli/terminal.hpp"
 #include "cli/verbs.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -63,11 +65,22 @@ int report_verb(const ReportRequest& request) {
   const std::vector<std::string> files = with_folders_opened(request.files);
   std::vector<Summary> summaries;
   std::vector<Trace> traces;
+  std::size_t skipped = 0;
   const auto add_summary_of = [&](const Trace& trace) {
     summaries.push_back(summarize(trace, settings.grouping));
   };
   for (std::size_t i = 0; i < files.size(); ++i) {
-    std::variant<Trace, Summary> result = load_one_of(files, i);
+    std::variant<Trace, Summary> result;
+    try {
+      result = load_one_of(files, i);
+    } catch (const std::system_error& error) {
+      // A folder may hold other JSON too.
+      const bool was_named = std::count(request.files.begin(), request.files.end(), files[i]) != 0;
+      if (was_named || error.code() != std::errc::invalid_argument || ++skipped == files.size())
+        throw;
+      tell("skipping '" + files[i] + "', which is neither a trace nor a summary");
+      continue;
+    }
     if (Summary* summary = std::get_if<Summary>(&result)) {
       check_grouping(*summary, settings.grouping, files[i]);
       ask_only_for_summaries(settings, files[i]);

@@ -3,6 +3,7 @@
 #include <recfn/scope_stack.hpp>
 
 #include "core/thread_state.hpp"
+#include "measures/fibers.hpp"
 
 RECFN_NAMESPACE_BEGIN
 
@@ -22,6 +23,10 @@ void ScopeStack::swap_with_thread() noexcept {
   const EnabledGuard unobserved(false);
   words.has_swapped_scopes = true;
   words.state = nullptr;
+  if (measures::meters_on.load() != 0) {
+    if (outgoing != nullptr) measures::set_aside(outgoing->index);
+    if (state_ != nullptr) measures::resume(state_->index);
+  }
   if (state_ != nullptr) detail::adopt(words, *state_);
   state_ = in_use ? outgoing : nullptr;
   if (outgoing == nullptr) return;

@@ -36,6 +36,8 @@ struct Settings {
   double sampling_roots = 1;
   std::optional<std::size_t> memory_limit{};
   bool torch_ops = false;
+  bool cpu = false;
+  bool allocations = false;
   bool record_inputs = false;
   bool record_outputs = false;
   std::chrono::nanoseconds min_duration{};

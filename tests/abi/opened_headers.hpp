@@ -36,5 +36,6 @@
 #include <recfn/profiler.hpp>
 #include <recfn/timer.hpp>
 #include <recfn/torch_ops.hpp>
+#include <recfn/uncounted_allocations.hpp>
 #undef private
 #undef protected

@@ -174,6 +174,15 @@ class Report(Case):
         table = subprocess.check_output([COMMAND, "report", "/dev/stdin"], input=packed)
         self.assertRegex(table, rb"\nstep +2 ")
 
+    def test_names_what_is_cut_off_or_skipped_in_a_folder(self):
+        self.recfn("run", "--out", "cut.json", "--", JOB, "50")
+        whole = (self.folder / "cut.json").read_bytes()
+        (self.folder / "cut.json").write_bytes(whole[: len(whole) // 2])
+        (self.folder / "other.json").write_text('{"name": "package"}')
+        self.recfn("report", ".")
+        self.assertRegex(self.err, r"cut.json' was cut off.*\n.*skipping './other.json'")
+        self.recfn("report", "cut.json", "other.json", code=2)
+
     def test_names_a_file_that_it_cannot_read(self):
         self.recfn("report", "absent.json", code=2)
         self.assertRegex(self.err, "^recfn: .*absent.json.*No such file")

@@ -72,9 +72,9 @@ END
     options=(--no-remote --profile ./profile --options "recfn/*:shared=$shared")
     conan create "$root" "${options[@]}"
     conan install --requires "recfn/$version" "${options[@]}" --generator CMakeDeps \
-      --deployer direct_deploy --output-folder $linkage
+      --generator CMakeToolchain --deployer direct_deploy --output-folder $linkage
     use_package $linkage "$work/$linkage/direct_deploy/recfn/bin/recfn" \
-      -DCMAKE_PREFIX_PATH="$work/$linkage" -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_STANDARD=17
+      -DCMAKE_TOOLCHAIN_FILE="$work/$linkage/conan_toolchain.cmake" -DCMAKE_BUILD_TYPE=Release
   done
 }
 

@@ -12,6 +12,8 @@ OWNERS = {
     "trace.hpp": "model",
     "summary.hpp": "model",
     "histogram.hpp": "model",
+    "measures.hpp": "model",
+    "uncounted_allocations.hpp": "measures",
     "diff.hpp": "model",
     "diff_export.hpp": "formats",
     "export.hpp": "formats",

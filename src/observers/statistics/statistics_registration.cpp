@@ -1,5 +1,7 @@
 #include "observers/statistics/statistics_registration.hpp"
 
+#include <recfn/uncounted_allocations.hpp>
+
 #include <algorithm>
 #include <new>
 #include <stdexcept>
@@ -73,6 +75,7 @@ void StatisticsRegistration::stop() noexcept {
 }
 
 Summary StatisticsRegistration::read(Reading reading) {
+  const UncountedAllocations not_counted;
   const bool reset = reading == Reading::reset;
   // The host's allocator may hold guards, and their observers may read a Statistics in turn.
   const EnabledGuard unobserved(false);
@@ -89,7 +92,7 @@ Summary StatisticsRegistration::read(Reading reading) {
       *observer_->store(),
       {nanoseconds_per_tick(), histories_, observer_->hides_parents(), reset,
        moment.unobserved - last_reset_.unobserved, moment.clock.ticks, last_reset_.clock.ticks,
-       reading == Reading::with_open_calls, weight_in_tree_});
+       reading == Reading::with_open_calls, weight_in_tree_, observer_->measures()});
   summary.duration = std::max(moment.clock.time - last_reset_.clock.time, {});
   summary.overhead = moment.overhead - last_reset_.overhead;
   if (has_users_clock_) summary.overhead = nominal_overhead(summary);
