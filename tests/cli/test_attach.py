@@ -48,6 +48,15 @@ class Record(Case):
         self.assertLess(self.rows("s.json")["counted"]["samples"], 2_000_000)
         self.assertEqual(self.ask("counted"), 2_000_000)
 
+    def test_measures_cpu_time_and_says_what_allocations_need(self):
+        self.start_host("work")
+        self.refused("recfn run --allocations", "--allocations")
+        tool = self.start_exact_record("--cpu", "--summary=s.json")
+        self.ask("count")
+        tool.send_signal(signal.SIGINT)
+        self.finish(tool)
+        self.assertGreater(self.rows("s.json")["counted"]["cpu_ns"], 0)
+
     def test_a_host_that_exits_hands_over_its_results(self):
         self.start_host("work")
         tool = self.start_exact_record("--summary=s.json")

@@ -70,6 +70,20 @@ TEST(TopView, KeysSortFilterAndShowTheTree) {
   EXPECT_FALSE(view_after({}).press("q"));
 }
 
+TEST(TopView, MeasuresGetColumnsThatSort) {
+  recfn::Summary summary = two_seconds();
+  summary.rows[0].measures = {{recfn::Measure::cpu, 100'000'000}, {recfn::Measure::allocations, 8}};
+  summary.rows[2].measures = {{recfn::Measure::cpu, 150'000'000}, {recfn::Measure::allocations, 0}};
+  TopView view("shop (47)", {});
+  view.update(summary);
+  view.press("s");
+  view.press("s");
+  const std::vector<std::string> lines = view.as_screen(100, 24, false);
+  EXPECT_EQ(lines[0], "shop (47), last 2.00 s, overhead 0.2%, by cpu");
+  EXPECT_EQ(lines[1], "Name     Calls/s   Time   Self   CPU  Allocs/s     Mean      p50      p99");
+  EXPECT_EQ(lines[4], "request     50.0  50.0%  50.0%  5.0%       4.0  10.0 ms  10.0 ms  10.0 ms");
+}
+
 TEST(TopView, APausedViewKeepsItsFigures) {
   TopView view = view_after({" "});
   view.update({});

@@ -11,6 +11,7 @@
 #include "base/utf8.hpp"
 #include "formats/listing.hpp"
 #include "formats/table/grid.hpp"
+#include "model/measures.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace cli {
@@ -21,16 +22,33 @@ constexpr std::size_t any_width = std::numeric_limits<std::size_t>::max();
 struct SortColumn {
   SortBy by;
   std::string_view name;
+  std::optional<Measure> measure{};
 };
-// From left to right.
-constexpr SortColumn sort_columns[] = {{SortBy::name, "name"},  {SortBy::calls, "calls"},
-                                       {SortBy::total, "time"}, {SortBy::self, "self"},
-                                       {SortBy::mean, "mean"},  {SortBy::p50, "p50"},
-                                       {SortBy::p99, "p99"}};
 
-const SortColumn* find_sort_column(SortBy by) {
-  return std::find_if(std::begin(sort_columns), std::end(sort_columns),
-                      [&](const SortColumn& each) { return each.by == by; });
+// From left to right.
+std::vector<SortColumn> sort_columns(const Summary& summary) {
+  std::vector<SortColumn> columns{{SortBy::name, "name"},
+                                  {SortBy::calls, "calls"},
+                                  {SortBy::total, "time"},
+                                  {SortBy::self, "self"}};
+  for (const model::MeasureInfo& info : model::all_measures) {
+    const auto has_it = [&](const ScopeStats& row) {
+      return find_measure(row.measures, info.measure) != nullptr;
+    };
+    if (std::any_of(summary.rows.begin(), summary.rows.end(), has_it))
+      columns.push_back({SortBy::total, info.name, info.measure});
+  }
+  columns.insert(columns.end(),
+                 {{SortBy::mean, "mean"}, {SortBy::p50, "p50"}, {SortBy::p99, "p99"}});
+  return columns;
+}
+
+// The number of columns if it is none of them.
+std::size_t place_of_sort(const std::vector<SortColumn>& columns, const TableOptions& options) {
+  const auto found = std::find_if(columns.begin(), columns.end(), [&](const SortColumn& each) {
+    return each.by == options.sort_by && each.measure == options.sort_measure;
+  });
+  return static_cast<std::size_t>(found - columns.begin());
 }
 
 std::string readable_rate(double rate) {
@@ -47,17 +65,24 @@ std::vector<std::string> common_cells(std::string name, const Item& item,
                                       bool with_location) {
   const std::string mark = item.estimated ? "~" : "";
   const double whole = std::max(formats::figure(summary.duration), 1.0);
-  const auto share = [&](std::chrono::nanoseconds part) {
-    return fmt::format("{}{:.1f}%", mark, 100 * formats::figure(part) / whole);
+  const auto figure = [&](model::Unit unit, double amount) {
+    if (unit == model::Unit::time) return fmt::format("{}{:.1f}%", mark, 100 * amount / whole);
+    return mark + readable_rate(amount * 1e9 / whole);
   };
-  return {std::move(name),
-          with_location && !item.file.empty()
-              ? fmt::format("{}:{}", base::printable(base::file_name_of(item.file)), item.line)
-              : "",
-          mark + readable_rate(static_cast<double>(item.calls) * 1e9 / whole),
-          share(item.total),
-          item.self ? share(*item.self) : "-",
-          mark + formats::readable_time(mean)};
+  std::vector<std::string> cells{
+      std::move(name),
+      with_location && !item.file.empty()
+          ? fmt::format("{}:{}", base::printable(base::file_name_of(item.file)), item.line)
+          : "",
+      figure(model::Unit::count, static_cast<double>(item.calls)),
+      figure(model::Unit::time, formats::figure(item.total)),
+      item.self ? figure(model::Unit::time, formats::figure(*item.self)) : "-"};
+  for (const model::MeasureInfo& info : model::all_measures) {
+    const MeasureStats* amount = find_measure(item.measures, info.measure);
+    cells.push_back(amount != nullptr ? figure(info.unit, static_cast<double>(amount->total)) : "");
+  }
+  cells.push_back(mark + formats::readable_time(mean));
+  return cells;
 }
 
 std::string cut_to_width(std::string_view text, std::size_t width) {
@@ -90,8 +115,8 @@ bool TopView::press(const std::string& key) {
     edit_filter(key);
     return true;
   }
-  if (key == "s" || key == ">" || key == "\x1b[C") move_sort(1);
-  if (key == "S" || key == "<" || key == "\x1b[D") move_sort(-1);
+  if (key == "s" || key == ">" || key == "\x1b[C") move_sort(true);
+  if (key == "S" || key == "<" || key == "\x1b[D") move_sort(false);
   if (key == "r") options_.reverse = !options_.reverse;
   if (key == "t") options_.tree = !options_.tree;
   if (key == "l") options_.locations = !options_.locations;
@@ -116,10 +141,12 @@ void TopView::edit_filter(const std::string& key) {
   }
 }
 
-void TopView::move_sort(int steps) {
-  const auto count = static_cast<std::ptrdiff_t>(std::size(sort_columns));
-  const std::ptrdiff_t place = find_sort_column(options_.sort_by) - sort_columns;
-  options_.sort_by = sort_columns[(place + count + steps) % count].by;
+void TopView::move_sort(bool to_right) {
+  const std::vector<SortColumn> columns = sort_columns(summary_);
+  const std::size_t step = to_right ? 1 : columns.size() - 1;
+  const SortColumn& next = columns[(place_of_sort(columns, options_) + step) % columns.size()];
+  options_.sort_by = next.by;
+  options_.sort_measure = next.measure;
   first_row_ = 0;
 }
 
@@ -167,7 +194,10 @@ std::vector<TopView::Cells> TopView::tree_rows() const {
 // Empty if there are no rows.
 std::string TopView::grid(std::size_t width) const {
   constexpr std::size_t least_name = 12;
-  const Cells titles{"Name", "Location", "Calls/s", "Time", "Self", "Mean", "p50", "p99", "Note"};
+  Cells titles{"Name", "Location", "Calls/s", "Time", "Self"};
+  for (const model::MeasureInfo& info : model::all_measures)
+    titles.push_back(std::string(info.title) + (info.unit == model::Unit::time ? "" : "/s"));
+  titles.insert(titles.end(), {"Mean", "p50", "p99", "Note"});
   std::vector<Cells> rows = formats::shows_tree(summary_, options_) ? tree_rows() : flat_rows();
   const auto render = [&](std::size_t name_width) {
     formats::Grid grid(titles, 2);
@@ -192,9 +222,9 @@ std::string TopView::heading() const {
         fmt::format(", last {}, overhead {:.1f}%", formats::readable_time(summary_.duration),
                     100 * formats::figure(summary_.overhead) / formats::figure(summary_.duration));
   }
-  if (const SortColumn* column = find_sort_column(options_.sort_by);
-      column != std::end(sort_columns))
-    text.append(", by ").append(column->name);
+  const std::vector<SortColumn> columns = sort_columns(summary_);
+  if (const std::size_t place = place_of_sort(columns, options_); place < columns.size())
+    text.append(", by ").append(columns[place].name);
   if (options_.reverse) text += ", reversed";
   if (!filter_.empty()) text += ", filter '" + filter_ + "'";
   return is_paused_ ? text + ", paused" : text;

@@ -30,7 +30,7 @@ class TopView {
   using Cells = std::vector<std::string>;
 
   void edit_filter(const std::string& key);
-  void move_sort(int steps);
+  void move_sort(bool to_right);
   bool passes_filter(const std::string& name) const;
   std::vector<Cells> flat_rows() const;
   std::vector<Cells> tree_rows() const;
