@@ -1,9 +1,11 @@
 // `recfn report`: reads and merges saved results, and prints or converts them.
 #include <unistd.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "cli/results.hpp"
+#include "cli/terminal.hpp"
 #include "cli/verbs.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -33,6 +35,22 @@ void check_grouping(const Summary& summary, const SummaryOptions& grouping,
                                 "' by thread: it is a summary that was saved without threads");
 }
 
+// Whether an output is a trace or a summary is known only once the files are read.
+void check_that_flags_apply(const Flags& flags, const runtime::Settings& settings) {
+  for (const Flag& flag : flags) {
+    if (flag.name == "group" && !settings.wants_summary()) {
+      throw std::invalid_argument(
+          "--group does not apply to a trace or its report; use --summary, or --summary=FILE.html "
+          "for a grouped report without a timeline");
+    }
+    if (shapes_table(flag.name) && !runtime::has_table(settings)) {
+      throw std::invalid_argument("--" + flag.name +
+                                  " applies only to a table, and no output is one; add --summary, "
+                                  "or --summary=FILE with .txt, .csv or .json");
+    }
+  }
+}
+
 }  // namespace
 
 int report_verb(const ReportRequest& request) {
@@ -47,11 +65,22 @@ int report_verb(const ReportRequest& request) {
   const std::vector<std::string> files = with_folders_opened(request.files);
   std::vector<Summary> summaries;
   std::vector<Trace> traces;
+  std::size_t skipped = 0;
   const auto add_summary_of = [&](const Trace& trace) {
     summaries.push_back(summarize(trace, settings.grouping));
   };
   for (std::size_t i = 0; i < files.size(); ++i) {
-    std::variant<Trace, Summary> result = load_one_of(files, i);
+    std::variant<Trace, Summary> result;
+    try {
+      result = load_one_of(files, i);
+    } catch (const std::system_error& error) {
+      // A folder may hold other JSON too.
+      const bool was_named = std::count(request.files.begin(), request.files.end(), files[i]) != 0;
+      if (was_named || error.code() != std::errc::invalid_argument || ++skipped == files.size())
+        throw;
+      tell("skipping '" + files[i] + "', which is neither a trace nor a summary");
+      continue;
+    }
     if (Summary* summary = std::get_if<Summary>(&result)) {
       check_grouping(*summary, settings.grouping, files[i]);
       ask_only_for_summaries(settings, files[i]);
@@ -62,6 +91,7 @@ int report_verb(const ReportRequest& request) {
       traces.push_back(std::get<Trace>(std::move(result)));
     }
   }
+  check_that_flags_apply(flags, settings);
   if (settings.wants_summary()) {
     for (const Trace& trace : traces) add_summary_of(trace);
   }

@@ -2,16 +2,18 @@ recfn_need_fmt()
 recfn_need_rapidjson()
 recfn_need_zlib()
 
-# The report's page, style and script become string constants. Editing one makes the next build
-# generate them again.
+# The report's page, style and script become lists of characters, since compilers limit the length
+# of a string literal. Editing one makes the next build generate them again.
 function(recfn_join_report_files variable)
   set(joined "")
   foreach(name ${ARGN})
     set(file ${CMAKE_CURRENT_SOURCE_DIR}/report/${name})
-    file(READ ${file} text)
+    file(READ ${file} text HEX)
     string(APPEND joined "${text}")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   endforeach()
+  string(REGEX REPLACE "(..)" "'\\\\x\\1'," joined "${joined}")
+  string(REPLACE "'\\x0a'," "'\\x0a',\n" joined "${joined}")
   set(${variable} "${joined}" PARENT_SCOPE)
 endfunction()
 recfn_join_report_files(report_html report.html)
@@ -36,10 +38,10 @@ target_sources(recfn PRIVATE
   report/task_tree.cpp report/timeline_json.cpp
   table/table.cpp)
 target_sources(recfn PRIVATE
-  chrome_json/chrome_events.cpp chrome_json/chrome_reader.cpp
+  chrome_json/chrome_events.cpp chrome_json/chrome_reader.cpp chrome_json/read_real.cpp
   perfetto/exact_reader.cpp perfetto/perfetto_reader.cpp perfetto/release_1_reader.cpp
-  reading/input.cpp reading/load.cpp reading/merge_traces.cpp reading/nesting.cpp
-  reading/trace_assembler.cpp)
+  reading/gunzip.cpp reading/input.cpp reading/load.cpp reading/merge_traces.cpp
+  reading/nesting.cpp reading/trace_assembler.cpp)
 target_include_directories(recfn PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(recfn PRIVATE
   $<BUILD_INTERFACE:fmt::fmt-header-only>

@@ -8,6 +8,7 @@ target_sources(recfn_timer PRIVATE
   checks.cpp
   csv.cpp
   files.cpp
+  google_results.cpp
   input_file.cpp
   json_reader.cpp
   json_writer.cpp
@@ -17,6 +18,7 @@ target_sources(recfn_timer PRIVATE
   paired_means.cpp
   report.cpp
   runner.cpp
+  serve.cpp
   svg.cpp
   table.cpp
   terminal_table.cpp

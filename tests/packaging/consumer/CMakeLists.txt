@@ -2,8 +2,8 @@
 cmake_minimum_required(VERSION 3.21)
 project(consumer VERSION 0.1 LANGUAGES CXX)
 
-# Older than recfn needs: its targets must raise this by themselves.
-set(CMAKE_CXX_STANDARD 14)
+# Older than recfn needs: its targets must raise this by themselves. Conan leaves it to the profile.
+set(CMAKE_CXX_STANDARD 14 CACHE STRING "")
 
 include(leaks.cmake)
 remember_settings()
@@ -30,6 +30,17 @@ target_link_libraries(observed PRIVATE recfn::recfn)
 
 add_executable(timed timed.cpp)
 target_link_libraries(timed PRIVATE recfn::timer)
+recfn_add_layouts(timed COUNT 2)
 
 add_library(plugin MODULE guarded.cpp)
 target_link_libraries(plugin PRIVATE recfn::recfn)
+
+add_library(vanished OBJECT ../../portable/vanishing/guards.cpp)
+target_link_libraries(vanished PRIVATE recfn::disabled)
+
+# Google Benchmark may be found after recfn.
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(benchmarked benchmarked.cpp)
+  target_link_libraries(benchmarked PRIVATE benchmark::benchmark recfn::benchmark_main)
+endif()
