@@ -1,4 +1,5 @@
 // start and stop, instants, counters and is_active: the calls that need no object.
+#include <recfn/observer.hpp>
 #include <recfn/uncounted_allocations.hpp>
 
 #include <new>
