@@ -10,6 +10,7 @@ import functools
 import shutil
 import statistics
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -96,12 +97,11 @@ def print_line(judge: str, row: Row, trials: list[Trial]) -> None:
         return
     verdicts = [[finding.verdict for finding in trial.findings] for trial in trials]
     wrong = {"faster", "same"} if row.is_slower else {"faster", "slower"}
-    right = "slower" if row.is_slower else "same"
+    counts = Counter(verdict for each in verdicts for verdict in each)
     print(
         f"  {judge:<22} a false verdict in {sum(bool(wrong & set(each)) for each in verdicts)}"
-        f" of {len(trials)} runs; '{right}' in {sum(each.count(right) for each in verdicts)}"
-        f" of {sum(map(len, verdicts))} benchmarks;"
-        f" median {statistics.median(trial.seconds for trial in trials):.2f} s",
+        f" of {len(trials)} runs; median {statistics.median(t.seconds for t in trials):.2f} s; "
+        + ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common()),
         flush=True,
     )
 
