@@ -78,6 +78,11 @@ run_row() {
         RECFN_BUILD=build/asan scripts/python.sh test -m "$wanted and not unsanitized" --capture=sys
       ;;
     python-3.*) RECFN_PYTHON=${1#python-} RECFN_BUILD=build/unity scripts/python.sh test -m "$wanted" ;;
+    deb | conan | vcpkg | wheel) RECFN_TOOLS=$tools tests/packaging/managers.sh "$1" ;;
+    single-header)
+      ./dev single-header &&
+        (cd build/demo && ../../tests/packaging/single_header.sh "$PWD/single_header/recfn.hpp" with_libraries)
+      ;;
     *) run_toolchain_row "$1" ;;
   esac
 }

@@ -13,6 +13,7 @@ else()
 endif()
 
 add_subdirectory(platform)
+add_subdirectory(measures)
 add_subdirectory(core)
 add_subdirectory(model)
 add_subdirectory(formats)
@@ -25,3 +26,5 @@ if(RECFN_BUILD_COMMAND)
   add_subdirectory(cli)
 endif()
 add_subdirectory(python)
+# Last, when the libraries have all their sources.
+add_subdirectory(single_header)

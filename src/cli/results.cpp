@@ -9,6 +9,7 @@
 #include "base/atomic_file.hpp"
 #include "base/path_pattern.hpp"
 #include "cli/terminal.hpp"
+#include "formats/reading/readers.hpp"
 #include "runtime/paths.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -57,9 +58,15 @@ std::vector<std::string> with_folders_opened(const std::vector<std::string>& pat
 }
 
 std::variant<Trace, Summary> load_one_of(const std::vector<std::string>& files, std::size_t index) {
-  const Progress progress("Reading " + std::to_string(index + 1) + " of " +
-                          std::to_string(files.size()) + ": " + files[index]);
-  return load(files[index]);
+  std::optional<Progress> progress(std::in_place, "Reading " + std::to_string(index + 1) + " of " +
+                                                      std::to_string(files.size()) + ": " +
+                                                      files[index]);
+  std::variant<Trace, Summary> result = load(files[index]);
+  progress.reset();
+  const Trace* trace = std::get_if<Trace>(&result);
+  if (trace != nullptr && trace->reason.find(formats::cut_off_reason) != std::string::npos)
+    tell("'" + files[index] + "' was cut off, so its later scopes are missing");
+  return result;
 }
 
 void prepare_outputs(runtime::Settings& settings) {

@@ -8,6 +8,7 @@
 
 #include "base/path_pattern.hpp"
 #include "base/private_folder.hpp"
+#include "cli/allocation_hook.hpp"
 #include "cli/job.hpp"
 #include "cli/results.hpp"
 #include "cli/terminal.hpp"
@@ -74,6 +75,7 @@ JobEnding run_and_gather(const RunRequest& request) {
   prepare_outputs(settings);
 
   base::PrivateFolder folder;
+  if (asked.allocations) preload_allocation_hook(folder.path());
   const std::string& program = request.command.front();
   JobEnding ending = run_job(request.command,
                              as_variable(flags_for_processes(flags, asked, folder.path())), *wait);
@@ -82,7 +84,8 @@ JobEnding run_and_gather(const RunRequest& request) {
     tell("processes of the job are still running, and are left out; --wait gives them longer");
   try {
     if (!gather_results(folder.path(), settings, program, ending.process))
-      tell(why_no_results(program, ending));
+      tell(why_no_results(program, ending) +
+           (settings.torch_ops ? ". For --torch-ops, a Python program must import recfn" : ""));
   } catch (const std::exception& error) {
     folder.keep();
     tell_error(error.what());

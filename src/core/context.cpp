@@ -1,6 +1,7 @@
 // Capturing a context, and entering one. A context in effect is a frame on the thread's stack, so
 // the search for a parent stops at it, and scopes inherit its tree.
 #include <recfn/context.hpp>
+#include <recfn/uncounted_allocations.hpp>
 
 #include <algorithm>
 #include <memory>
@@ -81,6 +82,7 @@ ContextData* capture(const Frame* async) noexcept {
   if (thread == nullptr || (async == nullptr && thread->frames.empty() && thread->own.empty())) {
     return nullptr;
   }
+  const UncountedAllocations not_counted;
   try {
     ThreadObservers observers;
     std::vector<ContextData::Parent> parents;
@@ -159,7 +161,7 @@ Context::~Context() { detail::release_context(data_); }
 Context Context::current() noexcept { return Context(detail::capture(nullptr)); }
 
 Context Context::inside(const AsyncRecordFunction& scope) noexcept {
-  return Context(detail::capture(scope.frame_));
+  return Context(detail::capture(scope.frame()));
 }
 
 ContextGuard::ContextGuard(const Context& context) noexcept {

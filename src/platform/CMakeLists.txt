@@ -13,6 +13,7 @@ target_sources(recfn PRIVATE
   linux/own_thread.cpp
   linux/raw_stack.cpp
   linux/resident_memory.cpp
+  linux/scheduler.cpp
   linux/signals.cpp
   linux/stand_in.cpp
   linux/system_file.cpp

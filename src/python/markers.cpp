@@ -1,4 +1,6 @@
 // start and stop, instants, counters and is_active: the calls that need no object.
+#include <recfn/uncounted_allocations.hpp>
+
 #include <new>
 #include <vector>
 
@@ -19,6 +21,7 @@ struct StartedScopes {
 thread_local StartedScopes started_scopes;
 
 RECFN_DETAIL_NOINLINE bool remember(OpenScope scope) try {
+  const UncountedAllocations not_counted;
   started_scopes.list.push_back({scope, start_counts.innermost_observed});
   start_counts.innermost_observed = start_counts.depth + 1;
   return true;
@@ -87,7 +90,7 @@ PyObject* counter(PyObject*, PyObject* const* arguments, Py_ssize_t count, PyObj
 
 PyObject* is_observed(PyObject*, PyObject* const*, Py_ssize_t count) {
   if (!takes_nothing("is_active", count)) return nullptr;
-  return Py_NewRef(anything_observes() ? Py_True : Py_False);
+  return Py_NewRef(recfn::is_active() ? Py_True : Py_False);
 }
 
 PyMethodDef marker_functions[] = {

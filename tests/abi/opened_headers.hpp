@@ -35,5 +35,7 @@
 #include <recfn/observer.hpp>
 #include <recfn/profiler.hpp>
 #include <recfn/timer.hpp>
+#include <recfn/torch_ops.hpp>
+#include <recfn/uncounted_allocations.hpp>
 #undef private
 #undef protected

@@ -9,6 +9,7 @@
 
 #include "base/attempt.hpp"
 #include "base/share.hpp"
+#include "measures/meter.hpp"
 #include "platform/fork.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -122,6 +123,10 @@ class Budget {
       // Each observer counts a skipped call, though most of its cost is paid once.
       Costs costs = costs_;
       costs.skipped *= 0.25 + 0.75 / members;
+      if (function_ == nullptr) {
+        costs.measured += measures::added_cost();
+        costs.sampled += measures::added_cost();
+      }
       throttle.set_budget(share, costs);
       controller_ = Controller(share, costs);
       last_step_ = clock_.point().time;
@@ -168,8 +173,9 @@ class Budget {
     throttle.take_counts([&](std::uint32_t thread, std::uint32_t site, SiteUse& use, double calls) {
       const bool in_look = throttle.site(site).rate.load().look_weight > 0;
       calls = std::max<double>(calls / (in_look ? look_ : elapsed).count(), use.burst.exchange(0));
+      const SiteInfo& info = site_info(site);
       loads.push_back({thread, site, calls, Seconds(use.ticks.load() * clock_.period() * 1e-9),
-                       throttle.is_exempt(site)});
+                       throttle.is_exempt(site), info.from_torch && !info.dynamic_name});
     });
     return loads;
   }
@@ -228,6 +234,9 @@ class Budget {
       for (Membership* each = members_; each != nullptr; each = each->next_) {
         each->handle_.set_site_rate(site, rate.rate());
       }
+    }
+    for (Membership* each = members_; each != nullptr; each = each->next_) {
+      each->handle_.set_torch_op_rate(1.0 / plan.torch_op_period);
     }
     if (!looks) return;
     throttle.open_look(static_cast<std::uint64_t>(ticks_in(look_)),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from . import _core
+from . import _core, _torch_ops
 from ._live import Live
 from ._summary import Summary
 from ._trace import Trace
@@ -21,26 +21,33 @@ class Statistics(Live):
 
     It also stops when nothing refers to it any more, and at the end of a with statement.
     `overhead_budget`, such as 0.01, is the share of the time that measuring may add; it is met by
-    sampling or muting the hot names. The filters and sampling are as for `profile`.
+    sampling or muting the hot names. The filters, sampling, `cpu`, `allocations` and `torch_ops`
+    are as for `profile`.
     """
 
     def __init__(
         self,
         *,
         overhead_budget: float = 0,
+        torch_ops: bool = False,
         categories: str | Iterable[str] = (),
         names: str | Iterable[str] = (),
         exclude: str | Iterable[str] = (),
         exclude_categories: str | Iterable[str] = (),
         sampling: float = 1,
         sampling_roots: float = 1,
+        cpu: bool = False,
+        allocations: bool = False,
         memory_limit: int | None = None,
         max_dynamic_names: int = 1000,
         max_paths: int = 10000,
         group_by_site: bool = False,
     ) -> None:
+        if torch_ops:
+            _torch_ops.connect_torch_ops()
         self._native = _core.Statistics(
             {
+                "torch_ops": torch_ops,
                 "overhead_budget": overhead_budget,
                 "categories": categories,
                 "names": names,
@@ -48,6 +55,8 @@ class Statistics(Live):
                 "exclude_categories": exclude_categories,
                 "sampling": sampling,
                 "sampling_roots": sampling_roots,
+                "cpu": cpu,
+                "allocations": allocations,
                 "memory_limit": memory_limit,
                 "max_dynamic_names": max_dynamic_names,
                 "max_paths": max_paths,
@@ -165,6 +174,7 @@ class FlightRecorder(Live):
         min_dump_interval: float = 10,
         max_dumps: int = 10,
         on_dump: Callable[[Dump], object] | None = None,
+        torch_ops: bool = False,
         record_inputs: bool = True,
         record_outputs: bool = True,
         categories: str | Iterable[str] = (),
@@ -173,6 +183,8 @@ class FlightRecorder(Live):
         exclude_categories: str | Iterable[str] = (),
         sampling: float = 1,
         sampling_roots: float = 1,
+        cpu: bool = False,
+        allocations: bool = False,
         memory_limit: int | None = None,
         memory_per_thread: int | None = None,
         min_duration: float = 0,
@@ -183,8 +195,11 @@ class FlightRecorder(Live):
             raise TypeError(f"recfn: on_dump must be callable, not {type(on_dump).__name__}")
         self._on_dump = on_dump
         self._own_thread: int | None = None
+        if torch_ops:
+            _torch_ops.connect_torch_ops()
         self._native = _core.FlightRecorder(
             {
+                "torch_ops": torch_ops,
                 "dump_path": path_bytes(dump_path),
                 "slow_scopes": slow_scopes or {},
                 "dump_signal": dump_signal,
@@ -200,6 +215,8 @@ class FlightRecorder(Live):
                 "exclude_categories": exclude_categories,
                 "sampling": sampling,
                 "sampling_roots": sampling_roots,
+                "cpu": cpu,
+                "allocations": allocations,
                 "memory_limit": memory_limit,
                 "memory_per_thread": memory_per_thread,
                 "min_duration": min_duration,
