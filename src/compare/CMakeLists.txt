@@ -18,7 +18,7 @@ endif()
 recfn_need_fmt()
 recfn_need_rapidjson()
 
-# All of `recfn compare` but its flags. Programs that link it add the timer's objects.
+# All of `recfn compare` but its flags. Programs that link it add both libraries' objects.
 add_library(recfn_compare STATIC
   benchmarks.cpp commands.cpp json.cpp launch.cpp launch_evidence.cpp layout_evidence.cpp
   layout_intervals.cpp plot.cpp program.cpp readings.cpp sampling.cpp suite.cpp tables.cpp
