@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <filesystem>
 #include <functional>
 
@@ -116,6 +117,28 @@ int run_comparison(const CompareRequest& request, comparing::Context& context) {
   return 0;
 }
 
+// A file that fails costs neither the other files nor the table.
+bool write_report(const std::string& path, const std::string& text) {
+  try {
+    base::AtomicFile file(path);
+    file.write(text);
+    file.commit();
+    return true;
+  } catch (const std::exception& error) {
+    tell_error(error.what());
+    return false;
+  }
+}
+
+// A reader that has seen enough, such as `head`, does not change the exit code.
+void print_report(const comparing::Report& report) {
+  try {
+    print_table(stdout, comparing::table_of(report, wants_color(stdout)));
+  } catch (const std::system_error& error) {
+    if (error.code() != std::errc::broken_pipe) throw;
+  }
+}
+
 }  // namespace
 
 int compare_verb(const CompareRequest& request) {
@@ -123,20 +146,20 @@ int compare_verb(const CompareRequest& request) {
   std::vector<ReportWriter> writers(request.outputs.size());
   std::transform(request.outputs.begin(), request.outputs.end(), writers.begin(), writer_for);
 
+  // The sides would inherit an ignored signal, but exec resets a handler.
+  std::signal(SIGPIPE, [](int) {});
   comparing::Context context{settings, {}};
   JobEnding ending;
   ending.signal = run_comparison(request, context);
   const comparing::Report& report = context.report;
 
-  print_table(stdout, comparing::table_of(report, wants_color(stdout)));
-  for (std::size_t i = 0; i < writers.size(); ++i) {
-    base::AtomicFile file(request.outputs[i]);
-    file.write(writers[i](report));
-    file.commit();
-  }
   for (const comparing::Result& result : report.results) {
     if (result.finding.verdict == Verdict::slower) ending.exit_code = exit_regression;
   }
+  for (std::size_t i = 0; i < writers.size(); ++i) {
+    if (!write_report(request.outputs[i], writers[i](report))) ending.exit_code = exit_error;
+  }
+  print_report(report);
   for (const comparing::LeftOut& error : report.errors) {
     tell_error(error.name + ": " + error.reason);
     ending.exit_code = exit_error;

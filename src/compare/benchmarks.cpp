@@ -84,6 +84,8 @@ void add_cases(ListedName listed, const Sides& sides, std::vector<Case>& cases, 
       cases.back().name = name;
     } catch (const Skipped& skipped) {
       report.skipped.push_back({name, skipped.reason});
+    } catch (const SideFailed& failure) {
+      report.errors.push_back({name, failure.what()});
     }
   }
 }
@@ -135,6 +137,10 @@ void compare_benchmarks(const std::string& old_source, const std::string& new_so
         "two .layouts "
         "folders.");
   }
+
+  if (context.settings.clock &&
+      (old_side.kind() == Program::Kind::timers || new_side.kind() == Program::Kind::timers))
+    report.notes.emplace_back("--clock was not used: timers are compared by their own clocks.");
 
   const std::vector<Case> cases = make_cases(listed_names(sides, filter), sides, context);
   // A gate that compares nothing must not look as if it had passed.

@@ -14,17 +14,21 @@ RECFN_NAMESPACE_BEGIN
 namespace comparing {
 namespace {
 
-// A shell's start would be part of the time, so a path with plain arguments does without one.
 std::vector<std::string> words_of(const std::string& command) {
   std::istringstream text(command);
   std::vector<std::string> words;
   for (std::string word; text >> word;) words.push_back(word);
-  const bool is_plain = command.find_first_of("|&;<>()$`\\\"'*?[#~{!\n") == command.npos &&
-                        !words.empty() && words[0].find('/') != command.npos &&
-                        words[0].find('=') == command.npos;
-  if (is_plain) return words;
-  return {"/bin/sh", "-c", command};
+  return words;
 }
+
+// A shell's start would be part of the time, so a path with plain arguments does without one.
+bool needs_shell(const std::string& command) {
+  const std::vector<std::string> words = words_of(command);
+  return command.find_first_of("|&;<>()$`\\\"'*?[#~{!\n") != command.npos || words.empty() ||
+         words[0].find('/') == command.npos || words[0].find('=') != command.npos;
+}
+
+std::vector<std::string> in_shell(const std::string& command) { return {"/bin/sh", "-c", command}; }
 
 // Index 0 is the old side.
 class CommandPair {
@@ -83,12 +87,14 @@ class CommandPair {
   std::unique_ptr<Launch> start(std::size_t side, platform::ChildOptions options) const {
     const std::string name = side == 0 ? "OLD" : "NEW";
     if (const std::vector<std::string>& steps = context_.settings.prepare; !steps.empty()) {
-      Launch("the prepare step of " + name, {words_of(side == 0 ? steps.front() : steps.back())},
+      Launch("the prepare step of " + name, {in_shell(side == 0 ? steps.front() : steps.back())},
              context_.limits)
           .finish();
     }
-    options.command = words_of(commands_[side]);
-    return std::make_unique<Launch>(name, options, context_.limits);
+    options.command = (use_shell_ ? in_shell : words_of)(commands_[side]);
+    const bool is_observed = !options.variables.empty();
+    return std::make_unique<Launch>(name, options, context_.limits,
+                                    is_observed ? name + ", observed" : name);
   }
 
   Summary observe(std::size_t side) const {
@@ -104,6 +110,8 @@ class CommandPair {
   }
 
   std::array<std::string, 2> commands_;
+  // For both or neither, so that both pay the same for it.
+  bool use_shell_ = needs_shell(commands_[0]) || needs_shell(commands_[1]);
   Context& context_;
 };
 

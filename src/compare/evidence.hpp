@@ -29,8 +29,9 @@ struct Finding {
   Verdict verdict = Verdict::inconclusive;
   /// From -infinity to infinity while there is no interval.
   Interval<double> log_ratio{};
-  /// Set if the means, which alone see a minority of slow launches, contradict the interval.
-  std::optional<double> contradicting_mean_ratio{};
+  /// Set if the means contradict the medians, which miss a minority of slow calls, launches or
+  /// layouts. The verdict and the interval are then the means'.
+  std::optional<double> overruled_median_log_ratio{};
 };
 
 class Evidence {

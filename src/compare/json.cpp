@@ -44,8 +44,8 @@ std::string json_result(const Result& result) {
                      ", \"high\": " + ratio(finding.log_ratio.high) +
                      "}, \"launches\": " + std::to_string(result.launches);
   if (result.launches == 0) return json + "}";
-  if (finding.contradicting_mean_ratio)
-    json += ", \"mean_ratio\": " + json_number(*finding.contradicting_mean_ratio);
+  if (finding.overruled_median_log_ratio)
+    json += ", \"median_ratio\": " + ratio(*finding.overruled_median_log_ratio);
   return json + ", \"old_seconds\": " + json_number(result.old_time.count()) +
          ", \"new_seconds\": " + json_number(result.new_time.count()) +
          ", \"clock\": " + json_string(result.clock == ClockKind::cpu ? "cpu" : "real") +
@@ -64,7 +64,8 @@ std::string json_left_out(const LeftOut& one) {
 
 std::string json_of(const Report& report) {
   return "{\"version\": 1,\n \"margin\": " + fmt::format("{:.12g}", report.verdicts.margin) +
-         ",\n \"confidence\": " + fmt::format("{:.12g}", report.verdicts.confidence) +
+         ",\n \"confidence\": " +
+         (report.reaches_confidence ? fmt::format("{:.12g}", report.verdicts.confidence) : "null") +
          ",\n \"layouts\": " + std::to_string(report.layouts) +
          ",\n \"results\": " + json_array(report.results, json_result) +
          ",\n \"only_in_old\": " + json_array(report.only_in_old, json_string) +

@@ -32,12 +32,13 @@ std::string last_words(std::string errors) {
 
 }  // namespace
 
-TimeLimits::TimeLimits(const Settings& settings)
-    : timeout_(settings.timeout), time_limit_(settings.time_limit) {}
+TimeLimits::TimeLimits(const Settings& settings, platform::Deadline began)
+    : timeout_(settings.timeout), time_limit_(settings.time_limit), began_(began) {}
 
 platform::Deadline TimeLimits::for_step(platform::Deadline began) const {
   const platform::Deadline own = later_by(began, timeout_);
-  return time_limit_ ? std::min(own, later_by(began_, *time_limit_)) : own;
+  if (!time_limit_) return own;
+  return std::min({own, later_by(began, *time_limit_ / 2), later_by(began_, *time_limit_)});
 }
 
 void TimeLimits::check() const {
@@ -45,21 +46,40 @@ void TimeLimits::check() const {
     throw TimeIsUp();
 }
 
-void TimeLimits::fail_late_step(const std::string& side, platform::Deadline began) const {
-  if (for_step(began) == later_by(began, timeout_)) {
+void TimeLimits::fail_late_step(const std::string& side, platform::Deadline began,
+                                Seconds longest) const {
+  const platform::Deadline deadline = for_step(began);
+  if (deadline == later_by(began, timeout_)) {
     throw SideFailed(fmt::format("{} hung: it was killed after {:g} s, which --timeout sets", side,
                                  timeout_.count()));
   }
-  if (for_step(began) - began <= time_limit_.value_or(Seconds(0)) / 2) throw TimeIsUp();
-  throw SideFailed(side + " hung, or is too slow: one run took over half of --time-limit");
+  if (time_limit_ && deadline == later_by(began, *time_limit_ / 2))
+    throw SideFailed(side + " hung, or is too slow: one run took half of --time-limit");
+  // A busy machine can hold up even the shortest launch for a moment.
+  const Seconds lasted = deadline - began;
+  if (longest == Seconds(0) || lasted < std::max(10 * longest, Seconds(1))) throw TimeIsUp();
+  throw SideFailed(fmt::format(
+      "{} hung: one run had lasted {:.3g} s at the time limit, and earlier ones {:.3g} s at most",
+      side, lasted.count(), longest.count()));
 }
 
-Launch::Launch(std::string side, const platform::ChildOptions& options, const TimeLimits& limits)
-    : side_(std::move(side)), limits_(limits), process_(options) {}
+Launch::Launch(std::string side, const platform::ChildOptions& options, const TimeLimits& limits,
+               const std::string& work)
+    : side_(std::move(side)),
+      limits_(limits),
+      longest_step_(limits.longest_step_of(work.empty() ? side_ : work)),
+      process_(options) {}
+
+void Launch::end_step() {
+  const platform::Deadline now = std::chrono::steady_clock::now();
+  longest_step_ = std::max<Seconds>(longest_step_, now - step_began_);
+  step_began_ = now;
+}
 
 platform::ChildEnding Launch::wait_for_exit() {
   const std::optional<platform::ChildEnding> ending = process_.wait(limits_.for_step(step_began_));
-  if (!ending) limits_.fail_late_step(side_, step_began_);
+  if (!ending) limits_.fail_late_step(side_, step_began_, longest_step_);
+  end_step();
   if (ending->signal != 0) fail(fmt::format("crashed ({})", ::strsignal(ending->signal)));
   return *ending;
 }
@@ -74,7 +94,7 @@ std::optional<std::string> Launch::receive() {
   step_began_ = std::chrono::steady_clock::now();
   std::optional<std::string> message = process_.receive(limits_.for_step(step_began_));
   if (!message) finish();
-  step_began_ = std::chrono::steady_clock::now();
+  end_step();
   return message;
 }
 

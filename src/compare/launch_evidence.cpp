@@ -1,8 +1,6 @@
 // compare_paired's rule, with a pair of launches in place of a round: an interval for the median
 // that holds at every look, and means that must bear it out.
-#include "compare/evidence.hpp"
-#include "timer/paired_means.hpp"
-#include "timer/stopping_rules.hpp"
+#include "compare/launch_means.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace comparing {
@@ -17,18 +15,14 @@ class LaunchEvidence final : public Evidence {
 
   void add(const Sample& sample) override {
     log_ratio_ = log_ratios_.add(sample.log_ratio);
-    // As shares of their sum, so that a time when the whole machine was slow weighs no more.
-    const double sum = sample.old_time + sample.new_time;
-    means_.add({sample.old_time / sum, sample.new_time / sum});
+    means_.add(shares_of(sample));
   }
 
   Finding finding() const override {
-    const Verdict of_medians = timing::judge(log_ratio_, options_);
-    if (of_medians == Verdict::inconclusive ||
-        means_.noise_explains_gap_to(of_medians, options_.same_margin))
-      return {of_medians, log_ratio_};
-    const Verdict of_means = means_.own_verdict(options_.margin, alpha_);
-    return {of_means, log_ratio_, means_.ratio()};
+    if (!means_contradict(means_, log_ratio_, options_))
+      return {timing::judge(log_ratio_, options_), log_ratio_};
+    const Interval<double> of_means = means_.log_ratio_interval(alpha_);
+    return {timing::judge(of_means, options_), of_means, log_ratio_.estimate};
   }
 
   bool has_enough_to_give_up() const override {

@@ -5,9 +5,8 @@
 #include <array>
 #include <numeric>
 
-#include "compare/evidence.hpp"
+#include "compare/launch_means.hpp"
 #include "compare/layout_intervals.hpp"
-#include "timer/stopping_rules.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace comparing {
@@ -18,9 +17,16 @@ constexpr std::array<std::size_t, 3> sweeps_at_looks{1, 4, 16};
 // rate.
 constexpr double interval_count = 3 * sweeps_at_looks.size() - 2;
 
+enum class Average { median, mean };
+
 struct LaunchedPair {
+  double log_ratio(Average average) const {
+    return average == Average::median ? sample.log_ratio
+                                      : std::log(sample.new_time / sample.old_time);
+  }
+
   LayoutPair layouts;
-  double log_ratio;
+  Sample sample;
 };
 
 struct Levels {
@@ -29,11 +35,13 @@ struct Levels {
 };
 
 // Each layout's log time, up to a constant. The machine's speed drifts by more than layouts differ,
-// so only ratios within a pair are used. Pairs that fit badly weigh less, as in Huber's estimator.
-Levels fit_levels(const std::vector<LaunchedPair>& pairs, std::size_t layouts) {
+// so only ratios within a pair are used. For the medians, pairs that fit badly weigh less, as in
+// Huber's estimator.
+Levels fit_levels(const std::vector<LaunchedPair>& pairs, std::size_t layouts, Average average) {
   Levels levels{std::vector<double>(layouts), std::vector<double>(layouts)};
   const auto residual = [&](const LaunchedPair& pair) {
-    return pair.log_ratio - levels.of_new[pair.layouts.of_new] + levels.of_old[pair.layouts.of_old];
+    return pair.log_ratio(average) - levels.of_new[pair.layouts.of_new] +
+           levels.of_old[pair.layouts.of_old];
   };
   for (int step = 0; step < 200; ++step) {
     std::vector<double> sizes;
@@ -48,7 +56,8 @@ Levels fit_levels(const std::vector<LaunchedPair>& pairs, std::size_t layouts) {
     std::vector<double> weights(layouts);
     for (const LaunchedPair& pair : pairs) {
       const std::size_t layout = of_new ? pair.layouts.of_new : pair.layouts.of_old;
-      const double weight = 1 / std::max(std::abs(residual(pair)), usual_size);
+      const double weight =
+          average == Average::mean ? 1 : 1 / std::max(std::abs(residual(pair)), usual_size);
       sums[layout] += weight * residual(pair);
       weights[layout] += weight;
     }
@@ -73,10 +82,11 @@ class LayoutEvidence final : public Evidence {
   }
 
   void add(const Sample& sample) override {
-    pairs_.push_back({next_layouts(), sample.log_ratio});
+    pairs_.push_back({next_layouts(), sample});
+    means_.add(shares_of(sample));
     if (sweeps() == 0) {
-      log_ratio_.estimate +=
-          (sample.log_ratio - log_ratio_.estimate) / static_cast<double>(pairs_.size());
+      double& estimate = finding_.log_ratio.estimate;
+      estimate += (sample.log_ratio - estimate) / static_cast<double>(pairs_.size());
     }
     if (pairs_.size() % layouts() != 0) return;
     if (std::count(sweeps_at_looks.begin(), sweeps_at_looks.end(), sweeps()) != 0) look();
@@ -85,7 +95,7 @@ class LayoutEvidence final : public Evidence {
     if (sweeps() % 4 == 0) new_order_ = old_order_;
   }
 
-  Finding finding() const override { return {timing::judge(log_ratio_, options_), log_ratio_}; }
+  Finding finding() const override { return finding_; }
   bool has_enough_to_give_up() const override { return sweeps() >= sweeps_at_looks[1]; }
   // This takes the place of the last look.
   void give_up() override {
@@ -97,33 +107,58 @@ class LayoutEvidence final : public Evidence {
   std::size_t layouts() const { return old_order_.size(); }
   std::size_t sweeps() const { return pairs_.size() / layouts(); }
 
+  Verdict judge(const Interval<double>& interval) const {
+    return timing::judge(interval, options_);
+  }
+
   void look() {
+    for (const Interval<double>& interval : intervals_of(Average::median)) {
+      if (sweeps() == 1 || is_better(interval, of_medians_)) of_medians_ = interval;
+    }
+    finding_ = {judge(of_medians_), of_medians_};
+    if (!means_contradict(means_, of_medians_, options_)) return;
+
+    // The ranked interval would miss a minority of layouts again, so the mean must bear it out.
+    const std::vector<Interval<double>> intervals = intervals_of(Average::mean);
+    Interval<double> of_means = intervals.front();
+    for (const Interval<double>& interval : intervals) {
+      const Verdict verdict = judge(interval);
+      if (verdict != Verdict::inconclusive && means_.agree_with(verdict, options_.same_margin) &&
+          is_better(interval, of_means))
+        of_means = interval;
+    }
+    finding_ = {judge(of_means), of_means, of_medians_.estimate};
+  }
+
+  // The paired one is first.
+  std::vector<Interval<double>> intervals_of(Average average) {
     const double alpha = (1 - options_.confidence) / interval_count;
     std::vector<double> differences(layouts());
     if (sweeps() == 1) {
-      for (const LaunchedPair& pair : pairs_) differences[pair.layouts.of_old] = pair.log_ratio;
-      log_ratio_ = paired_interval(differences, alpha, random_);
-      return;
+      for (const LaunchedPair& pair : pairs_)
+        differences[pair.layouts.of_old] = pair.log_ratio(average);
+      return {paired_interval(differences, alpha, random_)};
     }
-    const Levels levels = fit_levels(pairs_, layouts());
+    const Levels levels = fit_levels(pairs_, layouts(), average);
     for (std::size_t i = 0; i < layouts(); ++i)
       differences[i] = levels.of_new[i] - levels.of_old[i];
-    consider(paired_interval(differences, alpha, random_));
-    consider(ranked_interval(levels.of_old, levels.of_new, alpha, random_));
+    std::vector<Interval<double>> intervals{
+        paired_interval(differences, alpha, random_),
+        ranked_interval(levels.of_old, levels.of_new, alpha, random_)};
     // Where a layout has one of two speeds, few groups may agree by chance, which Student's
     // interval cannot know. That is less likely than this, whatever the share of slow layouts.
     const std::size_t groups = layouts() / layouts_in_group;
     if (groups >= 2 && 2 * std::pow(0.22, groups) <= alpha)
-      consider(grouped_interval(levels.of_old, levels.of_new, alpha));
+      intervals.push_back(grouped_interval(levels.of_old, levels.of_new, alpha));
+    return intervals;
   }
 
   // All intervals hold at once, so any may be chosen: one with a verdict, and else the narrowest.
-  void consider(const Interval<double>& other) {
+  bool is_better(const Interval<double>& one, const Interval<double>& other) const {
     const auto merit = [this](const Interval<double>& interval) {
-      return std::pair(timing::judge(interval, options_) != Verdict::inconclusive,
-                       interval.low - interval.high);
+      return std::pair(judge(interval) != Verdict::inconclusive, interval.low - interval.high);
     };
-    if (merit(other) > merit(log_ratio_)) log_ratio_ = other;
+    return merit(one) > merit(other);
   }
 
   PairedOptions options_;
@@ -131,7 +166,9 @@ class LayoutEvidence final : public Evidence {
   std::vector<std::size_t> old_order_;
   std::vector<std::size_t> new_order_;
   std::vector<LaunchedPair> pairs_;
-  Interval<double> log_ratio_{0, -HUGE_VAL, HUGE_VAL};
+  timing::PairedMeans means_;
+  Interval<double> of_medians_;
+  Finding finding_{Verdict::inconclusive, {0, -HUGE_VAL, HUGE_VAL}};
 };
 
 }  // namespace

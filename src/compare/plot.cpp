@@ -107,20 +107,22 @@ std::string svg_of(const Report& report) {
   int y = edge - row_height / 2;
   for (const Result& result : report.results) body += svg_row(result, axis, y += row_height);
 
-  std::vector<std::string> captions = report.notes;
+  std::vector<std::string> captions = sentences_of(report);
   captions.insert(captions.begin(),
-                  fmt::format("The change in time from OLD to NEW, with {:g}% intervals. The grey "
-                              "band is the margin.",
-                              100 * report.verdicts.confidence));
+                  "The change in time from OLD to NEW. The grey band is the margin.");
+  int width = left + bars_width + figures_width + 2 * edge;
   y = bottom + 24;
-  for (const std::string& caption : captions)
+  for (const std::string& caption : captions) {
     body += svg_text(edge, y += 18, caption, " fill=\"#666\"");
+    width =
+        std::max(width, 2 * edge + letter_width * static_cast<int>(base::display_width(caption)));
+  }
   return fmt::format(
       "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{0}\" height=\"{1}\" "
       "viewBox=\"0 0 {0} {1}\" font-family=\"monospace\" font-size=\"12\" role=\"img\">\n"
       "<title>The change in time from OLD to NEW</title>\n"
       "<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n{2}</svg>\n",
-      left + bars_width + figures_width + 2 * edge, y + edge, body);
+      width, y + edge, body);
 }
 
 }  // namespace comparing

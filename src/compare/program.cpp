@@ -156,7 +156,8 @@ BenchmarkRun::BenchmarkRun(const Program& program, const RunOptions& options, bo
   child.fixed_addresses = options.count_waits;
   if (takes_turns || needs_one_turn_) child.channel_variable = socket_variable;
   const std::string layout = program.layouts() > 1 ? " (" + child.command[0] + ")" : "";
-  launch_ = std::make_unique<Launch>(program.side() + layout, child, program.limits_);
+  launch_ = std::make_unique<Launch>(program.side() + layout, child, program.limits_,
+                                     program.side() + " " + options.name);
 }
 
 void BenchmarkRun::wait_until_ready() {

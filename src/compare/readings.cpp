@@ -88,8 +88,11 @@ Reading reading_of(const std::vector<const ReportedRun*>& runs) {
   const bool only_aggregates = runs.front()->text("run_type") == "aggregate";
   double count = 0;
   for (const ReportedRun* run : runs) {
-    for (const char* key : {"error_message", "skip_message"}) {
-      if (run->texts.count(key) != 0) reading.skipped = run->text(key);
+    if (run->texts.count("error_message") != 0) {
+      reading.skipped = run->text("error_message");
+      reading.is_error = true;
+    } else if (run->texts.count("skip_message") != 0 && !reading.is_error) {
+      reading.skipped = run->text("skip_message");
     }
     if (run->text("aggregate_name") != (only_aggregates ? "mean" : "")) continue;
     ++count;

@@ -24,6 +24,8 @@ struct Reading {
   std::string library_version{};
   /// Why it was skipped, if it was.
   std::optional<std::string> skipped{};
+  /// It was skipped by SkipWithError, which before 1.8 is the only way to skip.
+  bool is_error = false;
 };
 
 /// In the order of registration. Empty text gives none, and text that is not JSON gives nothing.

@@ -31,7 +31,10 @@ struct Result {
   ClockKind clock = ClockKind::cpu;
   Method method = Method::side_by_side;
 
-  bool has_interval() const { return launches != 0 && std::isfinite(finding.log_ratio.high); }
+  bool has_interval() const {
+    return launches != 0 &&
+           (std::isfinite(finding.log_ratio.low) || std::isfinite(finding.log_ratio.high));
+  }
 };
 
 struct LeftOut {
@@ -43,6 +46,8 @@ struct Report {
   PairedOptions verdicts{};
   /// How many of each side the intervals cover, or 0 if layout is not ruled out.
   std::size_t layouts = 0;
+  /// False if the layouts are too few for the intervals to have the confidence that was asked for.
+  bool reaches_confidence = true;
   std::vector<Result> results{};
   std::vector<std::string> only_in_old{};
   std::vector<std::string> only_in_new{};
@@ -59,6 +64,8 @@ std::string markdown_of(const Report& report);
 std::string json_of(const Report& report);
 std::string svg_of(const Report& report);
 
+/// All that a table says below its rows, as plain text.
+std::vector<std::string> sentences_of(const Report& report);
 /// "+2.1% (+1.8% to +2.4%)", or empty if nothing was measured.
 std::string change_of(const Result& result);
 /// "+2.1%".

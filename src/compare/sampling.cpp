@@ -80,10 +80,19 @@ Plan plan_for(const Sides& sides, const Trial& of_old, const Trial& of_new, std:
 }
 
 double time_in(const Reading& reading, ClockKind clock, const std::string& side) {
-  if (reading.skipped) throw Skipped{side + ": " + *reading.skipped};
   const double time = (clock == ClockKind::cpu ? reading.cpu_time : reading.real_time).count();
   if (!(time > 0 && std::isfinite(time))) throw Skipped{side + " measured no time"};
   return time;
+}
+
+// An error that OLD has too may be an old release's way to skip, and is not NEW's doing.
+std::array<double, 2> times_in(const Reading& of_old, const Reading& of_new, ClockKind clock) {
+  if (of_new.is_error && !of_old.skipped)
+    throw SideFailed("NEW reported an error: " + of_new.skipped.value_or(""));
+  if (of_new.skipped)
+    throw Skipped{(of_new.skipped == of_old.skipped ? "" : "NEW: ") + *of_new.skipped};
+  if (of_old.skipped) throw Skipped{"OLD: " + *of_old.skipped};
+  return {time_in(of_old, clock, "OLD"), time_in(of_new, clock, "NEW")};
 }
 
 // One launch of each side. Index 0 is the old one.
@@ -119,15 +128,15 @@ class LaunchPair {
   }
 
   Sample run_whole() {
-    std::array<double, 2> times{};
+    std::array<Reading, 2> readings;
     for (const std::size_t side : order_) {
       if (plan_.method == Method::side_by_side) start(side);
     }
     for (const std::size_t side : order_) {
       if (!runs_[side]) start(side);
-      times[side] =
-          time_in(reading_in(runs_[side]->finish(), side), plan_.clock, programs_[side]->side());
+      readings[side] = reading_in(runs_[side]->finish(), side);
     }
+    const std::array<double, 2> times = times_in(readings[0], readings[1], plan_.clock);
     return {times[0], times[1], std::log(times[1] / times[0])};
   }
 
@@ -138,20 +147,25 @@ class LaunchPair {
     for (const std::size_t side : order_) runs_[side]->take_turn();
 
     timing::RankTracker<> log_ratios;
+    // A slow call cuts its turn short, so the means weigh turns by their iterations.
     std::array<double, 2> sums{};
+    std::array<double, 2> iterations{};
     for (Seconds measured{0}; measured < 2 * plan_.time_in_turns;) {
-      std::array<double, 2> times{};
+      std::array<Reading, 2> readings;
+      for (const std::size_t side : order_)
+        readings[side] = reading_in(runs_[side]->take_turn(), side);
+      const std::array<double, 2> times = times_in(readings[0], readings[1], plan_.clock);
       for (const std::size_t side : order_) {
-        const Reading reading = reading_in(runs_[side]->take_turn(), side);
-        times[side] = time_in(reading, plan_.clock, programs_[side]->side());
-        sums[side] += times[side];
+        const Reading& reading = readings[side];
+        const double weight = std::max(reading.iterations, 1.0);
+        sums[side] += weight * times[side];
+        iterations[side] += weight;
         measured += std::max(reading.cpu_time * reading.iterations, plan_.run.min_time);
       }
       log_ratios.add(std::log(times[1] / times[0]));
     }
     for (const std::size_t side : order_) runs_[side]->finish();
-    const auto turns = static_cast<double>(log_ratios.size());
-    return {sums[0] / turns, sums[1] / turns, log_ratios.quantile(0.5)};
+    return {sums[0] / iterations[0], sums[1] / iterations[1], log_ratios.quantile(0.5)};
   }
 
   std::array<const Program*, 2> programs_;
@@ -201,14 +215,11 @@ Trial run_trial(const Program& program, const std::string& name, Seconds min_tim
 Case make_case(const Sides& sides, const Trial& of_old, const Trial& of_new, std::size_t place,
                Context& context) {
   const Plan plan = plan_for(sides, of_old, of_new, place, context.settings);
-  const std::optional<std::string>& reason = of_old.readings[place].skipped;
-  if (reason && reason == of_new.readings[place].skipped) throw Skipped{*reason};
+  times_in(of_old.readings[place], of_new.readings[place], plan.clock);
   // 1.7 divides the time by the number of threads, and 1.9.5 does not.
   if (of_new.readings[place].threads > 1 &&
       of_old.readings[place].library_version != of_new.readings[place].library_version)
     throw Skipped{"the sides' releases of Google Benchmark may count threads' time differently"};
-  time_in(of_new.readings[place], plan.clock, sides.new_side.side());
-  time_in(of_old.readings[place], plan.clock, sides.old_side.side());
   return {plan.run.name, plan.clock, plan.method, [sides, plan, &context](LayoutPair layouts) {
             return LaunchPair(sides, plan, layouts, context).measure();
           }};

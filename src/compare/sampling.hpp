@@ -30,8 +30,8 @@ Seconds min_time_for(const Sides& sides, const Settings& settings);
 
 Trial run_trial(const Program& program, const std::string& name, Seconds min_time);
 
-/// For the benchmark that has this `place` among those of its name. Throws Skipped. The sides and
-/// the context must outlive the case.
+/// For the benchmark that has this `place` among those of its name. Throws Skipped or SideFailed.
+/// The sides and the context must outlive the case.
 Case make_case(const Sides& sides, const Trial& of_old, const Trial& of_new, std::size_t place,
                Context& context);
 

@@ -80,9 +80,10 @@ void run_cases(const std::vector<Case>& cases, Context& context) {
       1 - (1 - each.confidence) / static_cast<double>(std::max<std::size_t>(cases.size(), 1));
   if (const std::size_t needed = layouts_needed_for(each.confidence);
       report.layouts != 0 && report.layouts < needed) {
+    report.reaches_confidence = false;
     report.notes.push_back(fmt::format(
-        "{} layouts are too few to rule layout out at this confidence: link {} or more.",
-        report.layouts, needed));
+        "{} layouts are too few to rule layout out with {:g}% confidence: link {} or more.",
+        report.layouts, 100 * report.verdicts.confidence, needed));
   }
 
   std::list<Result> results;

@@ -2,6 +2,7 @@
 #include <recfn/diff_export.hpp>
 
 #include <algorithm>
+#include <functional>
 
 #include "compare/report.hpp"
 #include "formats/table/grid.hpp"
@@ -21,6 +22,8 @@ std::vector<std::string> result_titles() {
 std::string interval_of(const Result& result) {
   const Interval<double>& log_ratio = result.finding.log_ratio;
   if (!result.has_interval()) return "too few launches";
+  if (!std::isfinite(log_ratio.high)) return percent_of(log_ratio.low) + " or more";
+  if (!std::isfinite(log_ratio.low)) return percent_of(log_ratio.high) + " or less";
   return percent_of(log_ratio.low) + " to " + percent_of(log_ratio.high);
 }
 
@@ -55,23 +58,30 @@ std::string tally_of(const Report& report) {
       text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, to_string(verdict));
   }
   if (text.empty()) return "Nothing was compared.";
-  return fmt::format("{}. The margin is {:g}%. All intervals hold at once with {:g}% confidence{}.",
-                     text, 100 * report.verdicts.margin, 100 * report.verdicts.confidence,
+  text += fmt::format(". The margin is {:g}%.", 100 * report.verdicts.margin);
+  if (std::none_of(report.results.begin(), report.results.end(),
+                   std::mem_fn(&Result::has_interval)))
+    return text;
+  if (!report.reaches_confidence)
+    return text + " The intervals cover only the layouts that were measured.";
+  return fmt::format("{} All intervals hold at once with {:g}% confidence{}.", text,
+                     100 * report.verdicts.confidence,
                      report.layouts == 0 ? "" : fmt::format(", over {} layouts", report.layouts));
 }
 
 // `quote` keeps users' text from being read as markup.
-std::vector<std::string> sentences_of(const Report& report,
-                                      std::string (*quote)(std::string_view)) {
+std::vector<std::string> quoted_sentences_of(const Report& report,
+                                             std::string (*quote)(std::string_view)) {
   const auto quoted = [quote](const std::string& text) { return quote(base::printable(text)); };
   std::vector<std::string> lines{tally_of(report)};
   lines.insert(lines.end(), report.notes.begin(), report.notes.end());
   for (const LeftOut& one : report.errors)
     lines.push_back("Error in " + quoted(one.name) + ": " + quoted(one.reason));
   for (const Result& result : report.results) {
-    if (const std::optional<double> mean = result.finding.contradicting_mean_ratio) {
-      lines.push_back("A minority of launches make " + quoted(result.name) + " " +
-                      percent_of(std::log(*mean)) + " on average.");
+    if (const std::optional<double> median = result.finding.overruled_median_log_ratio) {
+      lines.push_back("The row of " + quoted(result.name) + " compares means: its median, at " +
+                      percent_of(*median) + ", misses a minority of slow calls" +
+                      (report.layouts == 0 ? " or launches." : ", launches or layouts."));
     }
   }
   for (const LeftOut& one : report.skipped)
@@ -84,6 +94,10 @@ std::vector<std::string> sentences_of(const Report& report,
 }
 
 }  // namespace
+
+std::vector<std::string> sentences_of(const Report& report) {
+  return quoted_sentences_of(report, [](std::string_view plain) { return std::string(plain); });
+}
 
 std::string percent_of(double log_ratio) {
   const double percent = 100 * std::expm1(log_ratio);
@@ -105,9 +119,7 @@ std::string table_of(const Report& report, bool color) {
                                                                 : "");
   }
   std::string text = report.results.empty() ? "" : grid.render();
-  for (const std::string& line :
-       sentences_of(report, [](std::string_view plain) { return std::string(plain); }))
-    text += line + '\n';
+  for (const std::string& line : sentences_of(report)) text += line + '\n';
   if (report.scopes) {
     text += "\nThe scopes that changed most:\n" + to_table(*report.scopes, {scopes_shown, color});
   }
@@ -130,7 +142,7 @@ std::string markdown_of(const Report& report) {
     text += formats::markdown_table_line(cells);
   }
   if (!text.empty()) text += '\n';
-  for (const std::string& line : sentences_of(report, formats::markdown_code_span))
+  for (const std::string& line : quoted_sentences_of(report, formats::markdown_code_span))
     text += "- " + line + '\n';
   if (report.scopes)
     text += "\nThe scopes that changed most:\n\n" + to_markdown(*report.scopes, {scopes_shown});

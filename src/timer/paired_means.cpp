@@ -69,6 +69,23 @@ Verdict PairedMeans::own_verdict(double margin, double alpha) const {
   return Verdict::inconclusive;
 }
 
+// The ends are the slopes at which that walk meets its bound, which are a quadratic's roots.
+Interval<double> PairedMeans::log_ratio_interval(double alpha) const {
+  const double bound = walk_bound(rounds_.size(), alpha);
+  const double scale = bound * bound / static_cast<double>(rounds_.size());
+  const double a = baseline_sum_ * baseline_sum_ - scale * baseline_squares_;
+  const double b = baseline_sum_ * candidate_sum_ - scale * products_;
+  const double c = candidate_sum_ * candidate_sum_ - scale * candidate_squares_;
+  const double sum = b + std::sqrt(std::max(b * b - a * c, 0.0));
+  return {std::log(ratio()), c > 0 && sum > 0 ? std::log(c / sum) : -HUGE_VAL,
+          a > 0 && sum > 0 ? std::log(sum / a) : HUGE_VAL};
+}
+
+bool PairedMeans::are_far_from(const Interval<double>& log_ratio) const {
+  const double own = std::log(ratio());
+  return std::max(own - log_ratio.high, log_ratio.low - own) > std::log1p(largest_gap_from_noise);
+}
+
 // The noise is taken from the rounds that go against the gap, which its cause cannot have
 // lengthened.
 bool PairedMeans::other_side_is_as_noisy(Verdict verdict, double same_margin) const {

@@ -33,6 +33,10 @@ class PairedMeans {
   /// `slower` or `faster` if the ratio is beyond the margin by more than chance allows, however
   /// often it is looked at. Otherwise `inconclusive`.
   Verdict own_verdict(double margin, double alpha) const;
+  /// The log ratios that `own_verdict` cannot rule out. Either end may be infinite.
+  Interval<double> log_ratio_interval(double alpha) const;
+  /// Whether the ratio is further outside an interval of log ratios than noise ever explains.
+  bool are_far_from(const Interval<double>& log_ratio) const;
   /// Whether interruptions account for all that the ratio is off the verdict. This costs O(rounds),
   /// and is for a run that cannot go on.
   bool noise_explains_gap_to(Verdict verdict, double same_margin) const;

@@ -4,7 +4,7 @@ if(NOT RECFN_BUILD_COMMAND OR RECFN_SANITIZE STREQUAL "thread")
 endif()
 recfn_need_zlib()
 recfn_add_gtest(compare_builds_test
-  SOURCES launches_test.cpp layouts_test.cpp readings_test.cpp
+  SOURCES launches_test.cpp layouts_test.cpp readings_test.cpp time_limits_test.cpp
     $<TARGET_OBJECTS:recfn> $<TARGET_OBJECTS:recfn_timer>
   LIBRARIES recfn_compare ZLIB::ZLIB ${CMAKE_DL_LIBS})
 add_dependencies(compare_builds_test recfn recfn_timer)

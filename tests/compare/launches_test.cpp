@@ -80,7 +80,22 @@ TEST(Launches, AMinorityOfSlowLaunchesIsNotTheSame) {
         return recfn::comparing::Sample{1, slow, std::log(slow)};
       });
   EXPECT_EQ(outcome.finding.verdict, Verdict::slower);
-  EXPECT_GT(outcome.finding.contradicting_mean_ratio.value_or(0), 1.1);
+  EXPECT_GT(outcome.finding.log_ratio.estimate, std::log(1.1));
+  EXPECT_GT(outcome.finding.log_ratio.low, std::log(1.005));
+  EXPECT_NEAR(outcome.finding.overruled_median_log_ratio.value_or(1), 0, 0.01);
+}
+
+// At 0.7%, the medians have no verdict of their own.
+TEST(Launches, AMinorityOfSlowTurnsIsSlowerWithTheIntervalOfTheMeans) {
+  Machine machine(11);
+  for (const double of_medians : {0.9, 1.0, 1.007}) {
+    const Outcome outcome =
+        run_to_verdict(*evidence_over_launches(options_for_one_of(1)), 40,
+                       [&](auto) { return machine.take_turns(of_medians, 1.5); });
+    EXPECT_EQ(outcome.finding.verdict, Verdict::slower) << of_medians;
+    EXPECT_TRUE(outcome.covers(std::log(1.5))) << of_medians;
+    EXPECT_GT(outcome.finding.log_ratio.low, std::log(1.005)) << of_medians;
+  }
 }
 
 TEST(Launches, ItDoesNotGiveUpBeforeThereIsAnInterval) {

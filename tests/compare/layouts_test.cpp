@@ -119,6 +119,48 @@ TEST(Layouts, FivePercentIsFoundInALoopThatAlsoMoved) {
   }
 }
 
+TEST(Layouts, AMinorityOfSlowTurnsIsSlowerWithTheIntervalOfTheMeans) {
+  Machine machine(11);
+  for (const std::size_t layouts : {3, 16}) {
+    for (const double of_medians : {0.9, 1.0, 1.007}) {
+      const Outcome outcome = run_to_verdict(
+          *recfn::comparing::evidence_over_layouts(options_for_one_of(1), layouts, 1), 10'000,
+          [&](auto) { return machine.take_turns(of_medians, 1.5); });
+      EXPECT_EQ(outcome.finding.verdict, Verdict::slower) << layouts << " " << of_medians;
+      EXPECT_NEAR(outcome.finding.log_ratio.estimate, std::log(1.5), 0.1);
+      EXPECT_TRUE(outcome.finding.overruled_median_log_ratio);
+    }
+  }
+}
+
+TEST(Layouts, AMinorityOfSlowLayoutsIsNotTheSame) {
+  recfn::PairedOptions options = options_for_one_of(1);
+  options.margin = options.same_margin = 0.03;
+  for (const std::size_t slow_layouts : {3, 8}) {
+    const Outcome outcome = run_to_verdict(
+        *recfn::comparing::evidence_over_layouts(options, 32, 1), 10'000, [&](auto pair) {
+          const double time = pair.of_new < slow_layouts ? 2 : 1;
+          return recfn::comparing::Sample{1, time, std::log(time)};
+        });
+    EXPECT_NE(outcome.finding.verdict, Verdict::same) << slow_layouts;
+    EXPECT_NEAR(outcome.finding.log_ratio.estimate,
+                std::log(2) * static_cast<double>(slow_layouts) / 32, 0.01);
+  }
+}
+
+TEST(Layouts, IdenticalBuildsAreTheSameAsARule) {
+  Machine machine(12);
+  int same = 0;
+  int overruled = 0;
+  for (int run = 0; run < 50; ++run) {
+    const Finding finding = compare_layouts(machine, aligned_in_turn(16, 0), 1).finding;
+    same += finding.verdict == Verdict::same ? 1 : 0;
+    overruled += finding.overruled_median_log_ratio ? 1 : 0;
+  }
+  EXPECT_GE(same, 48);
+  EXPECT_LE(overruled, 1);
+}
+
 TEST(Layouts, GivingUpUsesTheLaunchesSinceTheLastLook) {
   Machine machine(10);
   const auto evidence = recfn::comparing::evidence_over_layouts(options_for_one_of(1), 16, 1);

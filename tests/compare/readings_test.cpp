@@ -43,6 +43,8 @@ TEST(Readings, BothKindsOfSkipKeepTheirReason) {
   ASSERT_EQ(readings.size(), 2U);
   EXPECT_EQ(readings[0].skipped, "no file");
   EXPECT_EQ(readings[1].skipped, "no GPU");
+  EXPECT_TRUE(readings[0].is_error);
+  EXPECT_FALSE(readings[1].is_error);
 }
 
 TEST(Readings, TextThatIsCutOffOrNestedWithoutEndIsRefused) {

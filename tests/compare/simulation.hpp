@@ -33,6 +33,13 @@ class Machine {
     return {old_time, new_time, std::log(new_time / old_time)};
   }
 
+  /// A launch in turns, whose median and mean have these ratios.
+  recfn::comparing::Sample take_turns(double of_medians, double of_means) {
+    recfn::comparing::Sample sample = launch_both(0, std::log(of_means));
+    sample.log_ratio += std::log(of_medians / of_means);
+    return sample;
+  }
+
  private:
   double launch(double log_time) {
     log_time += drift_ + 0.01 * normal();

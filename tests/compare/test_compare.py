@@ -151,10 +151,24 @@ class Unmodified(Case):
         self.assertEqual(set(self.results), {"basic/changes", "basic/steady", "Table/fixture/1/2"})
         self.assertEqual(len(self.report["only_in_old"] + self.report["only_in_new"]), 2)
 
-    def test_a_skip_is_listed_with_its_side_and_reason(self):
-        self.compare(*self.sides(), "--filter", "skips", code=0)
-        skipped = [{"name": "fails/skips/manual_time", "reason": "NEW: no GPU"}]
-        self.assertEqual((self.report["skipped"], self.results), (skipped, {}))
+    def test_an_error_in_new_alone_fails_and_the_others_go_on(self):
+        self.compare(*self.sides(), "--filter", "skips|changes", code=2)
+        errors = [{"name": "fails/skips/manual_time", "reason": "NEW reported an error: no GPU"}]
+        self.assertEqual((self.report["errors"], self.report["skipped"]), (errors, []))
+        self.assertEqual(self.column("verdict"), {"basic/changes": "slower"})
+
+    def test_an_error_that_old_has_is_a_skip(self):
+        works, fails = self.sides()
+        for new, reason in [(fails, "no GPU"), (works, "OLD: no GPU")]:
+            self.compare(fails, new, "--filter", "skips", code=0)
+            skipped = [{"name": "fails/skips/manual_time", "reason": reason}]
+            self.assertEqual((self.report["skipped"], self.results), (skipped, {}))
+
+    def test_an_error_in_a_later_launch_fails(self):
+        later = 'case "$*" in *=^fails*) printf x >>log; grep -q xxxx log && export NEW=1; esac'
+        self.script("bench", f'{later}; exec {self.program} "$@"')
+        self.compare(self.program, "bench", "--filter", "skips", code=2)
+        self.assertRegex(self.err, r"fails/skips\S*: NEW reported an error: no GPU")
 
     def test_a_crash_is_an_error_that_names_the_benchmark_and_the_others_go_on(self):
         self.compare(*self.sides(), "--filter", "crashes|exits|changes", code=2)
@@ -227,6 +241,9 @@ class Options(Case):
         two = self.layouts("two", [1, 1])
         self.compare(two, two, "--filter", "changes", code=0)
         self.assertIn("2 layouts are too few", self.out)
+        self.compare(two, self.layouts("slow", [2, 2]), "--filter", "changes", code=1)
+        self.assertNotIn("All intervals hold", self.out)
+        self.assertIsNone(self.report["confidence"])
         self.compare(two, UNMODIFIED, "--filter", "changes", code=0)
         self.assertIn("Layout was not ruled out: NEW must be", self.out)
 
@@ -246,15 +263,46 @@ class Options(Case):
         self.compare(UNMODIFIED, "bench", "--filter", "steady", code=0)
         self.assertEqual(self.column("verdict"), {"basic/steady": "same"})
 
-    def test_the_time_limit_keeps_the_verdicts_so_far(self):
-        # Only launches of "changes" are slow, so that "steady" has its turns first.
-        pause = 'case "$*" in *=^basic/changes*) sleep 1; esac'
-        self.script("bench", f'{pause}; exec {UNMODIFIED} "$@"')
-        limits = ["--time-limit", "8s", "--confidence", "1%"]
-        self.compare(UNMODIFIED, "bench", "--filter", "changes|steady", *limits, code=0)
-        verdicts = {"basic/changes": "inconclusive", "basic/steady": "same"}
-        self.assertEqual(self.column("verdict"), verdicts)
-        self.assertIn("The time limit came", self.out)
+    def test_the_picture_names_what_was_left_out(self):
+        words = ["--filter", "added|removed|skips|crashes", "--out", "a.svg"]
+        new = side(UNMODIFIED, NEW=1)
+        self.compare(UNMODIFIED, new, *words, code=2)
+        picture = list(ElementTree.parse(self.folder / "a.svg").getroot().itertext())
+        for start in ("Error in fails/crashes", "Only in OLD: basic/rem", "Only in NEW: basic/add"):
+            self.assertTrue(any(line.startswith(start) for line in picture), start)
+        self.compare(new, new, "--filter", "skips", "--out", "a.svg", code=0)
+        self.assertIn("Skipped fails/skips", (self.folder / "a.svg").read_text())
+
+    def test_a_closed_pipe_costs_neither_the_file_nor_the_exit_code(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        # The side fails if it has inherited an ignored SIGPIPE.
+        check = "sh -c 'kill -PIPE $$' && exit 3"
+        self.script("bench", f'{check}; FACTOR=2 exec {UNMODIFIED} "$@"')
+        words = [UNMODIFIED, "bench", "--filter", "changes", "--out", "result.json"]
+        run = subprocess.run(
+            [COMMAND, "compare", *words], cwd=self.folder, stdout=writer, stderr=writer
+        )
+        report = json.loads((self.folder / "result.json").read_text())
+        self.assertEqual((run.returncode, report["results"][0]["verdict"]), (1, "slower"))
+
+    def test_a_file_that_cannot_be_written_costs_no_other_output(self):
+        (self.folder / "gone").mkdir()
+        self.script("bench", f'rm -rf gone; exec {UNMODIFIED} "$@"')
+        outputs = ["--out", "gone/a.md", "--out", "a.txt"]
+        self.compare(UNMODIFIED, "bench", "--filter", "steady", *outputs, code=2)
+        self.assertIn("gone/a.md", self.err)
+        self.assertEqual((self.folder / "a.txt").read_text(), self.out)
+
+    def test_a_row_that_the_means_decide_shows_the_means(self):
+        slow = "printf x >>log; [ $(($(wc -c <log) % 3)) = 0 ] && export FACTOR=3"
+        self.script("bench", f'{slow}; exec {UNMODIFIED} "$@"')
+        self.compare(UNMODIFIED, "bench", "--filter", "changes", "--max-time", "100s", code=1)
+        result = self.results["basic/changes"]
+        self.assertAlmostEqual(result["median_ratio"], 1)
+        self.assertGreater(result["ratio"]["low"], 1.005)
+        self.assertRegex(self.out, r"changes/manual_time compares means: its median, at 0.0%")
 
     def test_threads_are_not_compared_across_releases_of_the_library(self):
         other = "--benchmark_context=library_version=v9"
@@ -264,7 +312,8 @@ class Options(Case):
         self.assertRegex(self.out, "Skipped option/threaded.*releases of Google Benchmark")
 
     def test_timers_are_served(self):
-        self.compare(TIMERS, side(TIMERS, FACTOR=2), code=1)
+        self.compare(TIMERS, side(TIMERS, FACTOR=2), "--clock", "cpu", code=1)
+        self.assertIn("--clock was not used", self.out)
         verdicts = {'sort/a "b"/threads:2': "slower", "unnamed": "same"}
         self.assertEqual(self.column("verdict"), verdicts)
         self.assertEqual(set(self.column("method").values()), {"short_turns"})
@@ -309,6 +358,14 @@ class Commands(Case):
         self.assertEqual(log.count("A"), 3 + self.report["results"][0]["launches"] + 1)
         self.assertNotIn("scopes", self.report)
 
+    def test_both_run_in_a_shell_if_either_needs_one(self):
+        # A shell has its own words for a missing program.
+        for other, in_shell in [("/bin/true a", False), ('/bin/true "a"', True)]:
+            for sides in (["./missing", other], [other, "./missing"]):
+                self.compare("--commands", *sides, code=2)
+                self.assertIn("exited with 127", self.err)
+                self.assertEqual("cannot run './missing'" not in self.err, in_shell, sides)
+
     def test_a_slower_command_fails_and_its_scopes_say_why(self):
         job = shlex.quote(JOB)
         slow = f"{job} 3000; i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done"
@@ -323,6 +380,8 @@ class Commands(Case):
         result = self.report["results"][0]
         self.assertEqual((result["verdict"], result["ratio"]["high"]), ("inconclusive", None))
         self.assertIn("before anything could be judged", self.err)
+        self.assertIn("The time limit came", self.out)
+        self.assertNotIn("All intervals hold", self.out)
 
     def test_the_time_limit_does_not_hide_a_hang(self):
         self.compare("--commands", "sleep 100", "true", "--time-limit", "2s", code=2)
