@@ -82,7 +82,7 @@ void run_cases(const std::vector<Case>& cases, Context& context) {
       report.layouts != 0 && report.layouts < needed) {
     report.reaches_confidence = false;
     report.notes.push_back(fmt::format(
-        "{} layouts are too few to rule layout out with {:g}% confidence: link {} or more.",
+        "{} layouts are too few to rule layout out with {:.12g}% confidence: link {} or more.",
         report.layouts, 100 * report.verdicts.confidence, needed));
   }
 

@@ -64,7 +64,7 @@ std::string tally_of(const Report& report) {
     return text;
   if (!report.reaches_confidence)
     return text + " The intervals cover only the layouts that were measured.";
-  return fmt::format("{} All intervals hold at once with {:g}% confidence{}.", text,
+  return fmt::format("{} All intervals hold at once with {:.12g}% confidence{}.", text,
                      100 * report.verdicts.confidence,
                      report.layouts == 0 ? "" : fmt::format(", over {} layouts", report.layouts));
 }
