@@ -34,7 +34,6 @@ struct RealSystem {
   static auto wall_time() noexcept { return platform::monotonic_time(); }
   static auto cpu_time() noexcept { return platform::thread_cpu_time(); }
   static auto switches() noexcept { return platform::thread_switches(); }
-  static auto queue_time() noexcept { return platform::thread_queue_time(); }
   static bool tells_why() noexcept { return system_tells_why.load(std::memory_order_relaxed); }
 };
 
@@ -69,7 +68,7 @@ void restart_waits_in_child() {
 bool can_tell_why() noexcept {
   for (int tries = 0; tries < 3 && platform::thread_switches().voluntary == 0; ++tries)
     platform::sleep_for(std::chrono::microseconds(100));
-  return platform::thread_switches().voluntary != 0 && platform::thread_queue_time();
+  return platform::thread_switches().voluntary != 0;
 }
 
 }  // namespace

@@ -13,15 +13,13 @@
 RECFN_NAMESPACE_BEGIN
 namespace measures {
 
-/// `System` has wall_time(), cpu_time(), switches(), queue_time() and tells_why().
+/// `System` has wall_time(), cpu_time(), switches() and tells_why().
 class WaitLedger {
  public:
   using Time = std::chrono::nanoseconds;
 
   /// Less than this is the error of reading two clocks one after the other.
   static constexpr Time shortest_absence = std::chrono::microseconds(2);
-  /// From here on, the time in the run queue is cheap enough to ask for.
-  static constexpr Time long_absence = std::chrono::microseconds(500);
 
   template <class System>
   void update(System& system) noexcept {
@@ -48,43 +46,32 @@ class WaitLedger {
   template <class System>
   void start(System& system) noexcept {
     started_ = true;
-    if (!system.tells_why()) return;
-    switches_ = system.switches();
-    queue_time_ = system.queue_time().value_or(Time(0));
-    unasked_blocked_ = unasked_preempted_ = Time(0);
+    if (system.tells_why()) switches_ = system.switches();
   }
 
   // An absence without any switch was the hypervisor's or an interrupt's, and counts as preempted.
+  // In one with both kinds, each preemption is taken to be as long as the recent ones.
   template <class System>
   Time preempted_part(Time absence, System& system) noexcept {
     const platform::ThreadSwitches switches = system.switches();
     const bool slept = switches.voluntary != switches_.voluntary;
-    const bool was_preempted = switches.involuntary != switches_.involuntary;
+    const auto preemptions = static_cast<Time::rep>(switches.involuntary - switches_.involuntary);
     switches_ = switches;
-    if ((slept && was_preempted) || absence >= long_absence) {
-      if (const auto queue_time = system.queue_time()) {
-        // Earlier short sleeps may each have ended with a wait in the queue.
-        const Time queued = *queue_time - queue_time_ - unasked_preempted_ -
-                            (was_preempted ? Time(0) : unasked_blocked_);
-        queue_time_ = *queue_time;
-        unasked_blocked_ = unasked_preempted_ = Time(0);
-        return slept ? std::clamp(queued, Time(0), absence) : absence;
-      }
-    }
-    (slept ? unasked_blocked_ : unasked_preempted_) += absence;
-    return slept ? Time(0) : absence;
+    if (preemptions <= 0) return slept ? Time(0) : absence;
+    const Time each = absence / preemptions;
+    if (slept) return std::min(each, mean_preemption_) * preemptions;
+    mean_preemption_ = mean_preemption_ == Time(0) ? each : (3 * mean_preemption_ + each) / 4;
+    return absence;
   }
 
   Time blocked_{};
   Time preempted_{};
+  // Over the recent absences without a sleep. Zero until there has been one.
+  Time mean_preemption_{};
 
   // As last seen.
   Time off_cpu_{};
-  Time queue_time_{};
   platform::ThreadSwitches switches_{};
-  // The absences since `queue_time_` was read.
-  Time unasked_blocked_{};
-  Time unasked_preempted_{};
   bool started_ = false;
 };
 

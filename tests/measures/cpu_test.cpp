@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include <ctime>
+#include <fstream>
+#include <string>
 #include <thread>
 
 #include "measured.hpp"
@@ -27,7 +29,6 @@ class Ledger : public testing::Test {
   Time wall_time() const { return wall; }
   Time cpu_time() const { return cpu; }
   recfn::platform::ThreadSwitches switches() { return ++questions, switched; }
-  std::optional<Time> queue_time() { return ++questions, queued; }
   bool tells_why() const { return tells; }
 
  protected:
@@ -37,9 +38,9 @@ class Ledger : public testing::Test {
   }
   void compute(Time time) { wall += time, cpu += time; }
   void sleep(Time time, Time wait_for_cpu = {}) {
-    wall += time + wait_for_cpu, queued += wait_for_cpu, ++switched.voluntary;
+    wall += time + wait_for_cpu, ++switched.voluntary;
   }
-  void preempt(Time time) { wall += time, queued += time, ++switched.involuntary; }
+  void preempt(Time time) { wall += time, ++switched.involuntary; }
 
   /// The time blocked and preempted so far.
   std::pair<Time, Time> update() {
@@ -50,7 +51,6 @@ class Ledger : public testing::Test {
 
   Time wall = 100s;
   Time cpu = 3s;
-  Time queued = 1s;
   recfn::platform::ThreadSwitches switched{7, 9};
   bool tells = true;
   int questions = 0;
@@ -68,22 +68,26 @@ TEST_F(Ledger, AsksWhyOnlyAfterAnAbsence) {
   EXPECT_EQ(questions, 2);
 }
 
-TEST_F(Ledger, SplitsAnAbsenceThatHadBothCauses) {
-  preempt(30us);
-  update();
-  sleep(100us), preempt(50us);
-  EXPECT_EQ(update(), waits(100us, 80us));
+TEST_F(Ledger, SplitsAnAbsenceThatHadBothCausesByTheRecentPreemptions) {
+  preempt(20us), preempt(60us), update();
+  preempt(80us);
+  EXPECT_EQ(update(), waits(0us, 160us));
+  sleep(1ms), preempt(50us), preempt(50us);
+  EXPECT_EQ(update(), waits(1ms, 260us));
+  sleep(5us), preempt(5us);
+  EXPECT_EQ(update(), waits(1ms, 270us));
 }
 
-TEST_F(Ledger, TheWaitForACpuAfterALongSleepIsPreempted) {
+TEST_F(Ledger, TheWaitForACpuAfterASleepIsBlocked) {
   sleep(5ms, 2ms);
-  EXPECT_EQ(update(), waits(5ms, 2ms));
+  EXPECT_EQ(update(), waits(7ms, 0s));
 }
 
 TEST_F(Ledger, ALongSleepDoesNotGetTheQueueTimeOfEarlierShortOnes) {
-  for (int i = 0; i < 100; ++i) sleep(10us, 10us), update();
-  sleep(5ms);
-  EXPECT_EQ(update(), waits(7ms, 0s));
+  preempt(10us), update();
+  for (int i = 0; i < 1000; ++i) sleep(100us, 10us), update();
+  preempt(10us), sleep(10ms);
+  EXPECT_EQ(update(), waits(120ms, 20us));
 }
 
 TEST_F(Ledger, TimeThatAHypervisorTookIsPreempted) {
@@ -234,6 +238,29 @@ TEST(Cpu, AForkedChildGoesByItsOwnClock) {
   int status = -1;
   ::waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
+}
+
+// The kernel's count of the calling thread's reads, or -1.
+long reads_so_far() {
+  std::ifstream file("/proc/thread-self/io");
+  long count = -1;
+  for (std::string key; file >> key >> count;) {
+    if (key == "syscr:") return count;
+  }
+  return -1;
+}
+
+TEST(Cpu, AGuardReadsNoFile) {
+  const recfn::Statistics statistics(with_cpu<recfn::StatisticsOptions>());
+  { RECFN_SCOPE("first"); }
+  const long first = reads_so_far();
+  if (first < 0) GTEST_SKIP() << "the kernel does not count reads";
+  const long second = reads_so_far();
+  for (int i = 0; i < 3; ++i) {
+    RECFN_SCOPE("sleep");
+    std::this_thread::sleep_for(1ms);
+  }
+  EXPECT_EQ(reads_so_far() - second, second - first);
 }
 
 TEST(Cpu, AFiberIsBlockedWhileItIsSetAside) {

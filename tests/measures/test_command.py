@@ -16,6 +16,7 @@ from perfetto_engine import skip
 COMMAND = os.environ["RECFN_COMMAND"]
 JOB = os.environ["RECFN_JOB"]
 HOOK = os.environ["RECFN_HOOK"]
+HOST = os.environ["RECFN_HOST"]
 PLUGIN = os.environ["RECFN_PLUGIN"]
 
 EXACT = {"all": (15, 382 * 64), "c": (7, 127 * 64), "new": (8, 255 * 64), "refused": (0, 0)}
@@ -61,6 +62,15 @@ class Hook(Case):
         code = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).plugin_allocates())"
         self.assertEqual(self.start(sys.executable, "-c", code, PLUGIN, LD_PRELOAD=HOOK), "1\n")
 
+    def test_a_plugin_keeps_its_own_operators_and_may_wait_for_a_thread_as_it_loads(self) -> None:
+        self.start("timeout", "60", HOST, os.environ["RECFN_OWN_NEW_PLUGIN"], LD_PRELOAD=HOOK)
+
+    def test_new_fails_as_usual_in_a_plugin_with_a_static_cpp_library(self) -> None:
+        self.start(HOST, os.environ["RECFN_STATIC_PLUGIN"], LD_PRELOAD=HOOK)
+
+    def test_a_pending_dlerror_is_kept(self) -> None:
+        self.start(HOST, LD_PRELOAD=HOOK)
+
     def test_without_it_the_message_says_what_to_do_and_the_rest_is_measured(self) -> None:
         self.start(JOB, RECFN="summary,cpu,allocations")
         self.assertIn("recfn run --allocations", self.err)
@@ -97,6 +107,11 @@ class Results(Case):
         rows = json.loads((self.folder / "s.json").read_text())["rows"]
         cpu = {row["name"]: row["cpu_ns"] for row in rows}
         self.assertAlmostEqual(cpu["all"], cpu["c"] + cpu["new"], delta=3)
+
+    def test_the_table_marks_those_of_an_open_scope_as_lower_bounds(self) -> None:
+        self.start(JOB, "exit", RECFN="summary,allocations", LD_PRELOAD=HOOK)
+        self.assertRegex(self.err, r"\nall \[1 unfinished\] .* >=15 +>=0 ")
+        self.assertRegex(self.err, r"\nnew [^>\n]*\n")
 
     def test_a_crash_dump_has_them(self) -> None:
         options = "flight=dump.json,crash,cpu,allocations"

@@ -476,6 +476,28 @@ def test_a_library_that_does_not_load_is_named_and_another_pytorch_gets_its_own(
         assert len(list((tmp_path / "cache").glob("*.so"))) == count
 
 
+@pytest.mark.parametrize(("variable", "mode"), [("RECFN_CACHE", 0o755), ("XDG_CACHE_HOME", 0o700)])
+def test_only_a_chosen_cache_is_for_other_users(fake_torch, monkeypatch, tmp_path, variable, mode):
+    monkeypatch.delenv("RECFN_CACHE")
+    monkeypatch.setenv(variable, str(tmp_path / "new"))
+    umask = os.umask(0o022)
+    try:
+        with pytest.raises(RuntimeError, match="did not compile"):
+            _torch_library.load(fake_torch)
+    finally:
+        os.umask(umask)
+    assert _torch_library._cache().stat().st_mode & 0o777 == mode
+
+
+def test_a_cache_that_cannot_be_read_says_what_to_do(fake_torch, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr(_torch_library, "_is_readable", refuse)
+    with pytest.raises(RuntimeError, match=r"cannot be read from .*denied.* set RECFN_CACHE"):
+        _torch_library.load(fake_torch)
+
+
 def test_a_cache_that_cannot_be_written_says_what_to_set(fake_torch, tmp_path):
     (tmp_path / "cache").write_text("a file")
     with pytest.raises(RuntimeError, match="set RECFN_CACHE"):

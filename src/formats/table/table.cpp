@@ -74,8 +74,12 @@ class Remarks {
 class MeasureColumns {
  public:
   template <class Items>
-  MeasureColumns(const Items& items, const TableOptions& options, std::ptrdiff_t place)
+  MeasureColumns(const Summary& summary, const Items& items, const TableOptions& options,
+                 std::ptrdiff_t place)
       : place_(place) {
+    for (const ScopeStats& row : summary.rows) {
+      if (row.unfinished != 0) unfinished_names_.insert(row.name);
+    }
     for (const model::MeasureInfo& info : model::measures_in(items)) {
       columns_.emplace_back(info, false);
       const bool sorts = options.sort_measure == info.measure && options.sort_by == SortBy::self;
@@ -94,16 +98,23 @@ class MeasureColumns {
   std::vector<std::string> among_cells(const RowOrNode& item,
                                        std::vector<std::string> cells) const {
     auto at = cells.begin() + place_;
+    const std::string bound = may_be_unfinished(item) ? ">=" : "";
     for (const auto& [info, self] : columns_) {
       const auto amount = model::amount_in(item.measures, info.measure, self);
       const Figures f{item.estimated};
-      at = cells.insert(at, amount ? f.mark(readable_amount(info.unit, *amount)) : "-") + 1;
+      at = cells.insert(at, amount ? bound + f.mark(readable_amount(info.unit, *amount)) : "-") + 1;
     }
     return cells;
   }
 
  private:
+  static bool may_be_unfinished(const ScopeStats& row) { return row.unfinished != 0; }
+  bool may_be_unfinished(const CallNode& node) const {
+    return unfinished_names_.count(node.name) != 0;
+  }
+
   std::ptrdiff_t place_;
+  std::set<std::string_view> unfinished_names_;
   std::vector<std::pair<model::MeasureInfo, bool>> columns_;
 };
 
@@ -118,7 +129,7 @@ std::string measure_notes(const Summary& summary) {
   std::string out;
   if (lumped) out += "This system cannot tell blocked from preempted, so Blocked holds both.\n";
   if (unfinished)
-    out += "An unfinished call has only the CPU time, waits and allocations of the calls in it.\n";
+    out += ">= marks a lower bound: an unfinished call has only the measures of the calls in it.\n";
   return out;
 }
 
@@ -140,7 +151,7 @@ double all_self_time(const Summary& summary) {
 
 std::string flat_grid(const Summary& summary, const std::vector<const ScopeStats*>& rows,
                       const TableOptions& options, const Remarks& remarks) {
-  const MeasureColumns measures(summary.rows, options, 8);
+  const MeasureColumns measures(summary, summary.rows, options, 8);
   Grid grid(measures.among_titles({"Name", "Location", "Thread", "Inputs", "Calls", "Total", "Self",
                                    "Self %", "Mean", "Min", "p50", "p90", "p99", "Max", "Error",
                                    "Sampled", "Note"}),
@@ -170,7 +181,7 @@ std::string tree_grid(const Summary& summary, const std::vector<TreeLine>& lines
   // Past this, a number gives the depth, so that deep recursion does not make the text quadratic.
   constexpr std::size_t deepest_indent = 16;
 
-  const MeasureColumns measures(summary.tree, options, 8);
+  const MeasureColumns measures(summary, summary.tree, options, 8);
   Grid grid(measures.among_titles({"Name", "Location", "Thread", "Inputs", "Calls", "Total",
                                    "Total %", "Self", "Mean", "Note"}),
             4);

@@ -6,9 +6,12 @@
 #include <atomic>
 #include <cerrno>
 #include <cstddef>
+#include <cstring>
 #include <initializer_list>
+#include <type_traits>
 
 #include "base/allocation_counts.hpp"
+#include "platform/linux/own_symbols.hpp"
 
 // Declared here, since the C library's headers differ on which of the hook's functions are
 // noexcept.
@@ -58,11 +61,14 @@ RECFN_DETAIL_INLINE void* counted(void* (*allocate)(Arguments...), size_t bytes,
   return memory;
 }
 
+// Looks up every function, once. dlsym takes the loader's lock and erases a pending dlerror(), so
+// this runs at the process's first allocation at the latest: a thread or an error needs one first.
+void find_all();
+
 // Before glibc 2.34, dlsym calls calloc, and copes if that fails.
 template <class... Arguments>
 RECFN_DETAIL_NOINLINE void* allocate_first(Next& next, size_t bytes, Arguments... arguments) {
-  if (is_looking_up) return nullptr;
-  next.find();
+  find_all();
   auto* function = next.get<void*(Arguments...)>();
   return function != nullptr ? counted(function, bytes, arguments...) : nullptr;
 }
@@ -103,16 +109,20 @@ RECFN_API void* pvalloc(size_t size) { return allocate(next_pvalloc, size, size)
 
 RECFN_API int posix_memalign(void** memory, size_t alignment, size_t size) {
   using Function = int(void**, size_t, size_t);
-  if (next_posix_memalign.get<Function>() == nullptr) next_posix_memalign.find();
+  find_all();
+  auto* function = next_posix_memalign.get<Function>();
+  if (function == nullptr) return ENOMEM;
   const recfn_allocation_counts after{counts.allocations + 1, counts.bytes + size};
-  const int error = next_posix_memalign.get<Function>()(memory, alignment, size);
+  const int error = function(memory, alignment, size);
   if (error == 0) counts = after;
   return error;
 }
 
 }  // extern "C"
 
-// The operators of jemalloc and tcmalloc do not call malloc. They go by their mangled names here,
+// The operators of jemalloc and tcmalloc do not call malloc, so the hook has its own, which pass
+// each call on. Those with nothing to pass it to are withdrawn at the start, so that each plugin of
+// a C program gets the operators that it would have had. They go by their mangled names here,
 // with std::align_val_t as a size_t and std::nothrow_t as a pointer.
 #if __SIZEOF_SIZE_T__ == 8
 #define RECFN_SIZE "m"
@@ -122,30 +132,34 @@ RECFN_API int posix_memalign(void** memory, size_t alignment, size_t size) {
 #define RECFN_ALIGNED "St11align_val_t"
 #define RECFN_NOTHROW "RKSt9nothrow_t"
 
+using NewHandler = void (*)();
+RECFN_API __attribute__((weak)) NewHandler get_new_handler() asm("_ZSt15get_new_handlerv");
+RECFN_API __attribute__((weak)) void throw_bad_alloc() asm("_ZSt17__throw_bad_allocv");
+
 namespace {
 
 size_t alignment_in() { return 0; }
 size_t alignment_in(const void* /*nothrow*/) { return 0; }
 size_t alignment_in(size_t alignment, const void* /*nothrow*/ = nullptr) { return alignment; }
 
-// A C program has no next operator, though its plugins may each have a C++ library. Those use
-// malloc too, and are needed only to run the new-handler or to throw.
+// Only a program that was linked with the hook in place of a static C++ library's operators gets
+// here without a next one.
 template <class... Rest>
 RECFN_DETAIL_NOINLINE void* new_first(Next& next, size_t size, Rest... rest) {
-  using Function = void*(size_t, Rest...);
-  if (auto* function = next.get<Function>()) return counted(function, size, size, rest...);
+  find_all();
+  if (auto* function = next.get<void*(size_t, Rest...)>())
+    return counted(function, size, size, rest...);
   const size_t alignment = alignment_in(rest...);
-  if (void* memory = alignment == 0 ? malloc(size) : memalign(alignment, size)) return memory;
-  for (const char* name : {"libstdc++.so.6", "libc++abi.so.1"}) {
-    void* library = ::dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
-    if (void* function = library != nullptr ? look_up(library, next.name) : nullptr)
-      return counted(reinterpret_cast<Function*>(function), size, size, rest...);
+  for (;;) {
+    void* memory = alignment == 0 ? malloc(size) : memalign(alignment, size);
+    if (memory != nullptr || (std::is_pointer_v<Rest> || ...)) return memory;
+    const NewHandler handler = get_new_handler != nullptr ? get_new_handler() : nullptr;
+    if (handler == nullptr) break;
+    handler();
   }
+  if (throw_bad_alloc != nullptr) throw_bad_alloc();
   __builtin_abort();
 }
-
-// All at once, so that `new` and `delete` agree whatever is loaded later.
-void find_operators();
 
 }  // namespace
 
@@ -179,7 +193,6 @@ void find_operators();
   void* name parameters {                                                                         \
     if (auto* function = next_##name.get<void* parameters>())                                     \
       return counted(function, size, __VA_ARGS__);                                                \
-    find_operators();                                                                             \
     return new_first(next_##name, __VA_ARGS__);                                                   \
   }
 // Only so that a plugin's own `delete` is never given what the `new` above took from malloc.
@@ -187,24 +200,41 @@ void find_operators();
   static Next next_##name{symbol};                                                                \
   RECFN_API void name parameters asm(symbol);                                                     \
   void name parameters {                                                                          \
+    if (next_##name.get<void parameters>() == nullptr) find_all();                                \
     auto* function = next_##name.get<void parameters>();                                          \
     function != nullptr ? function(__VA_ARGS__) : free(memory);                                   \
   }
-#define RECFN_FIND(name, ...) next_##name.find();
+#define RECFN_LIST(name, ...) &next_##name,
 // clang-format on
 
 RECFN_OPERATORS(RECFN_DEFINE_NEW, RECFN_DEFINE_DELETE)
 
 namespace {
 
-std::atomic<bool> operators_found{false};
+Next* const operators[] = {RECFN_OPERATORS(RECFN_LIST, RECFN_LIST)};
+
+bool is_operator_without_next(const char* name) {
+  for (const Next* next : operators) {
+    if (next->get<void()>() == nullptr && std::strcmp(next->name, name) == 0) return true;
+  }
+  return false;
+}
+
+std::atomic<bool> all_found{false};
 
 // A failed look-up allocates its message, so the C functions come first.
-__attribute__((constructor)) void find_operators() {
-  if (operators_found.load(std::memory_order_acquire)) return;
-  for (Next* next : {&next_malloc, &next_calloc, &next_realloc}) next->find();
-  RECFN_OPERATORS(RECFN_FIND, RECFN_FIND)
-  operators_found.store(true, std::memory_order_release);
+__attribute__((constructor)) void find_all() {
+  if (all_found.load(std::memory_order_acquire) || is_looking_up) return;
+  for (Next* next : {&next_malloc, &next_calloc, &next_realloc, &next_aligned_alloc, &next_memalign,
+                     &next_posix_memalign, &next_valloc, &next_pvalloc})
+    next->find();
+  bool any_without_next = false;
+  for (Next* next : operators) {
+    next->find();
+    any_without_next |= next->get<void()>() == nullptr;
+  }
+  if (any_without_next) recfn_hook::withdraw_symbols(is_operator_without_next);
+  all_found.store(true, std::memory_order_release);
 }
 
 bool malloc_is_counted() {
@@ -233,7 +263,7 @@ void listen_to_sanitizer() {
 }  // namespace
 
 recfn_allocation_counter recfn_find_allocation_counter() {
-  find_operators();
+  find_all();
   if (!malloc_is_counted()) listen_to_sanitizer();
   if (!malloc_is_counted()) return nullptr;
   return [] { return &counts; };

@@ -31,10 +31,19 @@ _PACKAGE = Path(_core.__file__).parent
 def load(torch: ModuleType) -> ctypes.CDLL:
     """Raises RuntimeError, which names the cause and the remedy."""
     library = _cache() / f"torch_ops-{_fingerprint(torch)}.so"
-    if not library.exists():
+    try:
+        is_cached = _is_readable(library)
+    except OSError as error:
+        raise _error(
+            f"cannot be read from {library.parent} ({error}); let this user read that folder "
+            "and its files, or set RECFN_CACHE to another"
+        ) from error
+    if not is_cached:
+        # A cache that was chosen may be filled by one user for another, as in an image.
+        mode = 0o755 if os.environ.get("RECFN_CACHE") else 0o700
         command = _command(torch)
         try:
-            library.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            library.parent.mkdir(parents=True, exist_ok=True, mode=mode)
             with _turn_to_compile(library):
                 if not library.exists():
                     _compile(command, library, torch.__version__)
@@ -50,6 +59,15 @@ def load(torch: ModuleType) -> ctypes.CDLL:
             f"cannot be loaded with PyTorch {torch.__version__} ({error}); delete {library} to "
             "compile it again, with CXX set to the compiler of this environment if it has one"
         ) from error
+
+
+def _is_readable(library: Path) -> bool:
+    """False if it is missing. Raises OSError if it is out of this user's reach."""
+    try:
+        library.open("rb").close()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
 
 
 def _error(text: str) -> RuntimeError:
