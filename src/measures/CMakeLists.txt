@@ -18,6 +18,8 @@ target_compile_options(recfn_allocations PRIVATE
 # Only the older hash table tells own_symbols.cpp how many symbols there are.
 target_link_options(recfn_allocations PRIVATE
   -fno-sanitize=all "LINKER:--as-needed,-z,now,--hash-style=both")
+# With -static-libstdc++ the hook's `new` is the program's only one, and throws with this function.
+target_link_options(recfn_allocations INTERFACE "LINKER:-u,_ZSt17__throw_bad_allocv")
 target_link_libraries(recfn_allocations PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(recfn_allocations PROPERTIES
   EXPORT_NAME allocations
