@@ -7,6 +7,7 @@ if(RECFN_BUILD_LIBRARIES)
   set(architecture "")
 else()
   # With no language enabled, GNUInstallDirs would warn.
+  set(CMAKE_INSTALL_BINDIR bin CACHE PATH "Where programs go")
   set(CMAKE_INSTALL_INCLUDEDIR include CACHE PATH "Where headers go")
   set(CMAKE_INSTALL_DATAROOTDIR share CACHE PATH "Where data goes")
   set(package_dir ${CMAKE_INSTALL_DATAROOTDIR}/cmake/recfn)

@@ -59,8 +59,9 @@ run_benchmark() {
       ;;
     after_recording)
       has_python "$1" || return 0
-      with_target "$1" recording_bench \
-        "$RECFN_TOOLS/python/bin/python" bench/profiler/versus_pytorch.py "$programs/recording_bench"
+      build release recfn_command
+      with_target "$1" recording_bench "$RECFN_TOOLS/python/bin/python" \
+        bench/profiler/versus_pytorch.py "$programs/recording_bench" build/release/bin/recfn
       ;;
     service) with_target "$1" shop python3 bench/statistics/service_bench.py throughput "$shop" ;;
     service_memory) with_target "$1" shop python3 bench/statistics/service_bench.py memory "$shop" ;;

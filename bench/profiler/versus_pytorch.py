@@ -42,9 +42,33 @@ def time_pytorch(torch: ModuleType, scopes: int) -> Times:
     return (stop + summarise) / events, export / events
 
 
+def time_report(torch: ModuleType, command: str, steps: int) -> Times:
+    """`recfn report` on the trace of a training run, and key_averages() on the same run."""
+    model = torch.nn.Sequential(torch.nn.Linear(16, 16), torch.nn.ReLU(), torch.nn.Linear(16, 1))
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        for _ in range(steps):
+            model(torch.ones(4, 16)).sum().backward()
+    with tempfile.TemporaryDirectory() as folder:
+        path = str(Path(folder, "run.json"))
+        profile.export_chrome_trace(path)
+        words = [command, "report", path]
+        ours = nanoseconds_for(lambda: subprocess.run(words, capture_output=True, check=True))
+    theirs = nanoseconds_for(profile.key_averages)
+    events = sum(row.count for row in profile.key_averages())
+    return ours / events, theirs / events
+
+
+def print_row(step: str, pairs: list[Times]) -> None:
+    ours = statistics.median(pair[0] for pair in pairs)
+    theirs = statistics.median(pair[1] for pair in pairs)
+    times = statistics.median(pair[1] / pair[0] for pair in pairs)
+    print(f"  {step:20} {ours:9.1f} {theirs:9.1f} {f'1/{times:.0f}':>9}")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recording_bench", help="the path of that program")
+    parser.add_argument("command", help="the path of the recfn command")
     parser.add_argument("--scopes", type=int, default=50_000, help="in each recording")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
@@ -64,10 +88,9 @@ def main() -> int:
     print(f"ns for each of {options.scopes} scopes, median of {options.rounds}")
     print(f"  {'':20} {'recfn':>9} {'PyTorch':>9} {'ratio':>9}")
     for index, step in enumerate(["stop and summarise", "JSON export"]):
-        ours = statistics.median(pair[0][index] for pair in rounds)
-        theirs = statistics.median(pair[1][index] for pair in rounds)
-        times = statistics.median(pair[1][index] / pair[0][index] for pair in rounds)
-        print(f"  {step:20} {ours:9.1f} {theirs:9.1f} {f'1/{times:.0f}':>9}")
+        print_row(step, [(ours[index], theirs[index]) for ours, theirs in rounds])
+    steps = options.scopes // 100 + 1
+    print_row("report on its trace", [time_report(torch, options.command, steps) for _ in rounds])
     return 0
 
 
