@@ -9,6 +9,11 @@ if(NOT EXISTS ${locales}/de_DE/LC_NUMERIC)
   execute_process(COMMAND localedef -i de_DE -f ISO-8859-1 ${locales}/de_DE OUTPUT_QUIET ERROR_QUIET)
 endif()
 
+set(sanitized 0)
+if(RECFN_SANITIZE)
+  set(sanitized 1)
+endif()
+
 add_subdirectory(core)
 add_subdirectory(model)
 add_subdirectory(formats)

@@ -21,7 +21,7 @@ target_include_directories(attach_test PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 add_library(attach_host_main OBJECT attach_host.cpp)
 target_link_libraries(attach_host_main PRIVATE recfn::recfn)
-target_compile_definitions(attach_host_main PRIVATE RECFN_HAS_SANITIZER=$<BOOL:${RECFN_SANITIZE}>)
+target_compile_definitions(attach_host_main PRIVATE RECFN_HAS_SANITIZER=${sanitized})
 recfn_enable_warnings(attach_host_main)
 recfn_add_program(attach_host LIBRARIES attach_host_main recfn::recfn)
 recfn_add_program(attach_refusing SOURCES ../runtime/opt_out.cpp

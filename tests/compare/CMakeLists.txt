@@ -26,4 +26,4 @@ recfn_add_unittest(compare.compare
   RECFN_LINKED=$<TARGET_FILE:compare_linked>
   RECFN_TIMERS=$<TARGET_FILE:compare_timers>
   RECFN_JOB=$<TARGET_FILE:cli_job>
-  RECFN_SANITIZED=$<BOOL:${RECFN_SANITIZE}>)
+  RECFN_SANITIZED=${sanitized})
