@@ -1,6 +1,6 @@
 // compare_paired's rule, with a pair of launches in place of a round: an interval for the median
 // that holds at every look, and means that must bear it out.
-#include "compare/launch_means.hpp"
+#include "compare/verdicts.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace comparing {
@@ -20,9 +20,9 @@ class LaunchEvidence final : public Evidence {
 
   Finding finding() const override {
     if (!means_contradict(means_, log_ratio_, options_))
-      return {timing::judge(log_ratio_, options_), log_ratio_};
+      return {verdict_of(log_ratio_, options_), log_ratio_};
     const Interval<double> of_means = means_.log_ratio_interval(alpha_);
-    return {timing::judge(of_means, options_), of_means, log_ratio_.estimate};
+    return {verdict_of(of_means, options_), of_means, log_ratio_.estimate};
   }
 
   bool has_enough_to_give_up() const override {

@@ -5,8 +5,8 @@
 #include <array>
 #include <numeric>
 
-#include "compare/launch_means.hpp"
 #include "compare/layout_intervals.hpp"
+#include "compare/verdicts.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace comparing {
@@ -107,9 +107,7 @@ class LayoutEvidence final : public Evidence {
   std::size_t layouts() const { return old_order_.size(); }
   std::size_t sweeps() const { return pairs_.size() / layouts(); }
 
-  Verdict judge(const Interval<double>& interval) const {
-    return timing::judge(interval, options_);
-  }
+  Verdict judge(const Interval<double>& interval) const { return verdict_of(interval, options_); }
 
   void look() {
     for (const Interval<double>& interval : intervals_of(Average::median)) {

@@ -28,6 +28,18 @@ TEST(Launches, ThreePercentIsFoundInAFewDozenLaunches) {
   EXPECT_LE(launches[100], 30);
 }
 
+TEST(Launches, NothingIsTheSameWhileItsEstimateIsAboveTheMargin) {
+  Machine machine(9);
+  int same = 0;
+  for (int run = 0; run < 100; ++run) {
+    const Outcome outcome = compare_launches(machine, 1.0075, options_for_one_of(1));
+    if (outcome.finding.verdict != Verdict::same) continue;
+    ++same;
+    EXPECT_LE(outcome.finding.log_ratio.estimate, std::log(1.005));
+  }
+  EXPECT_GT(same, 0);
+}
+
 TEST(Launches, AFasterSideIsCalledFaster) {
   Machine machine(2);
   EXPECT_EQ(compare_launches(machine, 0.9, options_for_one_of(1)).finding.verdict, Verdict::faster);

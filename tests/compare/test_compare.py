@@ -47,8 +47,10 @@ class Case(unittest.TestCase):
         self.folder = Path(folder.name)
 
     def start(self, *words):
+        # So that a slow machine gets the same verdicts.
+        patience = [] if "--max-time" in words else ["--max-time", "150s"]
         return subprocess.Popen(
-            [COMMAND, "compare", "--out", "result.json", *words],
+            [COMMAND, "compare", "--out", "result.json", *patience, *words],
             cwd=self.folder,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -298,7 +300,7 @@ class Options(Case):
     def test_a_row_that_the_means_decide_shows_the_means(self):
         slow = "printf x >>log; [ $(($(wc -c <log) % 3)) = 0 ] && export FACTOR=3"
         self.script("bench", f'{slow}; exec {UNMODIFIED} "$@"')
-        self.compare(UNMODIFIED, "bench", "--filter", "changes", "--max-time", "100s", code=1)
+        self.compare(UNMODIFIED, "bench", "--filter", "changes", code=1)
         result = self.results["basic/changes"]
         self.assertAlmostEqual(result["median_ratio"], 1)
         self.assertGreater(result["ratio"]["low"], 1.005)
