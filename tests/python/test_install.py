@@ -110,7 +110,9 @@ def test_from_an_sdist_by_way_of_a_wheel_that_an_extension_can_link(workshop, ro
     workshop.pip("wheel", "--wheel-dir", dist, dist / f"recfn-{recfn.__version__}.tar.gz")
     [wheel] = dist.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
-        assert not [name for name in archive.namelist() if name.endswith((".cpp", ".a", ".pyc"))]
+        sources = [name for name in archive.namelist() if name.endswith((".cpp", ".a", ".pyc"))]
+    # The target recfn::benchmark_main is that file.
+    assert sources == ["recfn/share/recfn/benchmark_main.cpp"]
     workshop.install_and_use(wheel, site)
 
     example = root / "examples" / "python" / "extension"

@@ -28,7 +28,7 @@ namespace {
 
 using platform::BackgroundThread;
 
-Mailbox& mailbox = recfn_attach_mailbox;
+Mailbox& own_mailbox = recfn_attach_mailbox;
 BackgroundThread* attach_thread = nullptr;
 // Only that thread uses it.
 ToolSession* tool_session = nullptr;
@@ -62,16 +62,16 @@ UnsafePlaces unsafe_places;
 bool thread_has_started = false;
 
 bool is_new_request() noexcept {
-  const std::uint64_t token = mailbox.token.load();
-  return !mailbox.refuses && !mailbox.is_exiting.load() && token != 0 &&
-         token != mailbox.answered_token.load();
+  const std::uint64_t token = own_mailbox.token.load();
+  return !own_mailbox.refuses && !own_mailbox.is_exiting.load() && token != 0 &&
+         token != own_mailbox.answered_token.load();
 }
 
 void let_tool_finish() {
   if (platform::process_id() != attachable_process.load()) return;
-  mailbox.is_exiting.store(true);
+  own_mailbox.is_exiting.store(true);
   const std::chrono::nanoseconds deadline = platform::monotonic_time() + attach_patience;
-  while (mailbox.is_serving.load() && platform::monotonic_time() < deadline) {
+  while (own_mailbox.is_serving.load() && platform::monotonic_time() < deadline) {
     attach_thread->wake();
     platform::sleep_for(std::chrono::milliseconds(1));
   }
@@ -81,7 +81,7 @@ std::chrono::nanoseconds serve_tool() noexcept {
   const EnabledGuard unobserved(false);
   detail::thread_words().serves_attached_tool = true;
   if (tool_session == nullptr && is_new_request()) {
-    tool_session = new (std::nothrow) ToolSession(mailbox);
+    tool_session = new (std::nothrow) ToolSession(own_mailbox);
     // Registered this late, it runs before the host's static objects, its allocator among them, are
     // destroyed.
     static bool is_registered = false;
@@ -93,7 +93,7 @@ std::chrono::nanoseconds serve_tool() noexcept {
     timeline::free_spare_chunks();
   }
   detail::clear_epoch_marks();
-  mailbox.is_serving.store(false);
+  own_mailbox.is_serving.store(false);
   return BackgroundThread::finished;
 }
 
@@ -138,7 +138,7 @@ void answer_mark(const recfn_site& site, const char* function) noexcept {
   const Hindrance hindrance = is_new_request() && attach_thread->is_idle()
                                   ? start_thread_if_safe(site, function)
                                   : Hindrance::none;
-  mailbox.hindrance.store(hindrance);
+  own_mailbox.hindrance.store(hindrance);
   if (hindrance == Hindrance::none || hindrance == Hindrance::no_thread ||
       !unsafe_places.pass_guard()) {
     unsafe_places.clear();
@@ -154,9 +154,9 @@ void forget_tool_in_child() {
   static_cast<void>(for_leak_checkers);
   attachable_process.store(platform::process_id());
   a_guard_is_deciding.store(false);
-  mailbox.token.store(0);
-  mailbox.is_serving.store(false);
-  mailbox.is_exiting.store(false);
+  own_mailbox.token.store(0);
+  own_mailbox.is_serving.store(false);
+  own_mailbox.is_exiting.store(false);
   detail::clear_epoch_marks();
 }
 
@@ -169,13 +169,13 @@ void await_attach_requests(bool refuses) noexcept {
   attachable_process.store(platform::process_id());
   platform::listen_to_forks_for_good<forget_tool_in_child>();
   detail::on_marked_epoch.store(&answer_mark);
-  mailbox.version = Mailbox::this_version;
-  mailbox.refuses = refuses;
-  mailbox.has_own_allocator = platform::has_programs_own_allocator();
-  mailbox.epoch_addresses[0] = reinterpret_cast<std::uintptr_t>(&detail::latest_epoch);
-  mailbox.epoch_addresses[1] = reinterpret_cast<std::uintptr_t>(&recfn_guards.epoch);
-  mailbox.epoch_mark = detail::epoch_mark;
-  mailbox.address.store(reinterpret_cast<std::uintptr_t>(&mailbox));
+  own_mailbox.version = Mailbox::this_version;
+  own_mailbox.refuses = refuses;
+  own_mailbox.has_own_allocator = platform::has_programs_own_allocator();
+  own_mailbox.epoch_addresses[0] = reinterpret_cast<std::uintptr_t>(&detail::latest_epoch);
+  own_mailbox.epoch_addresses[1] = reinterpret_cast<std::uintptr_t>(&recfn_guards.epoch);
+  own_mailbox.epoch_mark = detail::epoch_mark;
+  own_mailbox.address.store(reinterpret_cast<std::uintptr_t>(&own_mailbox));
 }
 
 }  // namespace runtime
