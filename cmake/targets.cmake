@@ -22,7 +22,9 @@ function(recfn_add_library target exported_name)
     DEFINE_SYMBOL ""
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON)
-  if(RECFN_LIBRARY_TYPE STREQUAL "SHARED")
+  if(RECFN_LIBRARY_TYPE STREQUAL "SHARED" AND WIN32)
+    target_compile_definitions(${target} PRIVATE RECFN_DETAIL_BUILDING_DLL INTERFACE RECFN_DLL)
+  elseif(RECFN_LIBRARY_TYPE STREQUAL "SHARED" AND CMAKE_EXECUTABLE_FORMAT STREQUAL "ELF")
     set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
     target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}")
     set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${exports})
@@ -38,13 +40,18 @@ function(recfn_add_program name)
   recfn_enable_warnings(${name})
 endfunction()
 
-# recfn_add_gtest(<name> SOURCES ... [LIBRARIES ...]): each test runs in a process of its own.
+# recfn_add_gtest(<name> SOURCES ... [LIBRARIES ...] [LABEL <label>]): each test has a process.
 # Tests may include "support/...", and the library's private headers as "core/...".
 function(recfn_add_gtest name)
-  recfn_add_program(${name} ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABEL" "")
+  recfn_add_program(${name} ${arg_UNPARSED_ARGUMENTS})
+  if(arg_LABEL)
+    set(label LABELS ${arg_LABEL})
+  endif()
   target_link_libraries(${name} PRIVATE GTest::gtest_main)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES TIMEOUT 300 ${label})
 endfunction()
 
 # recfn_reach_private(<test> <file under src>): lets a test call what the shared library hides.

@@ -1,4 +1,7 @@
 function(recfn_enable_warnings target)
+  if(MSVC)
+    return()
+  endif()
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wpedantic)
   if(RECFN_WARNINGS_AS_ERRORS)
     target_compile_options(${target} PRIVATE -Werror)

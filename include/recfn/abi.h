@@ -25,7 +25,17 @@
 #define RECFN_DETAIL_LOAD(type, word) (*(const volatile type*)&(word))
 #endif
 
+/* On Windows, CMake defines RECFN_DLL for a program that links the DLL. */
+#if !defined(_WIN32)
 #define RECFN_API RECFN_DETAIL_ATTRIBUTE(visibility("default"))
+#elif defined(RECFN_DETAIL_BUILDING_DLL)
+#define RECFN_API __declspec(dllexport)
+#elif defined(RECFN_DLL)
+#define RECFN_API __declspec(dllimport)
+#else
+#define RECFN_API
+#endif
+
 #ifdef __cplusplus
 #define RECFN_DETAIL_C_INLINE inline RECFN_DETAIL_ATTRIBUTE(always_inline)
 #define RECFN_DETAIL_NOEXCEPT noexcept

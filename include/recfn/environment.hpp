@@ -14,8 +14,14 @@ RECFN_API void write_results() noexcept;
 
 RECFN_NAMESPACE_END
 
+#ifdef _WIN32
+#define RECFN_DETAIL_HOST_API __declspec(dllexport)
+#else
+#define RECFN_DETAIL_HOST_API RECFN_API
+#endif
+
 /// Write this once, at namespace scope, in the program or in the module that loads recfn. The
 /// variable is read before any code of the host runs, so this is a definition and not a call.
-#define RECFN_IGNORE_ENVIRONMENT()                           \
-  extern "C" RECFN_API const bool recfn_ignores_environment; \
+#define RECFN_IGNORE_ENVIRONMENT()                                       \
+  extern "C" RECFN_DETAIL_HOST_API const bool recfn_ignores_environment; \
   RECFN_DETAIL_ATTRIBUTE(used) const bool recfn_ignores_environment = true

@@ -1,13 +1,13 @@
 #include "base/allocation_counts.hpp"
 
-#ifdef __linux__
+#ifdef RECFN_HAS_ALLOCATION_HOOK
 #include <dlfcn.h>
 #endif
 
 RECFN_BASE_BEGIN
 
 AllocationHook find_allocation_hook() noexcept {
-#ifdef __linux__
+#ifdef RECFN_HAS_ALLOCATION_HOOK
   if (allocation_counter.load() != nullptr) return AllocationHook::counting;
   if (void* find = ::dlsym(RTLD_DEFAULT, "recfn_find_allocation_counter")) {
     const recfn_allocation_counter counter =
@@ -17,8 +17,10 @@ AllocationHook find_allocation_hook() noexcept {
     return AllocationHook::counting;
   }
   ::dlerror();  // Or the host would take the failure for its own.
-#endif
   return AllocationHook::missing;
+#else
+  return AllocationHook::unavailable;
+#endif
 }
 
 RECFN_BASE_END

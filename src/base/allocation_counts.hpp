@@ -4,7 +4,11 @@
 #include <atomic>
 #include <cstdint>
 
-#include "base/namespace.hpp"
+#include "base/system.hpp"
+
+#if defined(RECFN_ON_LINUX) && defined(__GLIBC__)
+#define RECFN_HAS_ALLOCATION_HOOK 1
+#endif
 
 extern "C" {
 
@@ -23,7 +27,7 @@ RECFN_API recfn_allocation_counter recfn_find_allocation_counter();
 
 RECFN_BASE_BEGIN
 
-enum class AllocationHook : std::uint8_t { missing, bypassed, counting };
+enum class AllocationHook : std::uint8_t { unavailable, missing, bypassed, counting };
 
 /// Set for good once find_allocation_hook() has given `counting`.
 inline std::atomic<recfn_allocation_counter> allocation_counter{nullptr};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -11,8 +12,15 @@
 
 RECFN_BASE_BEGIN
 
+inline std::filesystem::path folder_of(const std::filesystem::path& file) {
+  return file.has_parent_path() ? file.parent_path() : ".";
+}
+
 /// Whether it leads to a descriptor of this process, as /dev/stdout does.
 bool names_descriptor(const std::filesystem::path& path);
+
+/// 0 if the file or its folder seems to be writable, and otherwise an errno.
+int why_not_writable(const std::filesystem::path& path);
 
 /// Writes to a file that has no name, or else a hidden one, and puts it in the target's place on
 /// `commit`. A symbolic link is followed, and an older file's owner and permissions are kept. What
@@ -37,7 +45,12 @@ class AtomicFile {
   bool replaces() const noexcept { return replaces_; }
 
  private:
+  /// Gives a descriptor, or -1 and an errno.
+  using CreateNew = std::function<int(const std::filesystem::path&)>;
+
   AtomicFile() = default;
+  std::filesystem::path next_hidden_name(long process) const;
+  bool open_hidden(long process, const CreateNew& create);
   void open(const std::filesystem::path& path);
   [[noreturn]] void fail(int code) const;
   bool open_temporary(unsigned mode);

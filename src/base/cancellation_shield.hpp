@@ -1,12 +1,17 @@
 // Holds off cancellation of the calling thread, for code that must not unwind.
 #pragma once
 
-#include <pthread.h>
+#include "base/system.hpp"
 
-#include "base/namespace.hpp"
+#ifndef RECFN_ON_WINDOWS
+#include <pthread.h>
+#endif
 
 RECFN_BASE_BEGIN
 
+#ifdef RECFN_ON_WINDOWS
+struct [[maybe_unused]] CancellationShield {};
+#else
 class CancellationShield {
  public:
   CancellationShield() noexcept { ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &previous_); }
@@ -17,5 +22,6 @@ class CancellationShield {
  private:
   int previous_ = 0;
 };
+#endif
 
 RECFN_BASE_END

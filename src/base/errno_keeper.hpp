@@ -1,20 +1,33 @@
-// A guard may end between a failed system call and the caller's look at errno.
+// A guard may end between a failed system call and the caller's look at errno, or at Windows' last
+// error.
 #pragma once
 
 #include <cerrno>
 
-#include "base/namespace.hpp"
+#include "base/system.hpp"
 
 RECFN_BASE_BEGIN
+
+#ifdef RECFN_ON_WINDOWS
+unsigned long last_system_error() noexcept;
+void set_last_system_error(unsigned long error) noexcept;
+#else
+inline unsigned long last_system_error() noexcept { return 0; }
+inline void set_last_system_error(unsigned long) noexcept {}
+#endif
 
 class ErrnoKeeper {
  public:
   ErrnoKeeper() noexcept = default;
   ErrnoKeeper(const ErrnoKeeper&) = delete;
   ErrnoKeeper& operator=(const ErrnoKeeper&) = delete;
-  ~ErrnoKeeper() { errno = saved_; }
+  ~ErrnoKeeper() {
+    errno = saved_;
+    set_last_system_error(system_error_);
+  }
 
  private:
+  unsigned long system_error_ = last_system_error();
   int saved_ = errno;
 };
 

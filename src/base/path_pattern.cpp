@@ -1,8 +1,6 @@
 #include "base/path_pattern.hpp"
 
-#include <strings.h>
-
-#include <filesystem>
+#include "base/path_text.hpp"
 
 RECFN_BASE_BEGIN
 
@@ -30,10 +28,11 @@ std::string as_pattern(std::string_view path) {
 
 std::string anchored(std::string_view pattern) {
   std::error_code error;
-  const std::string folder = std::filesystem::current_path(error).native();
-  if (error || pattern.empty() || pattern.front() == '/') return std::string(pattern);
+  const std::string folder = text_of(std::filesystem::current_path(error));
+  if (error || pattern.empty() || path_from(pattern).has_root_path()) return std::string(pattern);
   std::string text = as_pattern(folder);
-  if (folder != "/") text += '/';
+  constexpr char separator = on_windows ? '\\' : '/';
+  if (text.back() != separator) text += separator;
   return text.append(pattern);
 }
 
@@ -43,11 +42,9 @@ std::string with_pid(std::string_view pattern) {
 
 std::string with_infix(std::string_view name, std::string_view infix) {
   std::string text(name);
-  const std::filesystem::path path(name);
-  std::size_t extension = path.extension().native().size();
-  if (::strcasecmp(path.extension().c_str(), ".gz") == 0) {
-    extension += path.stem().extension().native().size();
-  }
+  const std::filesystem::path path = path_from(name);
+  std::size_t extension = extension_of(path).size();
+  if (extension_of(path) == ".gz") extension += extension_of(path.stem()).size();
   return text.insert(text.size() - extension, "." + std::string(infix));
 }
 

@@ -1,6 +1,8 @@
 // A new folder under TMPDIR, which is removed with all in it unless it is kept.
 #pragma once
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>

@@ -69,7 +69,7 @@ bool passes_filter(const Patterns& include, const Patterns& exclude,
 
 /// The part after the last slash.
 inline std::string_view file_name_of(std::string_view path) noexcept {
-  return path.substr(path.find_last_of('/') + 1);
+  return path.substr(path.find_last_of("/\\") + 1);
 }
 
 RECFN_BASE_END

@@ -1,5 +1,4 @@
 // `recfn compare`: is this build slower than that one?
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -79,9 +78,8 @@ using ReportWriter = std::string (*)(const comparing::Report&);
 
 // Throws for a file that could not be written, before any time is spent.
 ReportWriter writer_for(const std::filesystem::path& path) {
-  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
-  if (::access(path.c_str(), W_OK) != 0 && ::access(folder.c_str(), W_OK | X_OK) != 0)
-    throw std::system_error(errno, std::generic_category(), "cannot write '" + path.string() + "'");
+  if (const int error = base::why_not_writable(path))
+    throw std::system_error(error, std::generic_category(), "cannot write '" + path.string() + "'");
   if (path.extension() == ".json") return comparing::json_of;
   if (path.extension() == ".md") return comparing::markdown_of;
   if (path.extension() == ".svg") return comparing::svg_of;

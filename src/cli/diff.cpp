@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 
+#include "base/path_text.hpp"
 #include "cli/results.hpp"
 #include "cli/terminal.hpp"
 #include "cli/verbs.hpp"
@@ -41,7 +42,7 @@ int diff_verb(const DiffRequest& request) {
 
   std::vector<Summary> before = load_runs(request.before);
   const Diff changes = diff(std::move(before), load_runs(request.after));
-  for (const std::string& path : request.outputs) save(changes, path, {*limit});
+  for (const std::string& path : request.outputs) save(changes, base::path_from(path), {*limit});
   if (request.outputs.empty())
     print_table(stdout, to_table(changes, {*limit, wants_color(stdout)}));
 

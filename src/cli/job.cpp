@@ -1,8 +1,8 @@
 #include "cli/job.hpp"
 
 #include <spawn.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,11 +11,41 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "base/system.hpp"
 #include "cli/terminal.hpp"
+
+#ifdef RECFN_ON_LINUX
+#include <sys/prctl.h>
+#endif
+
+extern "C" char** environ;  // NOLINT(readability-redundant-declaration): POSIX has it in no header.
 
 RECFN_NAMESPACE_BEGIN
 namespace cli {
 namespace {
+
+constexpr int heard_signals[] = {SIGCHLD, SIGHUP,  SIGINT, SIGQUIT,  SIGTERM, SIGUSR1,
+                                 SIGUSR2, SIGALRM, SIGURG, SIGWINCH, SIGPROF};
+siginfo_t last_signal;
+
+// They stay blocked but in next_signal(). macOS has no sigwaitinfo.
+void note_signals() {
+  struct sigaction action {};
+  action.sa_sigaction = [](int, siginfo_t* info, void*) { last_signal = *info; };
+  action.sa_flags = SA_SIGINFO;
+  sigfillset(&action.sa_mask);
+  for (const int signal : heard_signals) ::sigaction(signal, &action, nullptr);
+}
+
+// Its number is 0 if the time is up first.
+siginfo_t next_signal(const timespec* timeout) {
+  sigset_t mask;
+  ::sigprocmask(SIG_BLOCK, nullptr, &mask);
+  for (const int signal : heard_signals) sigdelset(&mask, signal);
+  last_signal = {};
+  ::pselect(0, nullptr, nullptr, nullptr, timeout, &mask);
+  return last_signal;
+}
 
 pid_t spawn(std::vector<std::string>& command, const sigset_t& mask) {
   std::vector<char*> arguments;
@@ -38,15 +68,15 @@ pid_t spawn(std::vector<std::string>& command, const sigset_t& mask) {
 // A terminal signals the whole process group, and a second Ctrl-C would end the program before it
 // has written its results. Only the hangup goes to the session's leader alone.
 bool has_reached(pid_t child, const siginfo_t& signal) {
-  if (signal.si_code != SI_KERNEL) return signal.si_pid == child;
+  if (signal.si_code == SI_USER || signal.si_pid != 0) return signal.si_pid == child;
   if (signal.si_signo == SIGHUP && ::getsid(0) == ::getpid()) return false;
   return signal.si_signo != SIGALRM && ::getpgid(child) == ::getpgrp();
 }
 
-int wait_for_program(pid_t child, const sigset_t& signals) {
+int wait_for_program(pid_t child) {
   for (;;) {
-    siginfo_t signal{};
-    if (::sigwaitinfo(&signals, &signal) < 0) continue;
+    const siginfo_t signal = next_signal(nullptr);
+    if (signal.si_signo == 0) continue;
     if (signal.si_signo != SIGCHLD) {
       if (!has_reached(child, signal)) ::kill(child, signal.si_signo);
       continue;
@@ -59,7 +89,7 @@ int wait_for_program(pid_t child, const sigset_t& signals) {
 }
 
 // False if some are still running when the time is up, or when a signal asks to stop.
-bool wait_for_orphans(const sigset_t& signals, std::chrono::nanoseconds wait) {
+bool wait_for_orphans(std::chrono::nanoseconds wait) {
   const Progress progress("Waiting for the processes that the program left running");
   const auto began = std::chrono::steady_clock::now();
   for (;;) {
@@ -69,7 +99,7 @@ bool wait_for_orphans(const sigset_t& signals, std::chrono::nanoseconds wait) {
     const std::int64_t left = (wait - (std::chrono::steady_clock::now() - began)).count();
     if (left <= 0) return false;
     const timespec timeout{left / 1'000'000'000, left % 1'000'000'000};
-    const int signal = ::sigtimedwait(&signals, nullptr, &timeout);
+    const int signal = next_signal(&timeout).si_signo;
     if (signal == SIGINT || signal == SIGTERM || signal == SIGQUIT) return false;
   }
 }
@@ -80,22 +110,22 @@ JobEnding run_job(std::vector<std::string> command, const std::string& options,
                   std::chrono::nanoseconds wait) {
   sigset_t signals;
   sigset_t programs_mask;
-  ::sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
-                           SIGURG, SIGWINCH, SIGPROF}) {
-    ::sigaddset(&signals, signal);
-  }
+  sigemptyset(&signals);
+  for (const int signal : heard_signals) sigaddset(&signals, signal);
   ::sigprocmask(SIG_BLOCK, &signals, &programs_mask);
   // While it is ignored, the kernel keeps no exit status.
   std::signal(SIGCHLD, SIG_DFL);
+#ifdef RECFN_ON_LINUX
   // Orphans become children of this process, which can then tell when they have ended.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+#endif
   ::setenv("RECFN", options.c_str(), 1);
 
   const pid_t child = spawn(command, programs_mask);
-  const int status = wait_for_program(child, signals);
+  note_signals();  // Only now, so that the program goes on ignoring what this process did.
+  const int status = wait_for_program(child);
   return {static_cast<std::uint32_t>(child), WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-          WIFSIGNALED(status) ? WTERMSIG(status) : 0, !wait_for_orphans(signals, wait)};
+          WIFSIGNALED(status) ? WTERMSIG(status) : 0, !wait_for_orphans(wait)};
 }
 
 // A shell stops a loop only if its command died of Ctrl-C, which no exit code can imitate.
@@ -104,10 +134,12 @@ int end_like(const JobEnding& ending) {
   // A core dump of this process could replace the program's.
   const rlimit no_core{0, 0};
   ::setrlimit(RLIMIT_CORE, &no_core);
+#ifdef RECFN_ON_LINUX
   ::prctl(PR_SET_DUMPABLE, 0);
+#endif
   sigset_t only;
-  ::sigemptyset(&only);
-  ::sigaddset(&only, ending.signal);
+  sigemptyset(&only);
+  sigaddset(&only, ending.signal);
   std::signal(ending.signal, SIG_DFL);
   ::sigprocmask(SIG_UNBLOCK, &only, nullptr);
   std::raise(ending.signal);

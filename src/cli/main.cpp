@@ -8,6 +8,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/system.hpp"
 #include "cli/attach/flags.hpp"
 #include "cli/terminal.hpp"
 #include "cli/verbs.hpp"
@@ -271,14 +272,21 @@ int run_command_line(std::vector<std::string> words) {
 }
 
 }  // namespace
+
+int run_command(std::vector<std::string> words) {
+  try {
+    return run_command_line(std::move(words));
+  } catch (const std::exception& error) {
+    tell_error(error.what());
+    return exit_error;
+  }
+}
+
 }  // namespace cli
 RECFN_NAMESPACE_END
 
+#ifndef RECFN_ON_WINDOWS
 int main(int argc, char** argv) {
-  try {
-    return recfn::cli::run_command_line({argv + std::min(argc, 1), argv + argc});
-  } catch (const std::exception& error) {
-    recfn::cli::tell_error(error.what());
-    return recfn::cli::exit_error;
-  }
+  return recfn::cli::run_command({argv + std::min(argc, 1), argv + argc});
 }
+#endif

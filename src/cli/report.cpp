@@ -1,5 +1,4 @@
 // `recfn report`: reads and merges saved results, and prints or converts them.
-#include <unistd.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -7,6 +6,7 @@
 #include "cli/results.hpp"
 #include "cli/terminal.hpp"
 #include "cli/verbs.hpp"
+#include "platform/process.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace cli {
@@ -95,7 +95,7 @@ int report_verb(const ReportRequest& request) {
   if (settings.wants_summary()) {
     for (const Trace& trace : traces) add_summary_of(trace);
   }
-  const auto process = static_cast<std::uint32_t>(::getpid());
+  const std::uint32_t process = platform::process_id();
   write_summaries(std::move(summaries), settings, process, stdout);
   write_traces(std::move(traces), settings, process);
   return 0;

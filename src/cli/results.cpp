@@ -1,13 +1,11 @@
 #include "cli/results.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <stdexcept>
 
 #include "base/atomic_file.hpp"
 #include "base/path_pattern.hpp"
+#include "base/path_text.hpp"
 #include "cli/terminal.hpp"
 #include "formats/reading/readers.hpp"
 #include "runtime/paths.hpp"
@@ -16,7 +14,7 @@ RECFN_NAMESPACE_BEGIN
 namespace cli {
 namespace {
 
-void save_summary(const Summary& summary, const std::string& path,
+void save_summary(const Summary& summary, const std::filesystem::path& path,
                   const runtime::Settings& settings, std::uint32_t process) {
   const std::optional<SummaryFormat> format = summary_format_of(path);
   if (format == SummaryFormat::html) return save(summary, path);
@@ -34,10 +32,11 @@ void save_summary(const Summary& summary, const std::string& path,
 
 std::vector<std::string> files_in(const std::string& folder) {
   std::vector<std::string> files;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+  for (const auto& entry : std::filesystem::directory_iterator(base::path_from(folder))) {
     const std::optional<TraceFormat> format = trace_format_of(entry.path());
     const bool is_readable = format && format != TraceFormat::folded && format != TraceFormat::html;
-    if (is_readable && entry.path().filename().native()[0] != '.') files.push_back(entry.path());
+    if (is_readable && entry.path().filename().native()[0] != '.')
+      files.push_back(base::text_of(entry.path()));
   }
   std::sort(files.begin(), files.end());
   return files;
@@ -48,7 +47,8 @@ std::vector<std::string> with_folders_opened(const std::vector<std::string>& pat
   for (const std::string& path : paths) {
     std::error_code told_when_read;
     const std::vector<std::string> more =
-        std::filesystem::is_directory(path, told_when_read) ? files_in(path) : std::vector{path};
+        std::filesystem::is_directory(base::path_from(path), told_when_read) ? files_in(path)
+                                                                             : std::vector{path};
     if (more.empty())
       throw std::invalid_argument("the folder '" + path +
                                   "' has no .json, .json.gz or .pftrace file");
@@ -61,7 +61,7 @@ std::variant<Trace, Summary> load_one_of(const std::vector<std::string>& files, 
   std::optional<Progress> progress(std::in_place, "Reading " + std::to_string(index + 1) + " of " +
                                                       std::to_string(files.size()) + ": " +
                                                       files[index]);
-  std::variant<Trace, Summary> result = load(files[index]);
+  std::variant<Trace, Summary> result = load(base::path_from(files[index]));
   progress.reset();
   const Trace* trace = std::get_if<Trace>(&result);
   if (trace != nullptr && trace->reason.find(formats::cut_off_reason) != std::string::npos)
@@ -76,12 +76,9 @@ void prepare_outputs(runtime::Settings& settings) {
   runtime::settle_paths(settings, false);
   for (const auto* patterns : {&settings.summary_files, &settings.trace_files}) {
     for (const std::string& pattern : *patterns) {
-      if (base::has_pid(std::filesystem::path(pattern).parent_path().native())) continue;
-      const std::filesystem::path path = base::expand_pid(pattern, 0);
-      if (::access(path.c_str(), W_OK) == 0 ||
-          ::access(path.parent_path().c_str(), W_OK | X_OK) == 0)
-        continue;
-      throw std::system_error(errno, std::generic_category(), "cannot write '" + pattern + "'");
+      if (base::has_pid(base::text_of(base::path_from(pattern).parent_path()))) continue;
+      if (const int error = base::why_not_writable(base::path_from(base::expand_pid(pattern, 0))))
+        throw std::system_error(error, std::generic_category(), "cannot write '" + pattern + "'");
     }
   }
 }
@@ -92,7 +89,7 @@ void write_summaries(std::vector<Summary> parts, const runtime::Settings& settin
   const Summary summary = merge(
       std::move(parts), {settings.grouping.group_by_process, settings.grouping.group_by_site});
   for (const std::string& pattern : settings.summary_files) {
-    save_summary(summary, base::expand_pid(pattern, process), settings, process);
+    save_summary(summary, base::path_from(base::expand_pid(pattern, process)), settings, process);
   }
   if (settings.print_summary) print_table(screen, to_table(summary, settings.table));
 }
@@ -104,7 +101,7 @@ void write_traces(std::vector<Trace> parts, const runtime::Settings& settings,
   for (const std::string& pattern : settings.trace_files) {
     const std::string path = base::expand_pid(pattern, process);
     const Progress progress("Writing " + path);
-    save(trace, path);
+    save(trace, base::path_from(path));
   }
 }
 

@@ -1,25 +1,12 @@
 #include "cli/terminal.hpp"
 
-#include <unistd.h>
-
 #include <cerrno>
-#include <cstdlib>
 #include <system_error>
 
 #include "base/text.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace cli {
-
-bool is_terminal(std::FILE* stream) {
-  const char* kind = std::getenv("TERM");
-  return ::isatty(::fileno(stream)) != 0 && kind != nullptr && std::string_view(kind) != "dumb";
-}
-
-bool wants_color(std::FILE* stream) {
-  const char* refusal = std::getenv("NO_COLOR");
-  return is_terminal(stream) && (refusal == nullptr || *refusal == '\0');
-}
 
 void print_text(std::FILE* stream, std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stream) != text.size() || std::fflush(stream) != 0)
@@ -47,6 +34,7 @@ void tell_error(std::string_view message) {
 Progress::Progress(std::string_view activity) {
   if (is_terminal(stderr))
     std::fprintf(stderr, "\x1b[?7l%s\x1b[?7h", base::printable(activity).c_str());
+  std::fflush(stderr);
 }
 
 Progress::~Progress() {

@@ -7,12 +7,13 @@
 #include <string>
 #include <string_view>
 
+#include "base/terminal.hpp"
+
 RECFN_NAMESPACE_BEGIN
 namespace cli {
 
-/// Whether it is a terminal that takes escape sequences.
-bool is_terminal(std::FILE* stream);
-bool wants_color(std::FILE* stream);
+using base::is_terminal;
+using base::wants_color;
 
 /// Throws std::system_error if the stream does not take it.
 void print_text(std::FILE* stream, std::string_view text);

@@ -62,6 +62,9 @@ struct CompareRequest {
   std::string warmup;
 };
 
+/// Takes the words after the program's name, tells of any error, and gives the exit code.
+int run_command(std::vector<std::string> words);
+
 int compare_verb(const CompareRequest& request);
 int run_verb(const RunRequest& request);
 int record_verb(const AttachRequest& request);

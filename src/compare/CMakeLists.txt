@@ -12,7 +12,7 @@ if(RECFN_INSTALL)
   install(TARGETS recfn_benchmark_main EXPORT recfn-targets)
 endif()
 
-if(NOT RECFN_BUILD_COMMAND)
+if(NOT RECFN_BUILD_COMMAND OR NOT RECFN_SYSTEM STREQUAL "linux")
   return()
 endif()
 recfn_need_fmt()

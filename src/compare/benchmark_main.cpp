@@ -4,6 +4,11 @@
 // It is installed as source and compiled into the program, so that it fits whichever release of
 // Google Benchmark that has. It needs only C++11, and no library of recfn's.
 #include <benchmark/benchmark.h>
+
+// The command compares only on Linux.
+#ifndef __linux__
+BENCHMARK_MAIN();
+#else
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -63,3 +68,4 @@ __attribute__((weak)) int main(int argc, char** argv) {
   benchmark::Shutdown();
   return 0;
 }
+#endif

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "compare/settings.hpp"
-#include "platform/child_process.hpp"
+#include "platform/linux/child_process.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace comparing {

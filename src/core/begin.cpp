@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/atomic_access.hpp"
+#include "base/compiler.hpp"
 #include "base/torch_op_cost.hpp"
 #include "core/site_rates.hpp"
 #include "core/site_table.hpp"
@@ -41,8 +43,8 @@ RECFN_DETAIL_NOINLINE void copy_plan(DispatchPlan& plan, Frame& frame) noexcept 
     copy = copy->next();
   }
   frame.plan_serial = plan.serial;
-  __atomic_store_n(&frame.epoch, plan.checked_epoch, __ATOMIC_RELAXED);
-  __atomic_store_n(&frame.last, copy->previous(), __ATOMIC_RELEASE);
+  base::store<base::relaxed>(frame.epoch, plan.checked_epoch);
+  base::store<base::release>(frame.last, copy->previous());
 }
 
 RECFN_DETAIL_INLINE std::uint64_t parent_of(const Frame& frame,
@@ -128,8 +130,7 @@ RECFN_DETAIL_NOINLINE recfn_step open(const recfn_site& site, Entry entry, Threa
 recfn_step choose(recfn_site& site, Entry entry, ThreadState& thread);
 
 // Has every observer work out its threshold for the site, and chooses again.
-__attribute__((cold, noinline)) recfn_step meet_and_choose(recfn_site& site, Entry entry,
-                                                           ThreadState& thread) {
+RECFN_COLD recfn_step meet_and_choose(recfn_site& site, Entry entry, ThreadState& thread) {
   DispatchPlan& plan = thread.plan;
   for (std::size_t position = 0; position < plan.size; ++position) {
     const PlannedObserver& observer = plan.observers[position];
@@ -201,7 +202,7 @@ RECFN_DETAIL_NOINLINE recfn_step count_down_and_enrol(recfn_site& site, const ch
 
 // A scope inside a callback uses up its turn in the countdown, be that a skip or a sample. To drop
 // only the samples would bias the calls outside.
-__attribute__((cold, noinline)) recfn_step ignore_inside_callback(Entry entry) noexcept {
+RECFN_COLD recfn_step ignore_inside_callback(Entry entry) noexcept {
   ThreadWords& words = thread_words();
   const DispatchPlan& plan = words.state->plan;
   if (plan.counts_down && !skip_by_ticket(words, plan.epoch)) void_ticket(words);
@@ -223,8 +224,8 @@ RECFN_DETAIL_INLINE recfn_step time_entry(Entry entry, ThreadState& thread, Ente
   return step;
 }
 
-__attribute__((cold, noinline)) recfn_step begin_timed(recfn_site& site, const char* function,
-                                                       Entry entry, ThreadState& thread) {
+RECFN_COLD recfn_step begin_timed(recfn_site& site, const char* function, Entry entry,
+                                  ThreadState& thread) {
   return time_entry(entry, thread, [&] {
     return entry == Entry::begin ? step_of(recfn_begin(&site, function))
                                  : recfn_prepare(&site, function);
@@ -282,6 +283,15 @@ RECFN_DETAIL_NOINLINE recfn_step prepare_and_begin(recfn_site& site, const char*
 }
 
 RECFN_DETAIL_INLINE recfn_step enter(recfn_site& site, const char* function, Entry entry) {
+  if constexpr (!platform::may_have_static_tls) {
+    ThreadWords& words = thread_words();
+    const std::uint64_t epoch = latest_epoch.load(std::memory_order_relaxed);
+    // The guard could not reach the ticket.
+    if (site.kind != RECFN_KIND_ASYNC && skip_by_ticket(words, epoch)) return unobserved(entry);
+    if (RECFN_DETAIL_UNLIKELY(words.ready_epoch != epoch))
+      return prepare_and_begin(site, function, entry);
+    return begin(site, function, entry, *words.state);
+  }
   const std::intptr_t offset = thread_words_offset.load(std::memory_order_relaxed);
   if (RECFN_DETAIL_UNLIKELY(platform::load_static_tls<offsetof(ThreadWords, ready_epoch)>(offset) !=
                             latest_epoch.load(std::memory_order_relaxed))) {

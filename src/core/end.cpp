@@ -2,6 +2,7 @@
 #include "core/end.hpp"
 
 #include "base/cancellation_shield.hpp"
+#include "base/compiler.hpp"
 #include "core/failures.hpp"
 #include "core/quiescence.hpp"
 
@@ -16,8 +17,8 @@ RECFN_DETAIL_INLINE void free_frame(Frame& frame) noexcept {
   owner.is_mine() ? owner.frames.return_async(frame) : owner.frames.return_async_from_afar(frame);
 }
 
-__attribute__((cold, noinline)) ObserverSlot* slot_if_it_still_ends(
-    Hazard& hazard, Frame& frame, StartedObserver& observer) noexcept {
+RECFN_COLD ObserverSlot* slot_if_it_still_ends(Hazard& hazard, Frame& frame,
+                                               StartedObserver& observer) noexcept {
   if (still_ends(hazard, observer.slot, frame.epoch)) return observer.slot;
   // The state's destructor may take long, and the slot may be another observer's by now.
   mark_busy(hazard);
@@ -26,8 +27,7 @@ __attribute__((cold, noinline)) ObserverSlot* slot_if_it_still_ends(
 }
 
 // Call inside `catch (...)`.
-__attribute__((cold, noinline)) void end_threw(Hazard& hazard, Frame& frame,
-                                               StartedObserver& observer) {
+RECFN_COLD void end_threw(Hazard& hazard, Frame& frame, StartedObserver& observer) {
   frame.discard(observer);
   if (absorb_exception(*observer.slot, "the end of", frame.call.name())) return;
   end_in(hazard, frame);  // The thread is being cancelled. The others still get their ends.
@@ -97,7 +97,7 @@ void end_skipped_guards(ThreadState& thread, Frame& outer) {
   }
 }
 
-__attribute__((cold, noinline)) void end_out_of_order(Frame& frame) {
+RECFN_COLD void end_out_of_order(Frame& frame) {
   end_skipped_guards(*frame.thread, frame);
   run_ends<false>(frame, [&]() -> Hazard& { return frame.thread->hazards[0]; });
   free_frame_and_hazard(frame.thread->hazards[0], frame);
@@ -125,7 +125,7 @@ RECFN_DETAIL_INLINE void end_own(Frame& frame) {
   mark_free(thread.hazards[0]);
 }
 
-__attribute__((cold, noinline)) void lose_ends(Frame& frame, Failure failure) noexcept {
+RECFN_COLD void lose_ends(Frame& frame, Failure failure) noexcept {
   recfn_abandon(&frame);
   note(failure);
 }
@@ -147,7 +147,7 @@ RECFN_DETAIL_NOINLINE void end_async(Frame& frame, bool is_own) noexcept {
   end_on(*thread, thread->sign(frame));
 }
 
-__attribute__((cold, noinline)) void end_timed(Frame& frame) {
+RECFN_COLD void end_timed(Frame& frame) {
   const std::uint16_t calls = frame.timed_calls;
   frame.set_timed(0);
   ThreadState* thread = thread_words().state;

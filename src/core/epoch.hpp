@@ -7,6 +7,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "base/atomic_access.hpp"
+
 RECFN_NAMESPACE_BEGIN
 namespace detail {
 
@@ -37,8 +39,7 @@ inline void clear_epoch_marks() noexcept {
   latest_epoch.fetch_and(without_mark(~std::uint64_t{0}));
   std::uint64_t seen = recfn_epoch();
   while (is_marked(seen) &&
-         !__atomic_compare_exchange_n(&recfn_guards.epoch, &seen, without_mark(seen), true,
-                                      __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+         !base::compare_exchange_weak(recfn_guards.epoch, seen, without_mark(seen))) {
   }
 }
 
@@ -48,16 +49,15 @@ inline std::uint64_t next_epoch() noexcept {
 
 /// Pairs with raise_epoch(), so that the caller sees all changes up to that epoch.
 inline std::uint64_t published_epoch() noexcept {
-  return without_mark(__atomic_load_n(&recfn_guards.epoch, __ATOMIC_SEQ_CST));
+  return without_mark(base::load<base::seq_cst>(recfn_guards.epoch));
 }
 
 /// Takes no lock. Only the registry, under its own, may raise it from 0.
 inline void raise_epoch(bool even_from_zero = false) noexcept {
   const std::uint64_t raised = next_epoch();
-  std::uint64_t seen = __atomic_load_n(&recfn_guards.epoch, __ATOMIC_SEQ_CST);
+  std::uint64_t seen = base::load<base::seq_cst>(recfn_guards.epoch);
   while ((without_mark(seen) != 0 || even_from_zero) && without_mark(seen) < raised &&
-         !__atomic_compare_exchange_n(&recfn_guards.epoch, &seen, raised, true, __ATOMIC_SEQ_CST,
-                                      __ATOMIC_SEQ_CST)) {
+         !base::compare_exchange_weak(recfn_guards.epoch, seen, raised)) {
   }
 }
 

@@ -26,15 +26,15 @@ enum class Failure : std::uint8_t {
   misplaced_end,
 };
 
-__attribute__((cold)) void note(Failure failure) noexcept;
+RECFN_DETAIL_ATTRIBUTE(cold) void note(Failure failure) noexcept;
 
 /// Reports, once, a module whose guards are those of release 1.0. Not for guards to call.
 void warn_of_older_guards() noexcept;
 
 /// Call inside `catch (...)`, with the slot announced. False for what is no C++ exception,
 /// such as the cancellation of a thread. `where` finishes the phrase "an observer threw at".
-__attribute__((cold)) bool absorb_exception(ObserverSlot& slot, const char* where,
-                                            std::string_view name) noexcept;
+RECFN_DETAIL_ATTRIBUTE(cold)
+bool absorb_exception(ObserverSlot& slot, const char* where, std::string_view name) noexcept;
 
 }  // namespace detail
 RECFN_NAMESPACE_END

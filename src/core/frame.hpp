@@ -10,6 +10,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/atomic_access.hpp"
+#include "base/bits.hpp"
+#include "base/compiler.hpp"
 #include "base/errno_keeper.hpp"
 #include "core/observer_slot.hpp"
 
@@ -26,7 +29,7 @@ using ObserverMask = std::uint64_t;
 inline constexpr std::size_t most_observers = 64;
 static_assert(limits::global_observers + 2 * limits::thread_observers == most_observers);
 
-inline std::size_t first_of(ObserverMask mask) noexcept { return unsigned(__builtin_ctzll(mask)); }
+inline std::size_t first_of(ObserverMask mask) noexcept { return base::lowest_bit(mask); }
 
 inline constexpr std::size_t frames_in_chunk = 15;
 static_assert(limits::depth % frames_in_chunk == 0 && limits::async_scopes % frames_in_chunk == 0);
@@ -131,7 +134,7 @@ struct alignas(64) recfn_frame {
   /// Visits the observers that are owed an end, until `test` returns true.
   template <class Test>
   bool any_owed(Test test) const {
-    const StartedObserver* end = __atomic_load_n(&last, __ATOMIC_ACQUIRE);
+    const StartedObserver* end = recfn::base::load<recfn::base::acquire>(last);
     for (StartedObserver* each = first; each <= end; each = each->next()) {
       if (each->owed.load(std::memory_order_acquire) && test(*each)) return true;
     }
@@ -139,7 +142,7 @@ struct alignas(64) recfn_frame {
   }
 
   /// For an observer that is to have no end, or whose end threw.
-  __attribute__((cold, noinline)) void discard(StartedObserver& observer) noexcept {
+  RECFN_COLD void discard(StartedObserver& observer) noexcept {
     const recfn::base::ErrnoKeeper keeper;
     if (observer.state.destroy != nullptr) observer.state.destroy(observer.state);
     observer.owed.store(false, std::memory_order_release);

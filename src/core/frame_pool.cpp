@@ -3,6 +3,7 @@
 #include <iterator>
 #include <new>
 
+#include "base/atomic_access.hpp"
 #include "core/thread_state.hpp"
 #include "platform/memory.hpp"
 
@@ -78,7 +79,7 @@ void FramePool::retire(Frame& frame) noexcept {
   if (heir.next != nullptr) heir.next->previous = &heir;
   spares.used.store(index + 1, std::memory_order_release);
   frame.unusual = Frame::retired;
-  __atomic_store_n(&frame.epoch, 0, __ATOMIC_RELAXED);
+  base::store<base::relaxed>(frame.epoch, 0);
 }
 
 void FramePool::return_async_from_afar(Frame& frame) noexcept {

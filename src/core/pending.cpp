@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/compiler.hpp"
 #include "base/utf8.hpp"
 #include "core/site_rates.hpp"
 #include "core/starts.hpp"
@@ -15,7 +16,7 @@ RECFN_DETAIL_INLINE void copy_name(char* to, const char* from, std::size_t size)
   if (size >= 8) {
     for (std::size_t done = 0; done < size - 8; done += 8) {
       std::memcpy(to + done, from + done, 8);
-      asm volatile("");  // Keeps the loop from becoming that call.
+      RECFN_KEEP_LOOP();
     }
     std::memcpy(to + size - 8, from + size - 8, 8);
   } else if (size >= 4) {
@@ -38,9 +39,8 @@ RECFN_DETAIL_INLINE bool can_resume(const Frame* frame) noexcept {
 // And where one of those has a co_await, GCC 12 constructs the guard's PendingFrame first of all,
 // so that it gets null.
 template <class... Arguments>
-__attribute__((cold, noinline)) recfn_step resume_with_care(recfn_step (*step)(Frame*,
-                                                                               Arguments...),
-                                                            Frame* frame, Arguments... arguments) {
+RECFN_COLD recfn_step resume_with_care(recfn_step (*step)(Frame*, Arguments...), Frame* frame,
+                                       Arguments... arguments) {
   if (frame == nullptr && (frame = recfn_take_pending()) == nullptr) return RECFN_NOT_OBSERVED;
   const std::uint16_t calls = frame->timed_calls;
   frame->set_timed(0);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/atomic_access.hpp"
+
 RECFN_NAMESPACE_BEGIN
 namespace detail {
 namespace {
@@ -31,7 +33,7 @@ bool has_open_scope(const ObserverRef& observer) noexcept {
     return thread.frames.any_frame([&](const Frame& frame) {
       return frame.any_owed([&](const StartedObserver& started) {
         return started.slot.load() == observer.slot &&
-               __atomic_load_n(&frame.epoch, __ATOMIC_RELAXED) >= observer.registered_epoch;
+               base::load<base::relaxed>(frame.epoch) >= observer.registered_epoch;
       });
     });
   });

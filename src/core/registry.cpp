@@ -5,6 +5,8 @@
 #include <new>
 #include <utility>
 
+#include "base/atomic_access.hpp"
+#include "base/bits.hpp"
 #include "base/cancellation_shield.hpp"
 #include "core/failures.hpp"
 #include "core/quiescence.hpp"
@@ -36,7 +38,7 @@ ObserverSlot* free_slots = nullptr;
 
 void publish() noexcept {
   if (guards_enabled && enabled_observers > 0) return raise_epoch(true);
-  __atomic_store_n(&recfn_guards.epoch, 0, __ATOMIC_SEQ_CST);
+  base::store<base::seq_cst>(recfn_guards.epoch, 0);
   next_epoch();
 }
 
@@ -177,7 +179,7 @@ std::error_code Registry::insert(ObserverSpec& spec, Reach reach, ObserverRef& a
   slot.ends_since.store(added.registered_epoch);
   switch_starts(slot, true);
   if (reach == Reach::global) {
-    const int place = __builtin_ctz(vacant);
+    const unsigned place = base::lowest_bit(vacant);
     globals_[place].store(&slot);
     occupied_.fetch_or(1U << place);
   } else {

@@ -9,6 +9,7 @@
 #include <memory>
 #include <system_error>
 
+#include "base/bits.hpp"
 #include "core/observer_slot.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -31,7 +32,7 @@ class Registry {
   template <class Visit>
   static void for_each_global(Visit visit) noexcept {
     for (std::uint32_t bits = occupied_.load(); bits != 0; bits &= bits - 1) {
-      if (ObserverSlot* slot = globals_[__builtin_ctz(bits)].load()) visit(*slot);
+      if (ObserverSlot* slot = globals_[base::lowest_bit(bits)].load()) visit(*slot);
     }
   }
   static bool has_globals() noexcept { return occupied_.load() != 0; }

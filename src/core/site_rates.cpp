@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "base/atomic_access.hpp"
 #include "base/share.hpp"
 #include "core/quiescence.hpp"
 #include "core/registry.hpp"
@@ -64,7 +65,7 @@ std::uint64_t meet_site(ThreadState& thread, ObserverSlot& slot, std::uint32_t s
 void mute_unless_wanted(ThreadState& thread, recfn_site& site, std::uint32_t site_id) noexcept {
   const std::uint64_t epoch = thread.plan.epoch;
   // One less than the epoch mutes nothing, and spares later calls the search.
-  if (__atomic_load_n(&site.muted_in, __ATOMIC_RELAXED) >= epoch - 1) return;
+  if (base::load<base::relaxed>(site.muted_in) >= epoch - 1) return;
   const auto kind = static_cast<Kind>(site.kind);
   bool wanted = false;
   for (ObserverSlot* slot = Registry::newest_slot(); slot && !wanted; slot = slot->next) {
@@ -76,7 +77,7 @@ void mute_unless_wanted(ThreadState& thread, recfn_site& site, std::uint32_t sit
         (takes_kind(flags, kind) && slot->call_rate.load() != 0 &&
          ((flags & chooses_by_site) == 0 || meet_site(thread, *slot, site_id) > Threshold::zero));
   }
-  __atomic_store_n(&site.muted_in, wanted ? epoch - 1 : epoch, __ATOMIC_RELAXED);
+  base::store<base::relaxed>(site.muted_in, wanted ? epoch - 1 : epoch);
 }
 
 void set_site_rate(ObserverSlot& slot, std::uint32_t site_id, double rate) {

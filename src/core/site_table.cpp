@@ -10,6 +10,7 @@
 #include <new>
 #include <utility>
 
+#include "base/atomic_access.hpp"
 #include "base/site_name.hpp"
 #include "core/failures.hpp"
 #include "platform/memory.hpp"
@@ -142,8 +143,7 @@ bool enrol_site(recfn_site& site, const char* function, bool from_torch) noexcep
   if (info.named_by_function) info.signature = std::exchange(info.name, function);
   const auto id = static_cast<std::int32_t>(intern(info));
   if (id == 0) note(Failure::no_site);
-  if (id != 0)
-    __atomic_store_n(&site.key, site.kind == RECFN_KIND_SCOPE ? id : -id, __ATOMIC_RELEASE);
+  if (id != 0) base::store<base::release>(site.key, site.kind == RECFN_KIND_SCOPE ? id : -id);
   return id != 0;
 }
 

@@ -6,13 +6,15 @@
 
 #include <cstdint>
 
+#include "base/atomic_access.hpp"
+
 RECFN_NAMESPACE_BEGIN
 namespace detail {
 
 /// A site's key is 0 until it has an id. Then it is the id for a synchronous scope, and the id's
 /// negative for any other site.
 inline std::int32_t site_key(const recfn_site& site) noexcept {
-  return __atomic_load_n(&site.key, __ATOMIC_ACQUIRE);  // Pairs with enrol_site().
+  return base::load<base::acquire>(site.key);  // Pairs with enrol_site().
 }
 constexpr bool is_key_of_scope(std::int32_t key) noexcept { return key > 0; }
 constexpr std::uint32_t id_in_key(std::int32_t key) noexcept {

@@ -2,6 +2,7 @@
 // call whose observers all see the same does not need.
 #pragma once
 
+#include "base/compiler.hpp"
 #include "core/end.hpp"
 #include "core/failures.hpp"
 #include "core/quiescence.hpp"
@@ -9,15 +10,15 @@
 RECFN_NAMESPACE_BEGIN
 namespace detail {
 
-__attribute__((cold, noinline)) inline ObserverSlot* slot_if_it_still_starts(
-    Frame& frame, StartedObserver& observer) noexcept {
+RECFN_COLD inline ObserverSlot* slot_if_it_still_starts(Frame& frame,
+                                                        StartedObserver& observer) noexcept {
   if (still_starts(frame.thread->hazards[0], observer.slot, frame.epoch)) return observer.slot;
   frame.discard(observer);
   return nullptr;
 }
 
 /// Call inside `catch (...)`.
-__attribute__((cold, noinline)) inline void start_threw(Frame& frame, StartedObserver& observer) {
+RECFN_COLD inline void start_threw(Frame& frame, StartedObserver& observer) {
   frame.discard(observer);
   if (absorb_exception(*observer.slot, "the start of", frame.call.name())) return;
   end_in(frame.thread->hazards[0], frame);  // The thread is being cancelled, and no guard owns it.

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <new>
 
+#include "base/atomic_access.hpp"
+#include "base/bits.hpp"
 #include "core/registry.hpp"
 #include "core/thread_events.hpp"
 #include "platform/fork.hpp"
@@ -15,7 +17,7 @@ RECFN_NAMESPACE_BEGIN
 namespace detail {
 
 // Not initial-exec: see platform/static_tls.hpp. It is `used` by name there.
-__attribute__((used)) __thread ThreadWords recfn_thread_words;
+RECFN_DETAIL_ATTRIBUTE(used) RECFN_THREAD_LOCAL ThreadWords recfn_thread_words;
 
 namespace {
 
@@ -47,7 +49,7 @@ ThreadState* reuse_state() noexcept {
   const std::uint32_t words = (thread_count() + 63) / 64;
   for (std::uint32_t word = 0; word < words; ++word) {
     for (std::uint64_t bits = vacancies[word].load(); bits != 0; bits &= bits - 1) {
-      const auto bit = static_cast<std::uint32_t>(__builtin_ctzll(bits));
+      const std::uint32_t bit = base::lowest_bit(bits);
       vacancies[word].fetch_and(~(std::uint64_t{1} << bit));
       ThreadState* thread = thread_at(word * 64 + bit);
       if (claim(*thread)) return thread;
@@ -84,8 +86,18 @@ void set_thread_id(ThreadState& thread, std::uint32_t id) noexcept {
   for (; frame != nullptr; frame = frame->next) thread.sign(*frame);
 }
 
+// macOS frees a thread's variables before each round, and makes new ones when they are asked for.
+void find_lost_state(ThreadWords& words) noexcept {
+  any_thread([&](ThreadState& thread) {
+    if (thread.owner.load() == platform::thread_token()) words.state = &thread;
+    return words.state != nullptr;
+  });
+  words.exit_rounds = last_exit_round;
+}
+
 void on_thread_exit(void* argument) {
   ThreadWords& words = thread_words();
+  if (words.state == nullptr && !words.has_swapped_scopes) find_lost_state(words);
   if (words.has_swapped_scopes) attach_thread(words);  // To tell observers of the exit.
   if (++words.exit_rounds < last_exit_round && exit_hook.arm(argument)) return;
 
@@ -133,8 +145,8 @@ bool prepare_threads() noexcept {
   std::call_once(once, [] {
     std::intptr_t descriptor = 0;
     RECFN_LOAD_TLS_DESCRIPTOR(recfn_thread_words, descriptor);
-    thread_words_offset = platform::static_tls_offset(&recfn_thread_words, descriptor);
-    __atomic_store_n(&recfn_guards.ticket_offset, thread_words_offset.load(), __ATOMIC_RELAXED);
+    thread_words_offset = platform::static_tls_offset(&thread_words(), descriptor);
+    base::store<base::relaxed>(recfn_guards.ticket_offset, thread_words_offset.load());
     prepared = exit_hook.create(&on_thread_exit) && platform::prepare_for_forks();
     platform::listen_to_forks_for_good<in_forked_child>();
   });

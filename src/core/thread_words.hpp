@@ -7,7 +7,8 @@
 #include <cstdint>
 
 #include "core/epoch.hpp"
-#include "platform/thread.hpp"
+#include "platform/static_tls.hpp"
+#include "platform/thread_local.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace detail {
@@ -33,14 +34,19 @@ struct ThreadWords {
   bool serves_attached_tool;
 };
 
+#ifdef RECFN_TOKEN_IS_THREAD_POINTER
 extern "C" __attribute__((visibility("hidden"))) __thread ThreadWords recfn_thread_words;
+#else
+extern RECFN_THREAD_LOCAL ThreadWords recfn_thread_words;
+#endif
 
 /// As recfn_guards.ticket_offset, which the library would have to reach through a pointer.
 inline std::atomic<std::intptr_t> thread_words_offset{0};
 
 RECFN_DETAIL_INLINE ThreadWords& thread_words() noexcept {
   const std::intptr_t offset = thread_words_offset.load(std::memory_order_relaxed);
-  if (RECFN_DETAIL_UNLIKELY(offset == 0)) return recfn_thread_words;
+  if (!platform::may_have_static_tls || RECFN_DETAIL_UNLIKELY(offset == 0))
+    return platform::own_copy(recfn_thread_words);
   return *reinterpret_cast<ThreadWords*>(platform::thread_token() + offset);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/path_text.hpp"
 #include "formats/chrome_json/gzip.hpp"
 #include "formats/writers.hpp"
 
@@ -28,7 +29,7 @@ constexpr Extension<SummaryFormat> summary_extensions[] = {{".txt", SummaryForma
 
 template <class Format, std::size_t count>
 std::optional<Format> match_extension(const Path& path, const Extension<Format> (&known)[count]) {
-  const std::string& name = path.native();
+  const std::string name = base::text_of(path);
   const auto same = [](char lower, char any) {
     return lower == (any >= 'A' && any <= 'Z' ? any - 'A' + 'a' : any);
   };

@@ -1,8 +1,7 @@
 #include "formats/job_files.hpp"
 
-#include <filesystem>
-
 #include "base/path_pattern.hpp"
+#include "base/path_text.hpp"
 #include "formats/file_sink.hpp"
 #include "platform/fork.hpp"
 #include "platform/job.hpp"
@@ -24,7 +23,7 @@ std::string nth_choice(const std::string& path, int choice) {
 
 bool JobFiles::is_taken(const std::string& path) const {
   const std::optional<platform::FileStamp> stamp = platform::read_stamp(path);
-  if (!stamp || base::names_descriptor(path)) return false;
+  if (!stamp || base::names_descriptor(base::path_from(path))) return false;
   const auto own = written_.find(path);
   if (own != written_.end() && own->second == stamp->written) return false;
   // A time in the future is that of another machine's clock, and tells nothing.
@@ -36,13 +35,14 @@ std::string JobFiles::write(const std::string& path, const Render& render) {
   for (int choice = 0;; ++choice) {
     std::string chosen = nth_choice(path, choice);
     if (is_taken(chosen)) continue;
-    FileSink sink(chosen);
+    FileSink sink(base::path_from(chosen));
     render(sink, choice != 0);
     sink.file.sync();
-    const platform::FolderLock lock(std::filesystem::path(chosen).parent_path() / ".");
+    const platform::FolderLock lock(base::path_from(chosen).parent_path() / ".");
     if (sink.file.replaces() && is_taken(chosen)) continue;
     sink.file.commit();
-    if (base::names_descriptor(chosen) || !platform::read_stamp(chosen)) return chosen;
+    if (base::names_descriptor(base::path_from(chosen)) || !platform::read_stamp(chosen))
+      return chosen;
     platform::stamp(chosen, job_);
     remember(chosen, platform::read_stamp(chosen).value_or(platform::FileStamp()).written);
     return chosen;
@@ -57,7 +57,7 @@ void JobFiles::remember(const std::string& path, std::chrono::nanoseconds time) 
 }
 
 void apart_from_host(const std::string& path, const std::function<void()>& work) {
-  base::names_descriptor(path) ? work() : platform::run_with_own_descriptors(work);
+  base::names_descriptor(base::path_from(path)) ? work() : platform::run_with_own_descriptors(work);
 }
 
 }  // namespace formats

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/attempt.hpp"
+#include "base/path_text.hpp"
 #include "base/text.hpp"
 #include "formats/file_sink.hpp"
 #include "formats/formats.hpp"
@@ -17,7 +18,7 @@ namespace {
 using Path = std::filesystem::path;
 
 [[noreturn]] void reject_path(const Path& path, const std::string& why) {
-  throw std::invalid_argument("recfn: cannot save '" + base::printable(path.native()) +
+  throw std::invalid_argument("recfn: cannot save '" + base::printable(base::text_of(path)) +
                               "': " + why);
 }
 

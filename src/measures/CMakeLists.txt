@@ -1,6 +1,6 @@
 target_sources(recfn PRIVATE allocations.cpp cpu.cpp meter.cpp)
 
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+if(NOT RECFN_SYSTEM STREQUAL "linux" OR NOT RECFN_HAS_GLIBC)
   return()
 endif()
 

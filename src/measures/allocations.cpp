@@ -4,10 +4,15 @@
 
 #include <stdexcept>
 
+#include "base/unavailable.hpp"
+
 RECFN_NAMESPACE_BEGIN
 
 std::vector<Measure> measures::prepare_allocations() {
   switch (base::find_allocation_hook()) {
+    case base::AllocationHook::unavailable:
+      throw std::system_error(std::make_error_code(std::errc::not_supported),
+                              base::allocations_unavailable);
     case base::AllocationHook::missing:
       throw std::invalid_argument(
           "recfn: counting allocations needs the allocation hook; start the program with "

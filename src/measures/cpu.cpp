@@ -5,11 +5,12 @@
 #include <atomic>
 #include <utility>
 
+#include "base/unavailable.hpp"
 #include "measures/reading_policy.hpp"
 #include "measures/wait_ledger.hpp"
 #include "platform/clock.hpp"
 #include "platform/fork.hpp"
-#include "platform/thread.hpp"
+#include "platform/thread_local.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace measures {
@@ -56,12 +57,13 @@ struct ThreadWaits {
   }
 };
 
-thread_local ThreadWaits thread_waits;
+RECFN_THREAD_LOCAL ThreadWaits thread_waits;
 
 // The child's CPU clock starts from zero.
 void restart_waits_in_child() {
-  thread_waits.ledger.restart();
-  thread_waits.policy = {};
+  ThreadWaits& own = platform::own_copy(thread_waits);
+  own.ledger.restart();
+  own.policy = {};
 }
 
 // Sandboxes may count no switches, even for a sleep.
@@ -84,6 +86,8 @@ std::chrono::nanoseconds time_of_reading() noexcept {
 }
 
 std::vector<Measure> prepare_cpu() {
+  // Its clock for a thread advances in steps of some 16 ms.
+  if (base::on_windows) base::refuse_as_unavailable("measuring CPU time");
   if (step_ticks.load() == 0) {
     const auto ticks = [](std::chrono::nanoseconds time) {
       return static_cast<std::uint64_t>(static_cast<double>(time.count()) /
@@ -101,7 +105,7 @@ std::vector<Measure> prepare_cpu() {
 
 WaitsReading read_waits(std::uint64_t now) noexcept {
   const Gaps gaps = system_gaps();
-  ThreadWaits& own = thread_waits;
+  ThreadWaits& own = platform::own_copy(thread_waits);
   if (own.policy.look(now, gaps)) own.policy.note_reading(now, own.read());
   return own.until(now + gaps.step);
 }
@@ -109,7 +113,7 @@ WaitsReading read_waits(std::uint64_t now) noexcept {
 // The end of a system call is a likely place to be preempted, so a slow reading is repeated.
 WaitsReading read_waits_before(std::uint64_t& now) noexcept {
   const Gaps gaps = system_gaps();
-  ThreadWaits& own = thread_waits;
+  ThreadWaits& own = platform::own_copy(thread_waits);
   bool due = own.policy.look(now, gaps);
   for (int round = 0; due && round < 3; ++round) {
     const bool has_blocked = own.read();

@@ -14,8 +14,6 @@ target_sources(recfn PRIVATE
   statistics/store.cpp
 
   timeline/chunks.cpp
-  timeline/dumps/crash_dump.cpp
-  timeline/dumps/crash_json.cpp
   timeline/dumps/dump_path.cpp
   timeline/dumps/dumper.cpp
   timeline/dumps/slow_scopes.cpp
@@ -29,3 +27,5 @@ target_sources(recfn PRIVATE
   timeline/timeline_registration.cpp
   timeline/trace_builder.cpp
 )
+recfn_system_sources(recfn ON linux posix
+  SOURCES timeline/dumps/crash_dump.cpp timeline/dumps/crash_json.cpp)

@@ -4,8 +4,6 @@
 
 #include <recfn/detail/config.hpp>
 
-#include <pthread.h>
-
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -15,6 +13,7 @@
 
 #include "platform/fork.hpp"
 #include "platform/notifier.hpp"
+#include "platform/own_thread.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {
@@ -51,6 +50,7 @@ class BackgroundThread {
   void allow_start() noexcept { state_.store(State::idle); }
 
   bool is_calling_thread() const noexcept;
+  bool is_started() const noexcept { return state_.load() == State::started; }
   /// Whether start() would start it.
   bool is_idle() const noexcept { return state_.load() == State::idle; }
 
@@ -85,7 +85,7 @@ class BackgroundThread {
   Task task_;
   std::chrono::nanoseconds first_delay_;
   InChild in_child_;
-  pthread_t thread_{};
+  OwnThread thread_;
   std::atomic<std::uint32_t> thread_id_{0};
   std::atomic<State> state_{State::idle};
   Notifier woken_;

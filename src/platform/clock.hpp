@@ -12,14 +12,14 @@
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
-/// CLOCK_MONOTONIC, which all processes of a machine share.
+/// The steady clock that all processes of a machine share.
 std::chrono::nanoseconds monotonic_time() noexcept;
 
 /// Since the Unix epoch.
 std::chrono::nanoseconds wall_time() noexcept;
 
 /// What the calling thread has used, and what all threads of the process have. Both are system
-/// calls.
+/// calls. On Windows they advance in steps of some 16 ms.
 std::chrono::nanoseconds thread_cpu_time() noexcept;
 std::chrono::nanoseconds process_cpu_time() noexcept;
 
@@ -28,9 +28,9 @@ std::chrono::duration<double> cycle_time() noexcept;
 
 /// Means something only if counter_period() is not 0.
 RECFN_DETAIL_INLINE std::uint64_t read_counter() noexcept {
-#if defined(__x86_64__)
+#if defined(RECFN_DETAIL_GNU) && defined(__x86_64__)
   return __builtin_ia32_rdtsc();
-#elif defined(__aarch64__)
+#elif defined(RECFN_DETAIL_GNU) && defined(__aarch64__)
   std::uint64_t ticks;
   asm volatile("mrs %0, cntvct_el0" : "=r"(ticks));
   return ticks;
@@ -57,6 +57,9 @@ inline bool counter_is_trusted(std::string_view counter, bool cpu_claims_steady,
   }
   return false;
 }
+
+/// As counter_is_trusted(), with what this system tells.
+bool system_trusts_counter(std::string_view counter, bool cpu_claims_steady) noexcept;
 
 /// One moment, in ticks and in true time.
 struct ClockPoint {

@@ -17,9 +17,9 @@ namespace platform {
 
 /// Keeps a following read of the CPU's counter from overtaking work that is still under way.
 RECFN_DETAIL_INLINE void finish_earlier_instructions() noexcept {
-#if defined(__x86_64__)
+#if defined(RECFN_DETAIL_GNU) && defined(__x86_64__)
   asm volatile("lfence" ::: "memory");
-#elif defined(__aarch64__)
+#elif defined(RECFN_DETAIL_GNU) && defined(__aarch64__)
   asm volatile("isb" ::: "memory");
 #endif
 }

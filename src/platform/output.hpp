@@ -5,6 +5,7 @@
 #include <recfn/detail/config.hpp>
 
 #include <chrono>
+#include <cstdint>
 #include <string_view>
 
 #include "base/descriptor.hpp"
@@ -14,13 +15,13 @@ namespace platform {
 
 /// Writes nothing if descriptor 2 seems to be a file that the host opened after its stderr was
 /// closed. Gives up on a stderr that takes nothing for a second, and then waits no more until it
-/// does.
+/// does; but Windows cannot tell.
 void write_to_stderr(std::string_view text) noexcept;
 
 /// Does nothing if another thread is inside stdio, where it may be stuck.
 void flush_stdout_if_free() noexcept;
 
-/// A file that is written in place, by a process that is dying.
+/// A file that is written in place, by a process that is dying. Not on Windows.
 class LastFile {
  public:
   /// Refuses a file that another has written since `since`, a wall_time().
@@ -32,7 +33,7 @@ class LastFile {
 
  private:
   base::Descriptor file_;
-  ino_t last_written_ = 0;
+  std::uint64_t last_written_ = 0;
   bool failed_ = false;
 };
 

@@ -3,15 +3,38 @@
 
 #include <recfn/detail/config.hpp>
 
-#include <pthread.h>
-
+#include <cstdint>
 #include <functional>
+
+#include "base/system.hpp"
+
+#ifndef RECFN_ON_WINDOWS
+#include <pthread.h>
+#endif
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
-/// As pthread_create. The thread takes none of the host's signals, and has a stack of 1 MiB.
-int start_own_thread(pthread_t& thread, void* (*enter)(void*), void* argument) noexcept;
+/// It takes none of the host's signals, and has a stack of 1 MiB. Each start needs a join or a
+/// detach.
+class OwnThread {
+ public:
+  /// Gives 0 or an errno.
+  int start(void* (*enter)(void*), void* argument) noexcept;
+  void join() noexcept;
+  void detach() noexcept;
+
+ private:
+#ifdef RECFN_ON_WINDOWS
+  void* thread_ = nullptr;
+  void* returned_ = nullptr;
+#else
+  pthread_t thread_{};
+#endif
+};
+
+/// Linux still counts a thread for a moment after it is joined.
+bool is_counted_by_system(std::uint32_t thread_id) noexcept;
 
 /// For a thread of the library's that stays: sees to it that the process still ends with the last
 /// of the host's own. It is one load while the main thread lives.

@@ -7,13 +7,22 @@
 #include <chrono>
 #include <csignal>
 
+#include "base/system.hpp"
+
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
+#ifdef RECFN_ON_WINDOWS
+inline constexpr bool has_signals = false;
+inline constexpr int crash_signals[] = {SIGSEGV};
+inline constexpr int spare_signal = 0;
+#else
+inline constexpr bool has_signals = true;
 inline constexpr int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
-/// After one of them that is certain to be fatal, the process is dead within this time.
-inline constexpr std::chrono::seconds longest_crash{5};
 inline constexpr int spare_signal = SIGUSR2;
+#endif
+/// After one of crash_signals that is certain to be fatal, the process is dead within this time.
+inline constexpr std::chrono::seconds longest_crash{5};
 /// Above the number of every signal.
 inline constexpr int signal_limit = NSIG;
 
@@ -45,7 +54,9 @@ class SignalListener {
   ~SignalListener();
 
  private:
+#ifndef RECFN_ON_WINDOWS
   static void handle(int signal, siginfo_t* info, void* registers);
+#endif
 
   int signal_;
   Function function_;

@@ -13,10 +13,10 @@
 
 #include "platform/thread.hpp"
 
-#if defined(__linux__) && defined(__LP64__) && defined(__x86_64__)
+#if defined(RECFN_TOKEN_IS_THREAD_POINTER) && defined(__LP64__) && defined(__x86_64__)
 #define RECFN_LOAD_TLS_DESCRIPTOR(variable, result) \
   asm("leaq " #variable "@tlsdesc(%%rip), %%rax" : "=a"(result))
-#elif defined(__linux__) && defined(__LP64__) && defined(__aarch64__)
+#elif defined(RECFN_TOKEN_IS_THREAD_POINTER) && defined(__LP64__) && defined(__aarch64__)
 #define RECFN_LOAD_TLS_DESCRIPTOR(variable, result)                              \
   asm("adrp x0, :tlsdesc:" #variable "\n\tldr x1, [x0, :tlsdesc_lo12:" #variable \
       "]\n\tadd x0, x0, :tlsdesc_lo12:" #variable "\n\tmov %0, x0"               \
@@ -30,10 +30,16 @@
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
+#if defined(RECFN_TOKEN_IS_THREAD_POINTER) && defined(__LP64__)
+inline constexpr bool may_have_static_tls = true;
+#else
+inline constexpr bool may_have_static_tls = false;
+#endif
+
 /// The word at that distance, plus `Byte`. With an offset of 0 it is some number below 2^63.
 template <std::size_t Byte>
 RECFN_DETAIL_INLINE std::uintptr_t load_static_tls(std::intptr_t offset) noexcept {
-#if defined(__linux__) && defined(__LP64__) && defined(__x86_64__)
+#if defined(RECFN_TOKEN_IS_THREAD_POINTER) && defined(__LP64__) && defined(__x86_64__)
   std::uintptr_t word;
   asm volatile("movq %%fs:%c2(%1), %0" : "=r"(word) : "r"(offset), "i"(Byte));
   return word;

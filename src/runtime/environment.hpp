@@ -6,9 +6,6 @@
 RECFN_NAMESPACE_BEGIN
 namespace runtime {
 
-/// Whether it wrote RECFN_IGNORE_ENVIRONMENT().
-bool host_ignores_environment() noexcept;
-
 /// Call it once, as the library is loaded.
 void start_from_environment() noexcept;
 

@@ -6,8 +6,9 @@
 
 #include "base/cancellation_shield.hpp"
 #include "base/path_pattern.hpp"
+#include "base/path_text.hpp"
 #include "observers/statistics/statistics_registration.hpp"
-#include "platform/system_file.hpp"
+#include "platform/process.hpp"
 #include "platform/thread.hpp"
 #include "runtime/report_exceptions.hpp"
 
@@ -47,7 +48,7 @@ class MetricsFile::Turn {
 MetricsFile::MetricsFile(std::shared_ptr<StatisticsRegistration> figures,
                          const std::filesystem::path& path, const MetricsWriterOptions& options)
     : figures_(std::move(figures)),
-      pattern_(base::anchored(path.native())),
+      pattern_(base::anchored(base::text_of(path))),
       options_(options.prometheus),
       thread_(
           "recfn-metrics",

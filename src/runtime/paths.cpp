@@ -7,8 +7,9 @@
 #include <utility>
 
 #include "base/path_pattern.hpp"
+#include "base/system.hpp"
 #include "base/text.hpp"
-#include "platform/system_file.hpp"
+#include "platform/process.hpp"
 #include "runtime/metrics_file.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -33,7 +34,7 @@ std::string with_variables(std::string_view pattern) {
       continue;
     }
     const std::string name(pattern.substr(at + 3, end - at - 3));
-    const std::string_view value = platform::trusted_variable(name.c_str());
+    const std::string value = platform::trusted_variable(name.c_str());
     if (value.empty())
       report_error("RECFN has %q{" + base::printable(name) +
                    "}, which is not set; using the process id");
@@ -45,9 +46,10 @@ std::string with_variables(std::string_view pattern) {
 
 // A shell leaves the tilde in `out=~/run.json` as it is.
 std::string from_home(const std::string& pattern) {
-  const std::string_view home = platform::trusted_variable("HOME");
-  return pattern.rfind("~/", 0) == 0 && !home.empty() ? base::as_pattern(home) + pattern.substr(1)
-                                                      : pattern;
+  const std::string home = platform::trusted_variable(base::on_windows ? "USERPROFILE" : "HOME");
+  const bool has_tilde =
+      pattern.rfind("~/", 0) == 0 || (base::on_windows && pattern.rfind("~\\", 0) == 0);
+  return has_tilde && !home.empty() ? base::as_pattern(home) + pattern.substr(1) : pattern;
 }
 
 // Whether it had a variable.

@@ -6,13 +6,13 @@
 #include <utility>
 
 #include "base/path_pattern.hpp"
+#include "base/path_text.hpp"
 #include "formats/formats.hpp"
 #include "measures/allocations.hpp"
 #include "model/merging.hpp"
 #include "observers/timeline/dumps/dumper.hpp"
 #include "platform/output.hpp"
-#include "platform/stand_in.hpp"
-#include "platform/system_file.hpp"
+#include "platform/process.hpp"
 #include "runtime/paths.hpp"
 #include "runtime/report_exceptions.hpp"
 
@@ -141,14 +141,14 @@ void Session::cease_periodic_writes() noexcept {
   if (metrics_) metrics_->cease_writing();
 }
 
-void Session::write_results_so_far() noexcept {
+void Session::write_results_so_far(void (*when_past_locks)() noexcept) noexcept {
   const EnabledGuard unobserved(false);
   std::optional<Trace> trace;
   if (profiler_) run_and_report([&] { trace = profiler_->snapshot(); });
   const Results results = gather(std::move(trace));
   // Writing takes it too, and a thread that is gone may have it.
   { const platform::ForkLock lock; }
-  platform::StandIn::done_with_locks();
+  when_past_locks();
   write(results);
 }
 
@@ -230,7 +230,7 @@ void Session::write_file(const std::string& pattern, const formats::JobFiles::Re
 void Session::start_statistics() {
   statistics_ = std::make_shared<detail::StatisticsRegistration>(statistics_options(settings_));
   if (!settings_.metrics_file.empty())
-    metrics_.emplace(statistics_, settings_.metrics_file, settings_.metrics);
+    metrics_.emplace(statistics_, base::path_from(settings_.metrics_file), settings_.metrics);
 }
 
 void Session::start_recorder() {
@@ -241,10 +241,10 @@ void Session::start_recorder() {
 
   // The first dump may be that of a crash, when it is too late to be told.
   const std::filesystem::path folder =
-      std::filesystem::path(base::expand_pid(options.dump_path, first_process_)).parent_path();
+      base::path_from(base::expand_pid(options.dump_path, first_process_)).parent_path();
   std::error_code unknown;
   if (!folder.empty() && !std::filesystem::is_directory(folder, unknown)) {
-    report_error("dumps will fail until there is a folder " + folder.native());
+    report_error("dumps will fail until there is a folder " + base::text_of(folder));
   }
 }
 

@@ -7,6 +7,7 @@
 #include <iterator>
 
 #include "base/text.hpp"
+#include "base/unavailable.hpp"
 #include "model/measures.hpp"
 #include "platform/signals.hpp"
 #include "runtime/option_list.hpp"
@@ -337,6 +338,12 @@ const Option* find_option(Text name) {
   return nullptr;
 }
 
+bool is_available(const Option& option) {
+  const Text name = option.name();
+  if (name == "allow_attach") return base::on_linux;
+  return !base::on_windows || (name != "cpu" && name != "signal" && name != "crash");
+}
+
 Takes takes(Text name) {
   const Option* option = name.size() < 64 ? find_option(name) : nullptr;
   if (option == nullptr) return Takes::no_such_option;
@@ -369,10 +376,12 @@ void settle_flight(Settings& settings) {
                            settings.dump_on_crash.value_or(false);
   const bool by_default = settings.flight && !has_trigger;
   recorder.dump_signal = settings.dump_signal.value_or(by_default ? platform::spare_signal : 0);
-  recorder.dump_on_crash = settings.dump_on_crash.value_or(by_default);
+  recorder.dump_on_crash = settings.dump_on_crash.value_or(by_default && platform::has_signals);
   settings.flight = has_trigger || recorder.dump_signal != 0 || recorder.dump_on_crash;
   if (by_default && !settings.flight) {
-    settings.mistakes.emplace_back("'flight' in RECFN has no effect without slow, signal or crash");
+    settings.mistakes.push_back(
+        fmt::format("'flight' in RECFN has no effect without {}",
+                    platform::has_signals ? "slow, signal or crash" : "slow"));
   }
 }
 
@@ -397,6 +406,9 @@ Settings parse_settings(std::string_view text) {
       settings.mistakes.push_back(fmt::format("unknown option {} in RECFN; {}RECFN=help lists them",
                                               quoted_briefly(name.empty() ? item : name),
                                               suggestion_for(name)));
+    } else if (!is_available(*option)) {
+      settings.mistakes.push_back(fmt::format("ignoring {} in RECFN: {}", quoted_briefly(item),
+                                              base::not_available(option->name())));
     } else if (!option->apply(settings, value)) {
       settings.mistakes.push_back(fmt::format("ignoring {} in RECFN: {} takes {}",
                                               quoted_briefly(item), option->name(),

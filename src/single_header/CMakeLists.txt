@@ -13,9 +13,18 @@ foreach(library recfn recfn_timer)
   list(APPEND include_folders ${its_folders})
 endforeach()
 
+set(system_sources "")
+foreach(system linux posix windows)
+  get_target_property(its_sources recfn RECFN_SOURCES_ON_${system})
+  list(REMOVE_ITEM sources ${its_sources})
+  list(JOIN its_sources "$<SEMICOLON>" its_sources)
+  list(APPEND system_sources -DSOURCES_ON_${system}=${its_sources})
+endforeach()
+
 add_custom_command(OUTPUT ${header}
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION}
-    "-DSOURCES=${sources}" "-DINCLUDE_FOLDERS=${include_folders}" -DOUTPUT=${header}
+    "-DSOURCES=${sources}" ${system_sources} "-DINCLUDE_FOLDERS=${include_folders}"
+    -DOUTPUT=${header}
     -P ${CMAKE_CURRENT_SOURCE_DIR}/generate.cmake
   DEPENDS generate.cmake recfn.hpp.in
   DEPFILE ${header}.d

@@ -1,8 +1,10 @@
 # Joins the public headers and the libraries' sources into one file.
 #
-#   cmake -DROOT=... -DVERSION=... -DSOURCES=... -DINCLUDE_FOLDERS=... -DOUTPUT=... -P generate.cmake
+#   cmake -DROOT=... -DVERSION=... -DSOURCES=... -DSOURCES_ON_<system>=... -DINCLUDE_FOLDERS=...
+#     -DOUTPUT=... -P generate.cmake
 cmake_minimum_required(VERSION 3.21)
 
+set(all_systems linux posix windows)
 set(public_include "\n#include <(recfn/[^>]+)>")
 set(private_include "\n#include \"([^\"]+)\"")
 # What begins an optional library's includes, and the macro that switches it on.
@@ -52,7 +54,24 @@ function(find_private_header name includer result)
   message(FATAL_ERROR "${includer} includes \"${name}\", which was not found")
 endfunction()
 
-# Adds a file after all that it includes, under the switches that it or they need.
+# Notes that a system needs a file, and all that it includes.
+function(mark_as_needed path system)
+  get_property(systems GLOBAL PROPERTY systems_of_${path})
+  if(system IN_LIST systems)
+    return()
+  endif()
+  set_property(GLOBAL APPEND PROPERTY systems_of_${path} ${system})
+  file(READ ${path} text)
+  string(REGEX MATCHALL "${private_include}" lines "\n${text}")
+  foreach(line IN LISTS lines)
+    string(REGEX REPLACE "${private_include}" "\\1" name "${line}")
+    find_private_header(${name} ${path} header)
+    mark_as_needed(${header} ${system})
+  endforeach()
+endfunction()
+
+# Adds a file after all that it includes, for its systems, and under the switches that it or they
+# need.
 function(add_definitions_of path)
   read_once(${path} text)
   if(text STREQUAL "")
@@ -77,6 +96,14 @@ function(add_definitions_of path)
   set_property(GLOBAL PROPERTY needs_of_${path} ${needs})
 
   string(REGEX REPLACE "${private_include}|${public_include}" "" text "${text}")
+  get_property(systems GLOBAL PROPERTY systems_of_${path})
+  if(NOT systems STREQUAL all_systems)
+    list(TRANSFORM systems REPLACE "posix" "other_posix")
+    list(TRANSFORM systems TOUPPER)
+    list(TRANSFORM systems REPLACE ".+" "defined(RECFN_ON_\\0)")
+    list(JOIN systems " || " condition)
+    list(APPEND needs "(${condition})")
+  endif()
   if(needs)
     list(JOIN needs " && " condition)
     set(text "\n#if ${condition}${text}#endif\n")
@@ -93,8 +120,17 @@ foreach(header recfn/detail/site_record.hpp ${headers})
   string(APPEND declarations "${text}")
 endforeach()
 
-foreach(source IN LISTS SOURCES ITEMS ${CMAKE_CURRENT_LIST_DIR}/switched_off.cpp)
-  file(REAL_PATH ${source} source)
+# The first says which system it is. Windows' own come last, with the macros of <windows.h>.
+set(for_all ${ROOT}/src/base/system.hpp ${SOURCES} ${CMAKE_CURRENT_LIST_DIR}/switched_off.cpp)
+set(in_order "")
+foreach(system IN LISTS all_systems)
+  foreach(source IN LISTS for_all SOURCES_ON_${system})
+    file(REAL_PATH ${source} source)
+    mark_as_needed(${source} ${system})
+    list(APPEND in_order ${source})
+  endforeach()
+endforeach()
+foreach(source IN LISTS in_order)
   add_definitions_of(${source})
 endforeach()
 get_property(definitions GLOBAL PROPERTY definitions)

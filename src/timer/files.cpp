@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/atomic_file.hpp"
+#include "base/path_text.hpp"
 #include "timer/input_file.hpp"
 #include "timer/json.hpp"
 #include "timer/text.hpp"
@@ -16,14 +17,13 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string render_for(const Compare& compare, const fs::path& path) {
-  std::string extension = path.extension();
-  for (char& c : extension) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  const std::string extension = base::extension_of(path);
   if (extension == ".json") return to_json(compare);
   if (extension == ".csv") return to_csv(compare);
   if (extension == ".md") return to_markdown(compare);
   if (extension == ".svg") return to_svg(compare);
   if (extension == ".txt") return to_table(compare);
-  throw std::invalid_argument("recfn: '" + printable(path.native()) +
+  throw std::invalid_argument("recfn: '" + printable(base::text_of(path)) +
                               "' must end in .json, .csv, .md, .svg or .txt");
 }
 
@@ -70,8 +70,8 @@ void save(const Compare& compare, const std::filesystem::path& path,
 
 std::vector<Measurement> load_measurements(const std::filesystem::path& path) {
   timing::InputFile file(path);
-  return timing::read_json(
-      {path.native(), file.known_size(), [&file] { return file.read(); }, path.native()});
+  return timing::read_json({base::text_of(path), file.known_size(), [&file] { return file.read(); },
+                            base::text_of(path)});
 }
 
 std::vector<Measurement> load_measurements(const std::filesystem::path& path,

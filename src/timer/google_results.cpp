@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/path_text.hpp"
+
 RECFN_NAMESPACE_BEGIN
 namespace timing {
 namespace {
@@ -139,13 +141,13 @@ std::vector<Measurement> GoogleResults::measurements() const {
     throw Damage("every benchmark failed or was skipped; " + first_failure_.substr(0, 300));
   }
   // Results of two files must not be pooled, so their tasks have to differ.
-  const std::filesystem::path path(path_);
+  const std::filesystem::path path = base::path_from(path_);
   std::vector<Measurement> measurements;
   measurements.reserve(benchmarks_.size());
   for (const Benchmark& benchmark : benchmarks_) {
     TaskSpec task = benchmark.task;
-    task.description = path.empty() ? date_ : path.stem().string();
-    task.env = path.parent_path().string();
+    task.description = path.empty() ? date_ : base::text_of(path.stem());
+    task.env = base::text_of(path.parent_path());
     std::vector<Seconds> blocks = benchmark.repetitions;
     if (blocks.empty() && benchmark.aggregate) blocks.push_back(*benchmark.aggregate);
     for (Seconds& block : blocks) block *= static_cast<double>(benchmark.iterations);

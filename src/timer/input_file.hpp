@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include <recfn/detail/config.hpp>
+#include "base/descriptor.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace timing {
@@ -16,12 +16,9 @@ namespace timing {
 class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path);
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
-  ~InputFile();
 
   /// In bytes; 0 for a pipe or a device.
-  std::uint64_t known_size() const;
+  std::uint64_t known_size() const { return file_.file_size(); }
   /// The next piece, valid until the next call. It is empty at the end.
   std::string_view read();
 
@@ -32,7 +29,7 @@ class InputFile {
   std::filesystem::path path_;
   std::vector<char> buffer_;
   std::chrono::steady_clock::duration wait_left_;
-  int descriptor_;
+  base::Descriptor file_;
 };
 
 }  // namespace timing

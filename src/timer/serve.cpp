@@ -1,14 +1,13 @@
 // The Timers' end of the protocol that src/compare/program.cpp describes.
 #include <recfn/timer/serve.hpp>
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
 #include <deque>
 
+#include "base/descriptor.hpp"
+#include "base/write_all.hpp"
 #include "timer/block_size.hpp"
 #include "timer/text.hpp"
 
@@ -65,18 +64,16 @@ class ServedTimer {
 };
 
 // Sends a message, and gives the next request, or nothing once the socket has closed.
-std::optional<std::string> exchange_messages(int socket, const std::string& message) {
-  for (std::size_t sent = 0; sent <= message.size();) {
-    const ssize_t count = ::write(socket, message.c_str() + sent, message.size() + 1 - sent);
-    if (count < 0 && errno != EINTR) return std::nullopt;
-    if (count > 0) sent += static_cast<std::size_t>(count);
-  }
+std::optional<std::string> exchange_messages(const base::Descriptor& socket,
+                                             const std::string& message) {
+  if (base::write_all(socket.get(), {message.c_str(), message.size() + 1}) != 0)
+    return std::nullopt;
   std::string request;
   while (request.empty() || request.back() != '\0') {
     char buffer[256];
-    const ssize_t count = ::read(socket, buffer, sizeof buffer);
-    if (count == 0 || (count < 0 && errno != EINTR)) return std::nullopt;
-    if (count > 0) request.append(buffer, static_cast<std::size_t>(count));
+    const std::ptrdiff_t count = socket.read(buffer, sizeof buffer);
+    if (count <= 0) return std::nullopt;
+    request.append(buffer, static_cast<std::size_t>(count));
   }
   request.pop_back();
   return request;
@@ -92,11 +89,8 @@ std::string as_readings(const std::vector<std::string>& runs) {
 }  // namespace timing
 
 bool serve_timers(const std::vector<Timer>& timers) {
-  const char* const variable = std::getenv("RECFN_COMPARE_SOCKET");
-  if (variable == nullptr) return false;
-  const auto socket = static_cast<int>(std::strtol(variable, nullptr, 10));
-  ::unsetenv("RECFN_COMPARE_SOCKET");
-  ::fcntl(socket, F_SETFD, FD_CLOEXEC);
+  base::Descriptor socket;
+  if (!socket.inherit("RECFN_COMPARE_SOCKET")) return false;
 
   std::deque<timing::ServedTimer> served;
   std::vector<std::string> runs;

@@ -6,8 +6,8 @@
 
 #include <recfn/timer/compare.hpp>
 
+#include "base/terminal.hpp"
 #include "timer/table.hpp"
-#include "timer/terminal.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace timing {
@@ -145,8 +145,8 @@ std::string draw_tables(const Compare& compare, bool colored) {
 
 bool stream_wants_color(const std::ostream& out) {
   if (dynamic_cast<const std::stringbuf*>(out.rdbuf()) != nullptr) return false;
-  if (&out == &std::cout) return wants_color(STDOUT_FILENO);
-  return (&out == &std::cerr || &out == &std::clog) && wants_color(STDERR_FILENO);
+  if (&out == &std::cout) return base::wants_color(stdout);
+  return (&out == &std::cerr || &out == &std::clog) && base::wants_color(stderr);
 }
 
 }  // namespace

@@ -7,9 +7,9 @@
 
 #include "timer/block_size.hpp"
 #include "timer/checks.hpp"
+#include "timer/progress_line.hpp"
 #include "timer/runner.hpp"
 #include "timer/stopping_rules.hpp"
-#include "timer/terminal.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace timing {

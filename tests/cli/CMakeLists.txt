@@ -12,6 +12,9 @@ if(NOT RECFN_SANITIZE)
     RECFN_COMMAND=$<TARGET_FILE:recfn_command> PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/readers)
 endif()
 
+if(NOT RECFN_SYSTEM STREQUAL "linux")
+  return()
+endif()
 recfn_add_gtest(attach_test
   SOURCES rights_test.cpp top_view_test.cpp
     ${PROJECT_SOURCE_DIR}/src/cli/attach/rights.cpp ${PROJECT_SOURCE_DIR}/src/cli/attach/top_view.cpp

@@ -1,5 +1,5 @@
 # The command has one thread, so ThreadSanitizer would find nothing.
-if(NOT RECFN_BUILD_COMMAND OR RECFN_SANITIZE STREQUAL "thread")
+if(NOT TARGET recfn_compare OR RECFN_SANITIZE STREQUAL "thread")
   return()
 endif()
 recfn_need_zlib()
@@ -9,7 +9,7 @@ recfn_add_gtest(compare_builds_test
   LIBRARIES recfn_compare ZLIB::ZLIB ${CMAKE_DL_LIBS})
 add_dependencies(compare_builds_test recfn recfn_timer)
 
-if(CMAKE_CROSSCOMPILING)
+if(CMAKE_CROSSCOMPILING OR CMAKE_DISABLE_FIND_PACKAGE_benchmark)
   return()
 endif()
 include(../readers/python_tests.cmake)

@@ -3,6 +3,9 @@ recfn_need_json()
 recfn_add_gtest(formats_test
   SOURCES manual_test.cpp save_test.cpp summary_text_test.cpp timeline_test.cpp
   LIBRARIES recfn::recfn nlohmann_json::nlohmann_json)
+if(NOT WIN32)
+  target_sources(formats_test PRIVATE save_posix_test.cpp)
+endif()
 recfn_reach_private(formats_test formats/timeline.cpp)
 recfn_reach_private(formats_test model/names.cpp)
 recfn_reach_private(formats_test base/site_name.cpp)

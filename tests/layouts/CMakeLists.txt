@@ -6,7 +6,7 @@ include(../readers/python_tests.cmake)
 recfn_add_unittest(layouts.layouts CMAKE=${CMAKE_COMMAND})
 
 find_package(benchmark 1.7 QUIET)
-if(benchmark_FOUND AND RECFN_BUILD_COMMAND AND RECFN_INSTALL)
+if(benchmark_FOUND AND TARGET recfn_compare AND RECFN_INSTALL)
   set(ccache "")
   if(RECFN_CCACHE)
     set(ccache CMAKE_CXX_COMPILER_LAUNCHER=${RECFN_CCACHE})

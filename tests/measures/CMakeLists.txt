@@ -1,9 +1,9 @@
+recfn_add_gtest(measures_test SOURCES cpu_test.cpp results_test.cpp LIBRARIES recfn::recfn recfn::timer)
 if(NOT TARGET recfn::allocations)
   return()
 endif()
-recfn_add_gtest(measures_test
-  SOURCES allocations_test.cpp cpu_test.cpp results_test.cpp
-  LIBRARIES recfn::allocations recfn::recfn recfn::timer)
+target_sources(measures_test PRIVATE allocations_test.cpp)
+target_link_libraries(measures_test PRIVATE recfn::allocations)
 
 if(RECFN_BUILD_COMMAND AND NOT CMAKE_CROSSCOMPILING AND NOT RECFN_SANITIZE)
   include(../readers/python_tests.cmake)

@@ -36,5 +36,5 @@ foreach(linkage shared static)
 endforeach()
 
 recfn_add_script_test(packaging.single_header single_header.sh
-  ${PROJECT_BINARY_DIR}/single_header/recfn.hpp alone)
+  ${PROJECT_BINARY_DIR}/single_header/recfn.hpp)
 set_tests_properties(packaging.single_header PROPERTIES ENVIRONMENT "${environment}")

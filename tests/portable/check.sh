@@ -87,7 +87,7 @@ the_disabled_target_needs_nothing() {
 
   ! "$CMAKE" -S "$root" -B forced -G Ninja -DCMAKE_SYSTEM_NAME=Generic -DRECFN_BUILD_LIBRARIES=ON \
     2>errors || fail "the libraries configure on a system that they do not support"
-  prints 'libraries need Linux' cat errors
+  prints 'libraries need a POSIX system or Windows' cat errors
 }
 
 a_project_in_c_can_link_the_library() {

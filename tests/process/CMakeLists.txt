@@ -20,11 +20,15 @@ function(recfn_add_process_test name)
   set_tests_properties(process.${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
 endfunction()
 
-foreach(name coroutines independent_draws no_membarrier short_threads signals)
+foreach(name coroutines independent_draws short_threads signals)
   recfn_add_process_test(${name} recfn::recfn)
 endforeach()
-# With libc++, even a program without recfn cannot be cancelled through a destructor or a rethrow.
-if(NOT CMAKE_CXX_FLAGS MATCHES "-stdlib=libc")
+if(RECFN_SYSTEM STREQUAL "linux")
+  recfn_add_process_test(no_membarrier recfn::recfn)
+endif()
+# musl cancels a thread without unwinding. With libc++, even a program without recfn cannot be
+# cancelled through a destructor or a rethrow.
+if(RECFN_HAS_GLIBC AND NOT CMAKE_CXX_FLAGS MATCHES "-stdlib=libc")
   recfn_add_process_test(cancellation recfn::recfn)
 endif()
 target_compile_features(process_coroutines PRIVATE cxx_std_20)
@@ -32,7 +36,9 @@ recfn_add_process_test(guarded_allocator recfn::recfn recfn_new_hook)
 
 # A sanitizer's own allocator can hang a child of a busy parent, and cannot be replaced.
 if(NOT RECFN_SANITIZE)
-  recfn_add_process_test(fences recfn::recfn)
+  if(RECFN_SYSTEM STREQUAL "linux")
+    recfn_add_process_test(fences recfn::recfn)
+  endif()
   recfn_add_process_test(fork recfn::recfn)
   recfn_add_process_test(warm_thread recfn::recfn)
 endif()

@@ -14,7 +14,7 @@ function(recfn_add_unittest test)
       [[echo "Python 3.10 or later is missing" && test "$RECFN_NO_SKIP" != 1 && exit 77]])
   endif()
   set_tests_properties(${test} PROPERTIES
-    ENVIRONMENT "${ARGN}"
+    ENVIRONMENT "RECFN_SYSTEM=${RECFN_SYSTEM};RECFN_HAS_GLIBC=$<BOOL:${RECFN_HAS_GLIBC}>;${ARGN}"
     LABELS ${label}
     SKIP_REGULAR_EXPRESSION "\nOK \\(skipped="
     SKIP_RETURN_CODE 77

@@ -9,6 +9,16 @@ target_include_directories(runtime_archive INTERFACE ${PROJECT_SOURCE_DIR}/inclu
 target_link_libraries(runtime_archive INTERFACE ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(runtime_archive recfn)
 
+recfn_add_gtest(runtime_test SOURCES metrics_writer_test.cpp settings_test.cpp
+  LIBRARIES runtime_archive)
+target_compile_definitions(runtime_test PRIVATE
+  MANUAL="${PROJECT_SOURCE_DIR}/docs/environment.md" SANITIZED=${RECFN_SANITIZED})
+
+# The rest start programs, which an emulator cannot follow. Windows has its own in tests/windows.
+if(WIN32 OR CMAKE_CROSSCOMPILING)
+  return()
+endif()
+
 foreach(part host host_main opt_out)
   add_library(runtime_${part}_code OBJECT ${part}.cpp)
   target_include_directories(runtime_${part}_code PRIVATE ${PROJECT_SOURCE_DIR}/include)
@@ -29,23 +39,15 @@ recfn_add_program(runtime_host_loader SOURCES ${main} LIBRARIES ${CMAKE_DL_LIBS}
 add_library(runtime_host_plugin MODULE ${host})
 target_link_libraries(runtime_host_plugin PRIVATE recfn::recfn)
 
-recfn_add_gtest(runtime_test SOURCES metrics_writer_test.cpp settings_test.cpp
-  LIBRARIES runtime_archive)
-target_compile_definitions(runtime_test PRIVATE
-  MANUAL="${PROJECT_SOURCE_DIR}/docs/environment.md" SANITIZED=${RECFN_SANITIZED})
-
-# These tests start programs, which an emulator cannot follow.
-if(NOT CMAKE_CROSSCOMPILING)
-  target_sources(runtime_test PRIVATE environment_test.cpp)
-  foreach(program host static_host unwilling_host unwilling_static_host host_loader host_plugin)
-    string(TOUPPER ${program} macro)
-    target_compile_definitions(runtime_test PRIVATE ${macro}="$<TARGET_FILE:runtime_${program}>")
-    add_dependencies(runtime_test runtime_${program})
-  endforeach()
-endif()
+target_sources(runtime_test PRIVATE environment_test.cpp)
+foreach(program host static_host unwilling_host unwilling_static_host host_loader host_plugin)
+  string(TOUPPER ${program} macro)
+  target_compile_definitions(runtime_test PRIVATE ${macro}="$<TARGET_FILE:runtime_${program}>")
+  add_dependencies(runtime_test runtime_${program})
+endforeach()
 
 # Sanitizers have their own handlers and their own malloc.
-if(NOT RECFN_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+if(NOT RECFN_SANITIZE)
   include(../readers/python_tests.cmake)
   add_library(awkward_code OBJECT awkward_host.cpp)
   target_link_libraries(awkward_code PRIVATE recfn::recfn)

@@ -1,5 +1,4 @@
 #include <gtest/gtest.h>
-#include <sys/wait.h>
 
 #include <recfn/metrics_writer.hpp>
 #include <recfn/observer.hpp>
@@ -9,6 +8,7 @@
 #include <thread>
 
 #include "runtime/scratch.hpp"
+#include "support/children.hpp"
 
 namespace runtime_tests {
 namespace {
@@ -91,6 +91,7 @@ TEST_F(Metrics, BadOptionsAndPathsAreRefusedAtTheStart) {
   EXPECT_TRUE(files().empty());
 }
 
+#ifndef _WIN32
 TEST_F(Metrics, AForkedChildGoesOnWritingOnlyAFileOfItsOwn) {
   if (SANITIZED) GTEST_SKIP() << "a sanitizer's own locks may stay held in a forked child";
   recfn::MetricsWriter shared(*statistics, "shared.prom", {1h});
@@ -107,6 +108,7 @@ TEST_F(Metrics, AForkedChildGoesOnWritingOnlyAFileOfItsOwn) {
   EXPECT_EQ(status, 0);
   EXPECT_FALSE(has(read("shared.prom"), "tick"));
 }
+#endif
 
 }  // namespace
 }  // namespace runtime_tests

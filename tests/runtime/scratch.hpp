@@ -34,7 +34,7 @@ class Scratch {
   std::set<std::string> files() const {
     std::set<std::string> names;
     for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
-      names.insert(entry.path().filename());
+      names.insert(entry.path().filename().string());
     }
     return names;
   }

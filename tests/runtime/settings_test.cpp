@@ -27,6 +27,7 @@ TEST(Settings, ForgivesSpacesAndLetterCaseInNamesButKeepsValues) {
   EXPECT_EQ(settings.recorder.min_dump_interval, 1500ms);
 }
 
+#ifndef _WIN32
 TEST(Settings, ReadsSharesSizesTimesAndSignals) {
   const Settings settings = parse_settings(
       "metrics=m.prom,budget=1%,sampling=1e-4,roots=.5,memory=1.5 GiB,interval=2min,ring=64k,"
@@ -59,6 +60,7 @@ TEST(Settings, TakesTheNamesOfTheOptionsFieldsToo) {
   EXPECT_EQ(settings.recorder.memory_per_thread, 32U << 10);
   EXPECT_EQ(settings.recorder.dump_signal, SIGHUP);
 }
+#endif
 
 TEST(Settings, GroupsByBothAtOnce) {
   const Settings settings = parse_settings("summary,group=thread|inputs");
@@ -66,6 +68,7 @@ TEST(Settings, GroupsByBothAtOnce) {
   EXPECT_TRUE(settings.record_inputs);
 }
 
+#ifndef _WIN32
 TEST(Settings, ATriggerThatIsTurnedOffStaysOff) {
   const auto triggers = [](const char* text) {
     const Settings settings = parse_settings(text);
@@ -78,6 +81,7 @@ TEST(Settings, ATriggerThatIsTurnedOffStaysOff) {
   EXPECT_EQ(triggers("signal=on"), std::pair(SIGUSR2, false));
   EXPECT_EQ(parse_settings("flight,signal=off,crash=off").mistakes.size(), 1U);
 }
+#endif
 
 TEST(Settings, ABackslashProtectsASeparator) {
   const Settings settings = parse_settings(R"(out=a\,b.json,names=operator\||x\*,names=y)");

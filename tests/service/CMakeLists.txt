@@ -7,7 +7,7 @@ include(../readers/python_tests.cmake)
 foreach(subject prometheus slow_request)
   recfn_add_unittest(service.${subject} RECFN_SHOP=${PROJECT_BINARY_DIR}/examples/service/shop)
 endforeach()
-if(RECFN_BUILD_COMMAND)
+if(RECFN_BUILD_COMMAND AND RECFN_SYSTEM STREQUAL "linux")
   recfn_add_unittest(service.attaches RECFN_SHOP=${PROJECT_BINARY_DIR}/examples/service/shop
     RECFN_COMMAND=$<TARGET_FILE:recfn_command> PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
 endif()

@@ -9,8 +9,10 @@
 #include <recfn/scope_stack.hpp>
 #include <recfn/statistics.hpp>
 
-#include <sys/wait.h>
 #include <unistd.h>
+#ifndef _WIN32
+#include <sys/wait.h>
+#endif
 
 #include <atomic>
 #include <cstdio>
@@ -90,6 +92,7 @@ void check_shape(const recfn::Trace& trace) {
 }
 
 void fork_and_observe() {
+#ifndef _WIN32
   const pid_t child = ::fork();
   REQUIRE(child >= 0);
   if (child == 0) {
@@ -101,6 +104,7 @@ void fork_and_observe() {
   }
   int status = -1;
   REQUIRE(::waitpid(child, &status, 0) == child && status == 0);
+#endif
 }
 
 struct Fiber {

@@ -9,6 +9,10 @@
 #include <sstream>
 #include <string>
 
+// It is made by glibc's localedef.
+#ifdef __GLIBC__
+#define RECFN_HAS_GERMAN_LOCALE
+
 // glibc's newlocale leaks its copy of LOCPATH.
 // NOLINTNEXTLINE(misc-definitions-in-headers): the sanitizer looks for it by name.
 extern "C" const char* __lsan_default_suppressions() { return "leak:argz_add_sep"; }
@@ -32,3 +36,4 @@ void expect_the_same_in_a_german_locale(Render render) {
   EXPECT_EQ(sample.str(), "1.234,5 0,500000");
   EXPECT_EQ(german, usual);
 }
+#endif

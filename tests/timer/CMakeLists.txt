@@ -10,18 +10,21 @@ recfn_add_gtest(timer_test
     rare_calls_test.cpp
     reader_limits_test.cpp
     stopping_rules_test.cpp
-    terminal_test.cpp
     timer_test.cpp
     vectors_test.cpp
   LIBRARIES recfn::timer nlohmann_json::nlohmann_json)
 target_compile_definitions(timer_test PRIVATE
   RECFN_TIMER_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data" RECFN_TEST_LOCALES="${locales}")
 
+if(NOT WIN32)
+  target_sources(timer_test PRIVATE terminal_test.cpp)
+endif()
+
 if(RECFN_SANITIZE)
   return()
 endif()
 
-if(NOT CMAKE_CROSSCOMPILING)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPILING)
   target_compile_definitions(timer_test PRIVATE RECFN_TEST_MEMORY_CAP)
 endif()
 
@@ -33,6 +36,7 @@ recfn_add_run_test(timer.barrier_unoptimised barrier_check_O0 PRINTS "0 failures
 recfn_add_run_test(timer.barrier barrier_check_O2 PRINTS "0 failures, no warning")
 
 # The barrier is inline assembly, which each compiler treats in its own way.
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_CROSSCOMPILING AND RECFN_LIBRARY_TYPE STREQUAL "SHARED"
+   AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
   recfn_add_script_test(timer.barrier_under_clang barrier_under_clang.sh $<TARGET_FILE:recfn_timer>)
 endif()

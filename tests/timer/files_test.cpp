@@ -1,6 +1,8 @@
 // The stored form: it reads back exactly, old files stay readable, and damage is pointed out.
-#include <sys/resource.h>
 #include <unistd.h>
+#ifndef _WIN32
+#include <sys/resource.h>
+#endif
 
 #include <csignal>
 #include <cstdlib>
@@ -144,12 +146,14 @@ TEST_F(Files, TheExtensionPicksTheFormat) {
   EXPECT_TRUE(contains(error_of([&] { save(stored, folder / "a.xls"); }), "a.xls' must end in"));
 }
 
+#ifndef _WIN32
 TEST_F(Files, SavingThroughALinkReplacesItsTarget) {
   std::ofstream(folder / "real.json") << "old";
   fs::create_symlink("real.json", folder / "link.json");
   save(stored, folder / "link.json");
   EXPECT_EQ(contents(folder / "real.json"), to_json(stored));
 }
+#endif
 
 TEST_F(Files, FailuresNameThePath) {
   using std::system_error;
@@ -170,6 +174,7 @@ TEST_F(Files, FailuresNameThePath) {
   EXPECT_FALSE(error);
 }
 
+#ifndef _WIN32
 TEST_F(Files, AnOlderFileSurvivesAFailedWrite) {
   const fs::path path = folder / "a.json";
   std::ofstream(path) << "old";
@@ -198,6 +203,7 @@ TEST_F(Files, OutputIsTheSameBytesInAGermanLocale) {
     return out.str();
   });
 }
+#endif
 
 }  // namespace
 }  // namespace timer_test

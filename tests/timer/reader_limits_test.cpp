@@ -1,7 +1,9 @@
 // Wrong, endless and oversized files are refused by name, early, and within a memory cap.
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifndef _WIN32
+#include <sys/resource.h>
+#endif
 
 #include <array>
 #include <filesystem>
@@ -77,6 +79,7 @@ TEST_F(ReaderLimits, LongRunsAndLongNamesOpenWhole) {
   EXPECT_TRUE(read[0].task().label == large.task().label);
 }
 
+#ifndef _WIN32
 TEST_F(ReaderLimits, AnEndlessDeviceIsRefused) {
   EXPECT_TRUE(contains(error_of([] { load_measurements("/dev/zero"); }),
                        "/dev/zero: the text is UTF-16 or binary"));
@@ -91,6 +94,7 @@ TEST_F(ReaderLimits, AFifoIsReadIfItHasAWriterAndRefusedIfNot) {
   EXPECT_EQ(load_measurements(path, error).size(), 2U);
   writer.join();
 }
+#endif
 
 // Sanitizers need address space of their own, and qemu does not pass the limit on.
 #ifdef RECFN_TEST_MEMORY_CAP

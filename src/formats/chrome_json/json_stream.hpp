@@ -9,12 +9,12 @@
 #include "formats/reading/refusal.hpp"
 
 // Its stack compares an offset from a null pointer before it first allocates.
-#ifdef __clang__
+#if defined(RECFN_DETAIL_GNU) && defined(__clang__)
 #pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
 #endif
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
-#ifdef __clang__
+#if defined(RECFN_DETAIL_GNU) && defined(__clang__)
 #pragma clang attribute pop
 #endif
 

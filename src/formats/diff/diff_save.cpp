@@ -5,15 +5,13 @@
 
 #include "base/atomic_file.hpp"
 #include "base/attempt.hpp"
+#include "base/path_text.hpp"
 #include "base/text.hpp"
 
 RECFN_NAMESPACE_BEGIN
 
 void save(const Diff& diff, const std::filesystem::path& path, const DiffTableOptions& options) {
-  std::string extension = path.extension().native();
-  for (char& letter : extension) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
+  const std::string extension = base::extension_of(path);
   std::string text;
   if (extension == ".txt") {
     text = to_table(diff, options);
@@ -25,7 +23,7 @@ void save(const Diff& diff, const std::filesystem::path& path, const DiffTableOp
     text = to_html(diff, options);
   } else {
     throw std::invalid_argument(
-        "recfn: cannot save '" + base::printable(path.native()) +
+        "recfn: cannot save '" + base::printable(base::text_of(path)) +
         "': unknown extension; a diff is saved as .txt, .md, .json or .html");
   }
   base::AtomicFile file(path);

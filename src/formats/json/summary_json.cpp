@@ -1,4 +1,5 @@
 // A Summary as JSON, one row a line.
+#include "base/bits.hpp"
 #include "base/text.hpp"
 #include "formats/distortion.hpp"
 #include "formats/json/json_records.hpp"
@@ -12,7 +13,7 @@ Histogram coarsened(const Histogram& histogram) {
   Histogram coarse;
   for (const Histogram::Bucket& bucket : histogram.buckets()) {
     const std::uint64_t value = Histogram::lowest_in(bucket.index);
-    const int spare_bits = 63 - __builtin_clzll(value | 16) - 4;
+    const int spare_bits = static_cast<int>(base::highest_bit(value | 16)) - 4;
     coarse.add(std::chrono::nanoseconds(value >> spare_bits << spare_bits), bucket.count);
   }
   return coarse;

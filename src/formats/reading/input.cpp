@@ -1,7 +1,6 @@
 #include "formats/reading/input.hpp"
 
-#include <fcntl.h>
-
+#include <cerrno>
 #include <cstring>
 
 #include "base/descriptor.hpp"
@@ -14,15 +13,13 @@ namespace {
 class FileSource final : public Source {
  public:
   explicit FileSource(const std::filesystem::path& path) {
-    if (!file_.adopt(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY))) refuse();
+    if (!file_.open_to_read(path, base::Descriptor::Blocking::yes)) refuse();
   }
 
   std::size_t read(char* bytes, std::size_t room) override {
-    for (;;) {
-      const ssize_t size = ::read(file_.get(), bytes, room);
-      if (size >= 0) return static_cast<std::size_t>(size);
-      if (errno != EINTR) refuse();
-    }
+    const std::ptrdiff_t size = file_.read(bytes, room);
+    if (size < 0) refuse();
+    return static_cast<std::size_t>(size);
   }
 
  private:

@@ -2,6 +2,7 @@
 #include <recfn/load.hpp>
 
 #include "base/attempt.hpp"
+#include "base/path_text.hpp"
 #include "base/text.hpp"
 #include "formats/reading/readers.hpp"
 
@@ -48,7 +49,7 @@ Trace read_trace(Input& input, MemoryAllowance& memory) {
 
 Trace load_trace(const std::filesystem::path& path, const LoadOptions& options) {
   const auto naming = [&](const char* cause) {
-    return "recfn: cannot read '" + base::printable(path.native()) + "': " + cause;
+    return "recfn: cannot read '" + base::printable(base::text_of(path)) + "': " + cause;
   };
   try {
     formats::Input input(formats::file_source(path));
@@ -73,7 +74,7 @@ Trace load_trace(const std::filesystem::path& path, std::error_code& error) noex
 }
 
 std::variant<Trace, Summary> load(const std::filesystem::path& path, const LoadOptions& options) {
-  const std::string start = "recfn: cannot read '" + base::printable(path.native()) + "': ";
+  const std::string start = "recfn: cannot read '" + base::printable(base::text_of(path)) + "': ";
   try {
     formats::Input input(formats::file_source(path));
     formats::MemoryAllowance memory(options.memory_limit);

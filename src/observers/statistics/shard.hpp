@@ -12,6 +12,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "base/bits.hpp"
 #include "model/estimates.hpp"
 #include "model/measures.hpp"
 #include "observers/statistics/late_sum.hpp"
@@ -51,7 +52,7 @@ struct Octave {
   static constexpr std::uint32_t end_place = 256;
 
   static constexpr std::uint32_t shift_of(std::uint64_t time) noexcept {
-    return static_cast<std::uint32_t>(63 ^ __builtin_clzll(time | 128)) - 7;
+    return base::highest_bit(time | 128) - 7;
   }
   static constexpr std::uint32_t first_place(std::uint32_t shift) noexcept {
     return shift == 0 ? 0 : 128;

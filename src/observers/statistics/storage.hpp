@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "base/atomic_access.hpp"
 #include "observers/statistics/arena.hpp"
 #include "platform/fence.hpp"
 
@@ -22,19 +23,13 @@ class Cell {
   Cell() = default;
   explicit Cell(T value) noexcept : value_(value) {}
 
-  RECFN_DETAIL_INLINE T get() const noexcept {
-    T value;
-    __atomic_load(&value_, &value, __ATOMIC_RELAXED);
-    return value;
-  }
+  RECFN_DETAIL_INLINE T get() const noexcept { return base::load<base::relaxed>(value_); }
   /// For the writer. Unlike an atomic load, this can be part of another instruction.
   RECFN_DETAIL_INLINE T own() const noexcept { return value_; }
-  RECFN_DETAIL_INLINE void set(T value) noexcept {
-    __atomic_store(&value_, &value, __ATOMIC_RELAXED);
-  }
+  RECFN_DETAIL_INLINE void set(T value) noexcept { base::store<base::relaxed>(value_, value); }
 
   RECFN_DETAIL_INLINE void add(T amount) noexcept {
-#if defined(__x86_64__) && !defined(RECFN_UNDER_TSAN)
+#if defined(RECFN_DETAIL_GNU) && defined(__x86_64__) && !defined(RECFN_UNDER_TSAN)
     // The same load and store, in the instructions that compilers use only for plain variables.
     if constexpr (std::is_same_v<T, std::uint64_t>) {
       asm("addq %1, %0" : "+m"(value_) : "er"(amount));

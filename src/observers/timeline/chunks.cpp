@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "base/bits.hpp"
 #include "platform/memory.hpp"
 #include "platform/resident_memory.hpp"
 
@@ -23,7 +24,7 @@ struct Places {
 };
 
 Places places_for(std::size_t bytes) noexcept {
-  const auto first = static_cast<std::size_t>(__builtin_ctzll(bytes / Chunk::min_bytes));
+  const std::size_t first = base::lowest_bit(bytes / Chunk::min_bytes);
   return {first, first < small_sizes ? first + 1 : spare_places};
 }
 

@@ -18,6 +18,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "base/atomic_access.hpp"
 #include "model/measures.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -28,10 +29,10 @@ using Word = std::uint64_t;
 // Words that a reader may copy while they are being replaced. A reader whose load_word sees a new
 // word also sees whatever the writer did before its store_word to say that the old ones are void.
 RECFN_DETAIL_INLINE void store_word(Word& word, Word value) noexcept {
-  __atomic_store_n(&word, value, __ATOMIC_RELEASE);
+  base::store<base::release>(word, value);
 }
 RECFN_DETAIL_INLINE Word load_word(const Word& word) noexcept {
-  return __atomic_load_n(&word, __ATOMIC_ACQUIRE);
+  return base::load<base::acquire>(word);
 }
 
 constexpr std::size_t words_for(std::size_t bytes) noexcept { return (bytes + 7) / 8; }

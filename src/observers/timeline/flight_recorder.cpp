@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "base/attempt.hpp"
+#include "base/unavailable.hpp"
 #include "observers/common_options.hpp"
 #include "observers/timeline/dumps/crash_dump.hpp"
 #include "observers/timeline/dumps/dumper.hpp"
@@ -37,6 +38,8 @@ class FlightRecording {
  public:
   explicit FlightRecording(const FlightRecorderOptions& options)
       : dumper_(std::make_shared<dumps::Dumper>(options)) {
+    if (!platform::has_signals && (options.dump_signal != 0 || options.dump_on_crash))
+      base::refuse_as_unavailable(options.dump_on_crash ? "dump_on_crash" : "dump_signal");
     if (options.dump_signal != 0 && !platform::is_ordinary_signal(options.dump_signal)) {
       throw std::invalid_argument("recfn: dump_signal " + std::to_string(options.dump_signal) +
                                   " is not a signal that a program can catch and survive");
@@ -54,7 +57,7 @@ class FlightRecording {
     dumper_->attach(*recording_);
     try {
       // First, so that a thread's first scope finds that it needs a stack for signals.
-      listen(options);
+      if constexpr (platform::has_signals) listen(options);
       recorder_.emplace(
           recording_,
           with_common_options(timeline::TimelineObserver::observer(recording_), options),

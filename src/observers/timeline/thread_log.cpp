@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/atomic_access.hpp"
 #include "observers/timeline/thread_log_copy.hpp"
 #include "platform/thread.hpp"
 
@@ -76,7 +77,7 @@ bool ThreadLog::prepare(const Call& call) noexcept {
   while (used <= reach) used *= 2;
   std::fill(table_ + table_used_, table_ + used, OpenScope{0, 0});
   // Pairs with the load in copy_open_scopes.
-  __atomic_store_n(&table_used_, used, __ATOMIC_RELEASE);
+  base::store<base::release>(table_used_, used);
   return true;
 }
 
@@ -311,7 +312,7 @@ ThreadIdentity ThreadLog::identity() const noexcept {
 }
 
 bool ThreadLog::copy_open_scopes(PageBuffer& out) const noexcept {
-  for (std::uint32_t slot = __atomic_load_n(&table_used_, __ATOMIC_ACQUIRE); slot-- != 0;) {
+  for (std::uint32_t slot = base::load<base::acquire>(table_used_); slot-- != 0;) {
     const OpenScope& open = table_[slot];
     // If the tag lies between two like readings of `begin`, and `begin` between two of the tag,
     // they are of one scope. If not, that scope has ended, and the log has it.

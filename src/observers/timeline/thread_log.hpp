@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/compiler.hpp"
 #include "observers/timeline/event_format.hpp"
 #include "observers/timeline/event_log.hpp"
 #include "observers/timeline/pending_starts.hpp"
@@ -99,7 +100,7 @@ class ThreadLog {
     OpenScope* open = table_ + call.slot();
     const Word tag = compact_tag(call.site_id(), call.depth());
     // Keeps the compiler from packing this store and the caller's into a slower vector one.
-    asm volatile("" : "+r"(open) : : "memory");
+    RECFN_FORGET(open);
     opened = open;
     std::uint64_t now = 0;
     if (!read_clock(now)) return false;

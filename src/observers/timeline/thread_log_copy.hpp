@@ -17,7 +17,7 @@
 #include "observers/timeline/page_buffer.hpp"
 #include "observers/timeline/thread_log.hpp"
 #include "platform/clock.hpp"
-#include "platform/system_file.hpp"
+#include "platform/thread.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace timeline {

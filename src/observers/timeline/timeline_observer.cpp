@@ -6,6 +6,7 @@
 #include <new>
 #include <utility>
 
+#include "base/atomic_access.hpp"
 #include "platform/memory.hpp"
 #include "platform/thread.hpp"
 
@@ -49,7 +50,7 @@ template <TimelineObserver::Timing How, bool UnderBudget, bool WithInputs>
 Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>& recording) {
   return Observer(
       [thread_logs = recording->thread_logs_, recording](const Call& call) noexcept {
-        return Started([&](Started & started) __attribute__((always_inline)) {
+        return Started([&](Started& started) RECFN_DETAIL_ATTRIBUTE(always_inline) {
           if constexpr (WithInputs) started.uncaught_exceptions = std::uncaught_exceptions();
           ThreadLog* thread_log = thread_logs[call.thread_index()];
           if (RECFN_DETAIL_UNLIKELY(thread_log == nullptr || !call.is_plain() ||
@@ -244,7 +245,7 @@ ThreadLog* TimelineObserver::add_thread_log(std::uint32_t thread_index) noexcept
   thread_log->next = all_thread_logs_.load();
   while (!all_thread_logs_.compare_exchange_weak(thread_log->next, thread_log)) {
   }
-  __atomic_store_n(&thread_logs_[thread_index], thread_log, __ATOMIC_RELEASE);
+  base::store<base::release>(thread_logs_[thread_index], thread_log);
   std::uint32_t count = thread_log_count_.load();
   while (count <= thread_index &&
          !thread_log_count_.compare_exchange_weak(count, thread_index + 1)) {

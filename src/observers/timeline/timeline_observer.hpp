@@ -13,6 +13,7 @@
 #include <memory>
 #include <optional>
 
+#include "base/atomic_access.hpp"
 #include "measures/meter.hpp"
 #include "observers/budget/budget.hpp"
 #include "observers/timeline/chunks.hpp"
@@ -97,7 +98,7 @@ class TimelineObserver {
     const std::uint32_t count = thread_log_count_.load(std::memory_order_relaxed);
     for (std::uint32_t index = 0; index < count; ++index) {
       // Pairs with the store in add_thread_log.
-      if (const ThreadLog* thread_log = __atomic_load_n(&thread_logs_[index], __ATOMIC_ACQUIRE))
+      if (const ThreadLog* thread_log = base::load<base::acquire>(thread_logs_[index]))
         visit(*thread_log);
     }
   }

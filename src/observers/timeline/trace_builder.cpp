@@ -14,7 +14,6 @@
 #include "observers/timeline/scope_order.hpp"
 #include "platform/process.hpp"
 #include "platform/resident_memory.hpp"
-#include "platform/system_file.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace timeline {

@@ -1,6 +1,6 @@
-#include "platform/call_instruction.hpp"
+#include "platform/linux/call_instruction.hpp"
 
-#include "platform/raw_stack.hpp"
+#include "platform/linux/raw_stack.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {

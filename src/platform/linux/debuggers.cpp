@@ -1,4 +1,4 @@
-#include "platform/debuggers.hpp"
+#include "platform/linux/debuggers.hpp"
 
 #include <sys/prctl.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "platform/dying.hpp"
+#include "platform/linux/dying.hpp"
 
 #include <sys/syscall.h>
 #include <ucontext.h>
@@ -10,9 +10,10 @@
 #include <cstdint>
 #include <ctime>
 
+#include "platform/linux/system_file.hpp"
 #include "platform/notifier.hpp"
+#include "platform/posix/end_signals.hpp"
 #include "platform/process.hpp"
-#include "platform/system_file.hpp"
 #include "platform/thread.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -122,6 +123,16 @@ void send_signal_after(int signal, std::chrono::nanoseconds delay) noexcept {
   if (::syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0) {
     ::syscall(SYS_timer_settime, timer, 0, &time, nullptr);
   }
+}
+
+int wait_for_end_signal(std::chrono::nanoseconds timeout) noexcept {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : end_signals) sigaddset(&signals, signal);
+  const timespec time{static_cast<std::time_t>(timeout.count() / 1'000'000'000),
+                      static_cast<long>(timeout.count() % 1'000'000'000)};
+  const int signal = ::sigtimedwait(&signals, nullptr, &time);
+  return signal > 0 ? signal : 0;
 }
 
 }  // namespace platform

@@ -10,8 +10,9 @@
 #include <iterator>
 #include <new>
 
-#include "platform/call_stack.hpp"
-#include "platform/raw_stack.hpp"
+#include "platform/linux/call_instruction.hpp"
+#include "platform/linux/raw_stack.hpp"
+#include "platform/posix/call_stack.hpp"
 
 // Each exists only with its library: glibc, jemalloc, tcmalloc, mimalloc, and the sanitizers.
 extern "C" {
@@ -101,6 +102,14 @@ bool may_lock_heap(std::uintptr_t function) noexcept {
          is_form_of_delete<>(function) || is_form_of_delete<Alignment>(function);
 }
 
+bool is_called_from_allocator() noexcept {
+  // A tail call leaves no frame, and the cold part of a function has a start of its own.
+  return any_caller(128, [](_Unwind_Context* frame) {
+    return may_lock_heap(_Unwind_GetRegionStart(frame)) ||
+           may_lock_heap(function_called_before(_Unwind_GetIP(frame)));
+  });
+}
+
 }  // namespace
 
 bool allocator_may_have_guards() noexcept { return may_have_guards; }
@@ -111,7 +120,7 @@ bool has_programs_own_allocator() noexcept { return is_programs_own; }
 // in an address that it cannot read.
 bool caller_may_hold_heap() noexcept {
   return stack_holds_signal_frame() ||
-         (may_have_guards && is_on_threads_own_stack() && is_called_from(&may_lock_heap));
+         (may_have_guards && is_on_threads_own_stack() && is_called_from_allocator());
 }
 
 }  // namespace platform

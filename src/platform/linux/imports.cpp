@@ -1,4 +1,4 @@
-#include "platform/imports.hpp"
+#include "platform/linux/imports.hpp"
 
 #include <link.h>
 #include <sys/mman.h>

@@ -1,19 +1,15 @@
 #include "platform/job.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
-#include <memory>
 
-#include "platform/clock.hpp"
+#include "platform/linux/system_file.hpp"
+#include "platform/posix/file_status.hpp"
 #include "platform/process.hpp"
-#include "platform/system_file.hpp"
-#include "platform/thread.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {
@@ -51,34 +47,15 @@ std::string job_id(std::string_view name, std::string_view value) {
   return began.empty() ? "" : std::to_string(first).append(" ").append(began);
 }
 
-std::optional<FileStamp> read_stamp(const std::string& path) {
-  struct stat file {};
-  if (::stat(path.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) return std::nullopt;
+std::string read_job_mark(const std::string& path) {
   char job[64];
   const ssize_t size = ::getxattr(path.c_str(), job_attribute, job, sizeof job);
-  return FileStamp{
-      std::chrono::seconds(file.st_mtim.tv_sec) + std::chrono::nanoseconds(file.st_mtim.tv_nsec),
-      std::string(job, static_cast<std::size_t>(std::max<ssize_t>(size, 0)))};
+  return {job, static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
 }
 
-void stamp(const std::string& path, std::string_view job) noexcept {
-  timespec times[2] = {{0, UTIME_OMIT}, {}};
-  ::clock_gettime(CLOCK_REALTIME, &times[1]);
-  ::utimensat(AT_FDCWD, path.c_str(), times, 0);
+void write_job_mark(const std::string& path, std::string_view job) noexcept {
   if (!job.empty()) ::setxattr(path.c_str(), job_attribute, job.data(), job.size(), 0);
 }
-
-FolderLock::FolderLock(const std::string& folder) noexcept {
-  if (!folder_.adopt(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC))) return;
-  const std::chrono::nanoseconds deadline = monotonic_time() + std::chrono::seconds(1);
-  for (Backoff backoff; ::flock(folder_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
-                        monotonic_time() < deadline;) {
-    backoff.wait();
-  }
-}
-
-// A child that was forked meanwhile has the descriptor too, so closing it would not do.
-FolderLock::~FolderLock() { ::flock(folder_.get(), LOCK_UN); }
 
 }  // namespace platform
 RECFN_NAMESPACE_END

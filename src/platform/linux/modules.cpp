@@ -7,8 +7,8 @@
 
 #include "base/errno_keeper.hpp"
 #include "platform/fork.hpp"
+#include "platform/linux/system_file.hpp"
 #include "platform/process.hpp"
-#include "platform/system_file.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {

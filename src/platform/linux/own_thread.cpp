@@ -4,8 +4,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <atomic>
-#include <csignal>
 #include <cstdlib>
 #include <exception>
 #include <new>
@@ -13,8 +11,9 @@
 
 #include "base/cancellation_shield.hpp"
 #include "platform/background_thread.hpp"
+#include "platform/linux/system_file.hpp"
+#include "platform/posix/loading.hpp"
 #include "platform/process.hpp"
-#include "platform/system_file.hpp"
 #include "platform/thread.hpp"
 
 extern "C" __attribute__((weak, visibility("default"))) void __tsan_init();
@@ -23,11 +22,6 @@ RECFN_NAMESPACE_BEGIN
 namespace platform {
 namespace {
 
-// The C library takes a thread's static TLS out of its stack.
-std::size_t own_stack_bytes = std::size_t{1} << 20;
-ThreadExitHook main_exit_hook;
-std::atomic<bool> has_started_threads{false};
-std::atomic<bool> main_has_exited{false};
 constexpr const char* watcher_name = "recfn-exit";
 
 // It takes two tables' descriptors of one number for the same, and reports races between them.
@@ -55,53 +49,29 @@ std::chrono::nanoseconds exit_if_host_is_gone() {
   return has_self && !has_others ? BackgroundThread::finished : std::chrono::milliseconds(20);
 }
 
-void on_main_thread_exit(void*) {
-  main_has_exited.store(true);
-  if (has_started_threads.load()) watch_for_end_of_hosts_threads();
-}
+}  // namespace
 
-void watch_main_thread() {
-  main_has_exited.store(false);
-  if (thread_id() == process_id()) main_exit_hook.arm(&main_exit_hook);
-}
-
-__attribute__((constructor(101))) void prepare_own_threads() {
+// The C library takes a thread's static TLS out of its stack.
+std::size_t stack_taken_by_tls() noexcept {
+  std::size_t bytes = 0;
   ::dl_iterate_phdr(
-      [](dl_phdr_info* module, std::size_t, void*) {
+      [](dl_phdr_info* module, std::size_t, void* sum) {
         for (int i = 0; i < module->dlpi_phnum; ++i) {
           if (module->dlpi_phdr[i].p_type == PT_TLS)
-            own_stack_bytes += module->dlpi_phdr[i].p_memsz;
+            *static_cast<std::size_t*>(sum) += module->dlpi_phdr[i].p_memsz;
         }
         return 0;
       },
-      nullptr);
-  if (!main_exit_hook.create(&on_main_thread_exit)) return;
-  watch_main_thread();
-  listen_to_forks_for_good<watch_main_thread>();
+      &bytes);
+  return bytes;
 }
 
-}  // namespace
-
-int start_own_thread(pthread_t& thread, void* (*enter)(void*), void* argument) noexcept {
-  has_started_threads.store(true);
-  sigset_t blocked;
-  sigset_t before;
-  sigfillset(&blocked);
-  // A fault that is blocked kills the process without running any handler.
-  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS}) sigdelset(&blocked, fault);
-  pthread_attr_t attributes;
-  ::pthread_attr_init(&attributes);
-  ::pthread_attr_setstacksize(&attributes, own_stack_bytes);
-  ::pthread_sigmask(SIG_BLOCK, &blocked, &before);
-  int code = ::pthread_create(&thread, &attributes, enter, argument);
-  if (code == EINVAL) code = ::pthread_create(&thread, nullptr, enter, argument);
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  ::pthread_attr_destroy(&attributes);
-  return code;
+bool is_counted_by_system(std::uint32_t thread_id) noexcept {
+  return ::syscall(SYS_tgkill, process_id(), thread_id, 0) == 0;
 }
 
 void watch_for_end_of_hosts_threads() noexcept {
-  if (!main_has_exited.load(std::memory_order_relaxed)) return;
+  if (!main_thread_has_exited()) return;
   static auto* const watcher = new (std::nothrow) BackgroundThread(
       watcher_name, exit_if_host_is_gone, {}, BackgroundThread::InChild::waits_for_start);
   if (watcher != nullptr) watcher->start();
@@ -126,11 +96,11 @@ void run_with_own_descriptors(const std::function<void()>& work) {
     return nullptr;
   };
   const base::CancellationShield shield;
-  pthread_t thread{};
+  OwnThread thread;
   if (is_stand_in() || has_had_one_thread() || has_thread_sanitizer() ||
-      start_own_thread(thread, enter, &job) != 0)
+      thread.start(enter, &job) != 0)
     return work();
-  ::pthread_join(thread, nullptr);
+  thread.join();
   if (job.failure) std::rethrow_exception(job.failure);
 }
 

@@ -1,5 +1,6 @@
-#include "platform/raw_stack.hpp"
+#include "platform/linux/raw_stack.hpp"
 
+#include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
@@ -10,7 +11,7 @@
 #include <cstddef>
 
 #include "base/errno_keeper.hpp"
-#include "platform/call_stack.hpp"
+#include "platform/posix/call_stack.hpp"
 #include "platform/thread.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -113,14 +114,31 @@ bool is_on_threads_own_stack() noexcept {
 void call_on_spare_stack(void (*function)()) noexcept {
   const base::ErrnoKeeper keeper;
   alignas(16) static char stack[64 << 10];
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  ::pthread_sigmask(SIG_BLOCK, &all, &before);
+#if defined(__GLIBC__)
   static ucontext_t caller;
   static ucontext_t spare;
   ::getcontext(&spare);
   spare.uc_stack = {stack, 0, sizeof stack};
   spare.uc_link = &caller;
-  sigfillset(&spare.uc_sigmask);
   ::makecontext(&spare, function, 0);
   ::swapcontext(&caller, &spare);
+#elif defined(__x86_64__)  // musl has no makecontext.
+  char* top = stack + sizeof stack;
+  asm volatile("xchg %%rsp, %0\n\tcall *%1\n\tmov %0, %%rsp"
+               : "+b"(top), "+a"(function)
+               :
+               : "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "xmm0", "xmm1", "xmm2",
+                 "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12",
+                 "xmm13", "xmm14", "xmm15", "cc", "memory");
+#else
+  static_cast<void>(stack);
+  function();
+#endif
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 }  // namespace platform

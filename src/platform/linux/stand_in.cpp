@@ -1,4 +1,4 @@
-#include "platform/stand_in.hpp"
+#include "platform/linux/stand_in.hpp"
 
 #include <fcntl.h>
 #include <pthread.h>

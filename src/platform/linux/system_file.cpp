@@ -1,4 +1,4 @@
-#include "platform/system_file.hpp"
+#include "platform/linux/system_file.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -8,11 +8,11 @@
 #include <cerrno>
 #include <charconv>
 #include <csignal>
-#include <cstdlib>
 #include <cstring>
 
 #include "base/errno_keeper.hpp"
 #include "platform/process.hpp"
+#include "platform/thread.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {
@@ -96,15 +96,6 @@ bool has_ended(std::uint32_t process) noexcept {
   char buffer[512];
   return read_process_status(process, StatusField::state, buffer) == "Z" ||
          (::kill(static_cast<pid_t>(process), 0) != 0 && errno == ESRCH);
-}
-
-std::string_view process_name() noexcept {
-  return program_invocation_short_name != nullptr ? program_invocation_short_name : "";
-}
-
-std::string_view trusted_variable(const char* name) noexcept {
-  const char* value = ::secure_getenv(name);
-  return value != nullptr ? value : "";
 }
 
 }  // namespace platform

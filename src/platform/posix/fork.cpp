@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "base/errno_keeper.hpp"
-#include "platform/call_stack.hpp"
+#include "platform/posix/call_stack.hpp"
 #include "platform/process.hpp"
 
 RECFN_NAMESPACE_BEGIN

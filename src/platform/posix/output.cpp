@@ -12,6 +12,8 @@
 #include "base/cancellation_shield.hpp"
 #include "base/errno_keeper.hpp"
 #include "base/write_all.hpp"
+#include "platform/posix/file_status.hpp"
+#include "platform/posix/loading.hpp"
 #include "platform/process.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -23,16 +25,10 @@ bool began_without_stderr = false;
 struct stat first_stderr {};
 std::atomic<bool> stderr_is_stalled{false};
 
-__attribute__((constructor(101))) void note_whether_stderr_is_open() {
-  const base::ErrnoKeeper keeper;
-  began_without_stderr = ::fstat(STDERR_FILENO, &first_stderr) != 0;
-}
-
 // A stderr that was redirected on purpose is not closed on exec.
 bool has_stderr() noexcept {
   struct stat now {};
-  if (began_without_stderr || ::fileno(stderr) != STDERR_FILENO ||
-      ::fstat(STDERR_FILENO, &now) != 0)
+  if (began_without_stderr || fileno(stderr) != STDERR_FILENO || ::fstat(STDERR_FILENO, &now) != 0)
     return false;
   return (now.st_dev == first_stderr.st_dev && now.st_ino == first_stderr.st_ino) ||
          ::fcntl(STDERR_FILENO, F_GETFD) == 0;
@@ -50,6 +46,11 @@ bool stderr_takes_more() noexcept {
 }
 
 }  // namespace
+
+void note_first_stderr() noexcept {
+  const base::ErrnoKeeper keeper;
+  began_without_stderr = ::fstat(STDERR_FILENO, &first_stderr) != 0;
+}
 
 void write_to_stderr(std::string_view text) noexcept {
   const base::ErrnoKeeper keeper;
@@ -73,10 +74,8 @@ bool LastFile::open(const char* path, std::chrono::nanoseconds since) noexcept {
   constexpr int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK;
   struct stat file {};
   if (!file_.adopt(::open(path, flags | O_EXCL, 0666))) {
-    const bool taken =
-        ::stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_ino != last_written_ &&
-        std::chrono::seconds(file.st_mtim.tv_sec) + std::chrono::nanoseconds(file.st_mtim.tv_nsec) >
-            since;
+    const bool taken = ::stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+                       file.st_ino != last_written_ && time_written(file) > since;
     if (taken || !file_.adopt(::open(path, flags | O_TRUNC, 0666))) return false;
   }
   if (::fstat(file_.get(), &file) == 0) last_written_ = file.st_ino;

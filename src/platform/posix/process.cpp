@@ -1,17 +1,22 @@
 #include "platform/process.hpp"
 
+#include <dlfcn.h>
 #include <unistd.h>
 #if __has_include(<sys/single_threaded.h>)
 #include <sys/single_threaded.h>
 #endif
 
-#include <cstring>
-#include <ctime>
-#include <initializer_list>
+#include <cerrno>
+#include <cstdlib>
 
-#include "base/errno_keeper.hpp"
-#include "platform/output.hpp"
-#include "platform/thread.hpp"
+#include "base/system.hpp"
+#include "platform/posix/call_stack.hpp"
+#include "platform/posix/loading.hpp"
+
+#ifdef __ELF__
+// Exists only if the host wrote RECFN_IGNORE_ENVIRONMENT().
+extern "C" __attribute__((weak, visibility("default"))) const bool recfn_ignores_environment;
+#endif
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {
@@ -21,6 +26,12 @@ namespace {
 std::uint32_t stood_in_for = 0;
 
 }  // namespace
+
+void prepare_process() noexcept {
+  note_how_library_is_loaded();
+  note_first_stderr();
+  prepare_own_threads();
+}
 
 std::uint32_t process_id() noexcept {
   return is_stand_in() ? stood_in_for : static_cast<std::uint32_t>(::getpid());
@@ -36,32 +47,43 @@ bool has_had_one_thread() noexcept {
 #endif
 }
 
-std::uint64_t entropy() noexcept {
-  const base::ErrnoKeeper keeper;
-  timespec now{};
-  ::clock_gettime(CLOCK_REALTIME, &now);
-  // Time and thread id are unique on one machine, and the address tells machines apart. This needs
-  // no getrandom, which a sandbox may answer by killing the process.
-  std::uint64_t mixed = 0;
-  for (const std::uint64_t part :
-       {static_cast<std::uint64_t>(now.tv_sec), static_cast<std::uint64_t>(now.tv_nsec),
-        std::uint64_t{thread_id()}, std::uint64_t{thread_token()}}) {
-    mixed = (mixed ^ part) * 0x9E3779B97F4A7C15;
-    mixed ^= mixed >> 29;
-  }
-  return mixed;
+std::string_view process_name() noexcept {
+#if defined(__APPLE__) || defined(__FreeBSD__) || defined(__NetBSD__) || defined(__OpenBSD__)
+  const char* name = ::getprogname();
+#elif defined(_GNU_SOURCE)
+  const char* name = program_invocation_short_name;
+#else
+  const char* name = nullptr;
+#endif
+  return name != nullptr ? name : "";
 }
 
-void write_error_line(std::string_view message) noexcept {
-  char line[1024] = "recfn: ";
-  std::size_t size = std::strlen(line);
-  for (const char byte : message.substr(0, sizeof line - size - 1)) {
-    line[size++] = static_cast<unsigned char>(byte) < 0x20 || byte == 0x7F ? ' ' : byte;
-  }
-  line[size++] = '\n';
-
-  write_to_stderr({line, size});
+std::string trusted_variable(const char* name) {
+#ifdef RECFN_ON_LINUX
+  const char* value = ::secure_getenv(name);
+#else
+  const bool has_own_rights = ::getuid() == ::geteuid() && ::getgid() == ::getegid();
+  const char* value = has_own_rights ? std::getenv(name) : nullptr;
+#endif
+  return value != nullptr ? value : "";
 }
+
+// Later, other threads may be reading the environment, and Perl takes it for its own.
+void leave_variable_for_children(const char* name, const std::string& value) {
+  if (was_loaded_before_main()) ::setenv(name, value.c_str(), 1);
+}
+
+bool host_ignores_environment() noexcept {
+#ifdef __ELF__
+  return &recfn_ignores_environment != nullptr;
+#else
+  if (::dlsym(RTLD_DEFAULT, "recfn_ignores_environment") != nullptr) return true;
+  ::dlerror();  // Or the host would take the failure for its own.
+  return false;
+#endif
+}
+
+bool call_at_exit(void (*function)()) noexcept { return std::atexit(function) == 0; }
 
 }  // namespace platform
 RECFN_NAMESPACE_END

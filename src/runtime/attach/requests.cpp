@@ -11,10 +11,10 @@
 #include "observers/timeline/chunks.hpp"
 #include "platform/background_thread.hpp"
 #include "platform/clock.hpp"
-#include "platform/debuggers.hpp"
 #include "platform/host_allocator.hpp"
+#include "platform/linux/debuggers.hpp"
+#include "platform/linux/raw_stack.hpp"
 #include "platform/process.hpp"
-#include "platform/raw_stack.hpp"
 #include "runtime/attach/tool_session.hpp"
 
 extern "C" {
@@ -162,7 +162,9 @@ void forget_tool_in_child() {
 
 }  // namespace
 
-void await_attach_requests(bool refuses) noexcept {
+void allow_attaching() noexcept { platform::allow_debuggers_of_same_user(); }
+
+void await_attach_requests() noexcept {
   alignas(BackgroundThread) static char room[sizeof(BackgroundThread)];
   attach_thread = new (room)
       BackgroundThread("recfn-attach", &serve_tool, {}, BackgroundThread::InChild::waits_for_start);
@@ -170,7 +172,7 @@ void await_attach_requests(bool refuses) noexcept {
   platform::listen_to_forks_for_good<forget_tool_in_child>();
   detail::on_marked_epoch.store(&answer_mark);
   own_mailbox.version = Mailbox::this_version;
-  own_mailbox.refuses = refuses;
+  own_mailbox.refuses = platform::host_ignores_environment();
   own_mailbox.has_own_allocator = platform::has_programs_own_allocator();
   own_mailbox.epoch_addresses[0] = reinterpret_cast<std::uintptr_t>(&detail::latest_epoch);
   own_mailbox.epoch_addresses[1] = reinterpret_cast<std::uintptr_t>(&recfn_guards.epoch);

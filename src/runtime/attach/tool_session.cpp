@@ -9,7 +9,7 @@
 #include "core/epoch.hpp"
 #include "formats/formats.hpp"
 #include "platform/clock.hpp"
-#include "platform/debuggers.hpp"
+#include "platform/linux/debuggers.hpp"
 #include "platform/thread.hpp"
 #include "runtime/session.hpp"
 

@@ -1,13 +1,12 @@
 // Statistics among threads that come and go, readers that do not wait, and forks.
 #include <gtest/gtest.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <thread>
 #include <vector>
 
 #include "observers/statistics/fake_time.hpp"
 #include "observers/statistics/late_sum.hpp"
+#include "support/children.hpp"
 
 namespace statistics_tests {
 namespace {
@@ -104,11 +103,7 @@ TEST(StatisticsThreads, AnAsyncScopeCountsWhereverItEnds) {
   EXPECT_FALSE(stats.self.has_value());
 }
 
-bool exits_with_zero(pid_t child) {
-  int status = -1;
-  return ::waitpid(child, &status, 0) == child && status == 0;
-}
-
+#ifndef _WIN32
 TEST(StatisticsThreads, AChildForkedUnderLoadHasOnlyItsOwnCalls) {
   if (SANITIZED) GTEST_SKIP() << "a sanitizer's own locks may stay held in a forked child";
   recfn::Statistics statistics;
@@ -129,12 +124,13 @@ TEST(StatisticsThreads, AChildForkedUnderLoadHasOnlyItsOwnCalls) {
       ::_exit(own.rows.size() == 2 && row(own, "request").calls == 1 && own.tree.size() == 2 ? 0
                                                                                              : 1);
     }
-    EXPECT_TRUE(exits_with_zero(child));
+    EXPECT_TRUE(finish_child(child));
   }
   done = true;
   load.join();
   EXPECT_EQ(row(statistics.snapshot(), "around the fork").calls, 50U);
 }
+#endif
 
 }  // namespace
 }  // namespace statistics_tests

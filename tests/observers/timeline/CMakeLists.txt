@@ -4,7 +4,7 @@ recfn_add_gtest(profiler_test
   LIBRARIES recfn::recfn)
 
 # A sanitizer has its own operator new.
-if(NOT RECFN_SANITIZE)
+if(RECFN_SYSTEM STREQUAL "linux" AND NOT RECFN_SANITIZE)
   recfn_add_gtest(observers_system_test SOURCES system_test.cpp
     LIBRARIES recfn::recfn ${CMAKE_DL_LIBS})
 endif()

@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/system.hpp"
 #include "observers/timeline/trace_checks.hpp"
 
 namespace {
@@ -183,6 +184,13 @@ TEST(Profiler, ThreadsHaveTheirLatestNames) {
     RECFN_SCOPE("a");
     recfn::set_thread_name("a name of more than fifteen bytes");
   }).join();
+  EXPECT_EQ(outline(profiler.stop(), "a name of more than fifteen bytes"), "a");
+}
+
+// tests/windows has its own, and other systems tell only a thread's own name.
+#ifdef RECFN_ON_LINUX
+TEST(Profiler, ThreadsHaveTheLatestNamesThatTheSystemKnows) {
+  Profiler profiler;
   std::thread([] {
     RECFN_SCOPE("b");
     ::pthread_setname_np(::pthread_self(), "exited");
@@ -193,10 +201,10 @@ TEST(Profiler, ThreadsHaveTheirLatestNames) {
     ::pthread_setname_np(::pthread_self(), "alive");
     trace = profiler.stop();
   }).join();
-  EXPECT_EQ(outline(trace, "a name of more than fifteen bytes"), "a");
   EXPECT_EQ(outline(trace, "exited"), "b");
   EXPECT_EQ(outline(trace, "alive"), "c*");
 }
+#endif
 
 TEST(Profiler, KeepsErrno) {
   ProfilerOptions options;

@@ -188,6 +188,7 @@ TEST(Profiler, HoldsTenMillionScopesByDefault) {
   EXPECT_EQ(trace.dropped(), 0U);
 }
 
+#ifndef _WIN32
 TEST(Profiler, AForkedChildHasItsOwnPidAndEvents) {
   Profiler profiler(limited_to(1 << 16));
   recfn::AsyncRecordFunction foreign;
@@ -238,6 +239,7 @@ TEST(Profiler, ForksUnderLoadLeaveNoChildStuck) {
   done = true;
   churn.join();
 }
+#endif
 
 TEST(ProfilerDeathTest, OneLeftRunningKeepsTheExitCode) {
   const auto exit_under_load = [] {

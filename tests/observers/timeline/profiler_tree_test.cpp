@@ -48,7 +48,9 @@ TEST(Profiler, RecordsNamesPlacesTimesAndParents) {
   EXPECT_EQ(trace.duration, 23ns);
   EXPECT_EQ(trace.clock, Trace::Clock::os);
   EXPECT_EQ(trace.process_id, static_cast<std::uint32_t>(::getpid()));
-  EXPECT_EQ(trace.threads[0].id, static_cast<std::uint64_t>(::gettid()));
+#ifndef _WIN32
+  EXPECT_EQ(trace.threads[0].id, trace.process_id);
+#endif
 }
 
 TEST(Profiler, TheBuiltInClockAgreesWithTheMonotonicOne) {

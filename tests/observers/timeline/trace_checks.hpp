@@ -2,7 +2,6 @@
 #pragma once
 
 #include <gtest/gtest.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <recfn/record_function.hpp>
@@ -10,13 +9,13 @@
 
 #include <atomic>
 #include <chrono>
-#include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <string>
 #include <string_view>
 
 #include "platform/fence.hpp"
+#include "support/children.hpp"
 
 namespace trace_checks {
 
@@ -137,20 +136,16 @@ inline testing::AssertionResult has_whole_requests(const Trace& trace) {
   return is_sound(trace);
 }
 
+/// 0 but on Linux.
 inline std::size_t resident_bytes() {
+#ifdef __linux__
+  const auto page_bytes = static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
   std::size_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
-}
-
-/// Call with what fork() gave. The child exits here, and the parent learns if its checks passed.
-inline bool finish_child(pid_t child) {
-  if (child == 0) {
-    std::fflush(nullptr);
-    std::_Exit(testing::Test::HasFailure() ? 1 : 0);
-  }
-  int status = -1;
-  return ::waitpid(child, &status, 0) == child && status == 0;
+  return pages * page_bytes;
+#else
+  return 0;
+#endif
 }
 
 }  // namespace trace_checks

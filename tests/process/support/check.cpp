@@ -1,8 +1,10 @@
 #include "support/check.hpp"
 
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
 
 #include <cerrno>
 #include <csignal>
@@ -39,7 +41,9 @@ pid_t fork_child() {
   const pid_t child = ::fork();
   CHECK(child >= 0);
   if (child == 0) {
+#ifdef __linux__
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
     ::alarm(seconds_until_hung);
   }
   return child;

@@ -8,7 +8,6 @@
 #include "base/cancellation_shield.hpp"
 #include "observers/timeline/dumps/dumper.hpp"
 #include "platform/process.hpp"
-#include "platform/system_file.hpp"
 #include "platform/thread.hpp"
 
 RECFN_NAMESPACE_BEGIN

@@ -98,8 +98,8 @@ bool Dumper::enqueue(const Reason& reason, Hold hold) noexcept {
   if (!has_room(number)) return false;
   if (min_interval_.count() != 0) {
     const std::int64_t now = recording_->clock().point().time.count();
-    std::int64_t next = 0;
-    if (__builtin_add_overflow(now, min_interval_.count(), &next)) next = INT64_MAX;
+    const std::int64_t next =
+        now > INT64_MAX - min_interval_.count() ? INT64_MAX : now + min_interval_.count();
     std::int64_t allowed = next_allowed_.load();
     if (now < allowed || !next_allowed_.compare_exchange_strong(allowed, next)) return false;
   }

@@ -3,7 +3,7 @@ recfn_add_gtest(flight_recorder_test
   LIBRARIES recfn::recfn)
 
 # Sanitizers have their own handlers and their own malloc.
-if(RECFN_SANITIZE OR CMAKE_CROSSCOMPILING)
+if(WIN32 OR RECFN_SANITIZE OR CMAKE_CROSSCOMPILING)
   return()
 endif()
 

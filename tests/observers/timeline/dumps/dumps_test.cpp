@@ -216,6 +216,7 @@ TEST_F(Dumps, AThreadThatIsBlockedOnTheRealClockIsFoundUnasked) {
   EXPECT_EQ(dumped.get_future().get().rfind("stuck scope: deadlock", 0), 0U);
 }
 
+#ifndef _WIN32
 TEST_F(Dumps, ASignalAsksEveryRecorderAndLeavesTheEarlierHandlerInPlace) {
   static volatile std::sig_atomic_t heard;
   heard = 0;
@@ -249,6 +250,7 @@ TEST_F(Dumps, AForkedChildNeverReplacesItsParentsFile) {
   }
   EXPECT_TRUE(finish_child(child));
 }
+#endif
 
 TEST_F(Dumps, AFailureIsCountedAndReported) {
   std::string message;
@@ -274,6 +276,7 @@ TEST_F(Dumps, ARelativePathOutlivesAChangeOfFolder) {
   EXPECT_TRUE(std::filesystem::exists(folder + "/here.json"));
 }
 
+#ifndef _WIN32
 TEST_F(Dumps, AForkedChildHasItsOwnEventsFilesAndLimits) {
   if (sanitized) GTEST_SKIP() << "sanitizers allow no new thread after a fork with threads";
   std::promise<void> child_dumped;
@@ -302,5 +305,6 @@ TEST_F(Dumps, AForkedChildHasItsOwnEventsFilesAndLimits) {
   }
   EXPECT_TRUE(finish_child(child));
 }
+#endif
 
 }  // namespace

@@ -158,8 +158,10 @@ TEST(FlightRecorder, RefusesBadOptionsByName) {
   expect_refused(".pftrace", [](auto& options) { options.dump_path = ""; });
   expect_refused("%q", [](auto& options) { options.dump_path = "%q.json"; });
   expect_refused("query", [](auto& options) { options.slow_scopes = {{"query", 0s}}; });
+#ifndef _WIN32
   expect_refused("dump_signal", [](auto& options) { options.dump_signal = SIGKILL; });
   expect_refused("dump_signal", [](auto& options) { options.dump_signal = SIGSEGV; });
+#endif
   expect_refused("dump_signal", [](auto& options) { options.dump_signal = 1000; });
   expect_refused("min_dump_interval", [](auto& options) { options.min_dump_interval = -1s; });
   expect_refused("1.5", [](auto& options) { options.sampling = 1.5; });
