@@ -1,3 +1,8 @@
+if(NOT RECFN_SYSTEM STREQUAL "linux" OR NOT RECFN_HAS_GLIBC)
+  message(STATUS "recfn: the benchmarks are left out; they need Linux with glibc")
+  return()
+endif()
+
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 recfn_find_dnnl()
 

@@ -4,6 +4,12 @@
 # names have a version of their own, in <recfn/detail/config.hpp>.
 set(RECFN_SOVERSION 2)
 
+# Without the attribute that exports a name, all names have to be visible.
+set(RECFN_VISIBILITY hidden)
+if(CMAKE_CXX_FLAGS MATCHES "RECFN_NO_EXTENSIONS")
+  set(RECFN_VISIBILITY default)
+endif()
+
 # recfn_add_library(<target> <exported name>): a public library, known as recfn::<exported name>.
 function(recfn_add_library target exported_name)
   add_library(${target} ${RECFN_LIBRARY_TYPE})
@@ -20,7 +26,7 @@ function(recfn_add_library target exported_name)
     # With these two, the shared and the static library are made of the same objects.
     POSITION_INDEPENDENT_CODE ON
     DEFINE_SYMBOL ""
-    CXX_VISIBILITY_PRESET hidden
+    CXX_VISIBILITY_PRESET ${RECFN_VISIBILITY}
     VISIBILITY_INLINES_HIDDEN ON)
   if(RECFN_LIBRARY_TYPE STREQUAL "SHARED" AND WIN32)
     target_compile_definitions(${target} PRIVATE RECFN_DETAIL_BUILDING_DLL INTERFACE RECFN_DLL)

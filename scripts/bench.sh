@@ -5,7 +5,7 @@
 benchmarks=(real_code guard_bench sites_bench instructions include_time record_function_bench
   model_overhead_bench recording_bench after_recording profiler_bench statistics_bench budget_bench
   export_bench attach_bench adaptive_bench paired_bench compare_bench service service_memory python
-  measures_bench torch_ops)
+  measures_bench torch_ops platforms)
 
 # PyTorch is a peer of several benchmarks, and a large download.
 set_up_torch() {
@@ -74,6 +74,11 @@ run_benchmark() {
       set_up_torch
       RECFN_BUILD=build/release scripts/python.sh build
       PYTHONPATH=build/release/python stage "$1" "$RECFN_TOOLS/python/bin/python" bench/torch_ops_bench.py
+      ;;
+    platforms)
+      configure unity
+      build unity time_guards
+      RECFN_TIME_GUARDS=1 command_matrix single-header musl posix no-extensions windows
       ;;
     *) with_target "$1" "$1" "$programs/$1" ;;
   esac

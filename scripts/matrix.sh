@@ -3,6 +3,8 @@
 # Python 3.11. `./dev help` lists the rows.
 #
 #   scripts/matrix.sh ROW...
+#
+# With RECFN_TIME_GUARDS set, it times a guard in each row instead.
 set -uo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
@@ -29,6 +31,7 @@ run_toolchain_row() (
     fi
     "choose_$choice" || return
   done
+  [[ -z ${RECFN_TIME_GUARDS:-} ]] || targets=(time_guards) only_build=1
   cmake --preset unity -B "$folder" --log-level=WARNING --no-warn-unused-cli -DRECFN_BUILD_BENCH=OFF \
     -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache)" -DCMAKE_CXX_FLAGS="${flags[*]}" "${options[@]}" &&
     ninja -C "$folder" -j "$jobs" -k 0 "${targets[@]}" || return
@@ -40,6 +43,20 @@ run_toolchain_row() (
   [[ -z $only_label ]] || which=(--label-regex "$only_label")
   ctest --test-dir "$folder" --parallel "$jobs" --output-on-failure --no-tests=error "${which[@]}"
 )
+
+# time_guards ROW...: for `./dev bench platforms`.
+time_guards() {
+  local row program builds=("static library=build/unity/tests/cost/time_guards")
+  for row in "$@"; do
+    program=build/matrix-${row//,/-}/tests/cost/time_guards
+    if [[ -e $program.exe ]]; then
+      set_wine_variables "build/matrix-${row//,/-}" && start_wine
+      program="/usr/lib/wine/wine64 $program.exe"
+    fi
+    builds+=("$row=$program")
+  done
+  python3 bench/platforms_bench.py "${builds[@]}"
+}
 
 # These add the native module to a tree of `./dev test` or `./dev sanitize`, and so reuse its library.
 run_row() {
@@ -60,5 +77,6 @@ results=()
 for row in "$@"; do
   if run_row "$row"; then results+=("$row: passed"); else results+=("$row: FAILED"); fi
 done
+[[ -z ${RECFN_TIME_GUARDS:-} ]] || time_guards "$@"
 printf '%s\n' "${results[@]}"
 [[ ${results[*]} != *FAILED* ]]

@@ -2,7 +2,7 @@
 # Installs the system packages that a task lacks: through apt where there is one, and elsewhere it
 # says what to install. Fails only when a tool that nothing can be built without stays missing.
 #
-#   scripts/packages.sh GROUP...     groups: build demo test lint bench matrix fuzz deb vcpkg
+#   scripts/packages.sh GROUP...     groups: build demo test lint bench fuzz, and the rows of ./dev matrix
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -54,18 +54,22 @@ test                  optional  tmux                tmux
 test,bench            optional  valgrind            valgrind
 test,bench            optional  wrk                 wrk
 lint,bench            optional  liblttng-ust-dev    <lttng/tracepoint.h>
-matrix,fuzz           required  clang-14            clang++-14
+clang,fuzz            required  clang-14            clang++-14
 fuzz                  required  libclang-rt-14-dev  /usr/lib/llvm-14/lib/clang/14.0.6/lib/linux
-matrix                required  clang-19            clang++-19
-matrix                unpacked  libc++-19-dev       ./usr/lib/llvm-19/include/c++/v1/vector
-matrix                unpacked  libc++abi-19-dev    ./usr/lib/llvm-19/lib/libc++abi.a
-matrix                unpacked  libc++1-19          ./usr/lib/llvm-19/lib/libc++.so.1.0
-matrix                unpacked  libc++abi1-19       ./usr/lib/llvm-19/lib/libc++abi.so.1.0
-matrix                unpacked  libunwind-19        ./usr/lib/llvm-19/lib/libunwind.so.1.0
-matrix                unpacked  libunwind-19-dev    ./usr/lib/llvm-19/lib/libunwind.a
+clang-libc++          required  clang-19            clang++-19
+clang-libc++          unpacked  libc++-19-dev       ./usr/lib/llvm-19/include/c++/v1/vector
+clang-libc++          unpacked  libc++abi-19-dev    ./usr/lib/llvm-19/lib/libc++abi.a
+clang-libc++          unpacked  libc++1-19          ./usr/lib/llvm-19/lib/libc++.so.1.0
+clang-libc++          unpacked  libc++abi1-19       ./usr/lib/llvm-19/lib/libc++abi.so.1.0
+clang-libc++          unpacked  libunwind-19        ./usr/lib/llvm-19/lib/libunwind.so.1.0
+clang-libc++          unpacked  libunwind-19-dev    ./usr/lib/llvm-19/lib/libunwind.a
 matrix                required  googletest          /usr/src/googletest
-matrix                unpacked  qemu-user-static    qemu-aarch64-static
-matrix                required  g++-aarch64-linux-gnu  aarch64-linux-gnu-g++
+aarch64               unpacked  qemu-user-static    qemu-aarch64-static
+aarch64               required  g++-aarch64-linux-gnu  aarch64-linux-gnu-g++
+musl                  required  musl                /lib/ld-musl-x86_64.so.1
+windows               required  g++-mingw-w64-x86-64-posix  x86_64-w64-mingw32-g++-posix
+windows               required  libz-mingw-w64-dev  /usr/x86_64-w64-mingw32/lib/libz.a
+windows               required  wine64              /usr/lib/wine/wine64
 deb                   required  dpkg-dev            dpkg-shlibdeps
 deb                   required  file                file
 vcpkg                 required  zip                 zip

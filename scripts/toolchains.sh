@@ -14,6 +14,7 @@ use_own_libraries() {
     -DZLIB_INCLUDE_DIR="$folder/include" -DZLIB_LIBRARY="$folder/lib/libz.a"
     -DCMAKE_DISABLE_FIND_PACKAGE_{fmt,nlohmann_json,CLI11,benchmark,Boost,PkgConfig,OpenMP}=ON
     -DFETCHCONTENT_SOURCE_DIR_RECFN_{FMT,JSON,CLI11}="$folder" -DRECFN_INSTALL=OFF)
+  left_out+=(timer.barrier_under_clang)
 }
 
 # use_compilers C C++
@@ -91,7 +92,8 @@ choose_aarch64() {
 use_zig() {
   local tool folder=$tools/zig/$1
   scripts/conda.sh zig zig=0.15 && use_own_libraries && mkdir -p "$folder" || return
-  for tool in "cc -target $1" "c++ -target $1" ar ranlib; do
+  # Without optimisation, zig would turn UBSan on.
+  for tool in {cc,c++}" -target $1 -fno-sanitize=undefined" ar ranlib; do
     printf '#!/bin/sh\nexec "%s" %s "$@"\n' "$(echo "$tools"/zig/bin/*-zig)" "$tool" >"$folder/${tool%% *}"
     chmod +x "$folder/${tool%% *}"
   done
@@ -102,8 +104,11 @@ use_zig() {
 }
 
 choose_musl() {
-  # zig would give each shared library a libc++ of its own.
-  use_zig x86_64-linux-musl && options+=(-DBUILD_SHARED_LIBS=OFF -DCMAKE_EXE_LINKER_FLAGS=-dynamic)
+  use_zig x86_64-linux-musl || return
+  # zig would give each shared library a libc++ of its own. And its stand-in for musl has all
+  # variables at one address, which only a position-independent program survives.
+  options+=(-DBUILD_SHARED_LIBS=OFF -DCMAKE_POSITION_INDEPENDENT_CODE=ON
+    "-DCMAKE_EXE_LINKER_FLAGS=-dynamic -pie")
 }
 
 choose_macos() {
@@ -113,16 +118,22 @@ choose_macos() {
   only_build=1
 }
 
+# set_wine_variables FOLDER: where a build's programs find their DLLs.
+set_wine_variables() {
+  local runtime
+  runtime=$(dirname "$(x86_64-w64-mingw32-g++-posix -print-libgcc-file-name)")
+  export WINEPREFIX=$tools/wine WINEDEBUG=-all LC_ALL=C.UTF-8 WINEDLLOVERRIDES='winedbg.exe=d'
+  export WINEPATH="$runtime;/usr/x86_64-w64-mingw32/lib;$PWD/$1/src;$PWD/$1/src/timer"
+}
+
 choose_windows() {
   use_own_libraries || return
   use_compilers x86_64-w64-mingw32-{gcc,g++}-posix
-  local system=/usr/x86_64-w64-mingw32 runtime
-  runtime=$(dirname "$(x86_64-w64-mingw32-g++-posix -print-libgcc-file-name)")
+  local system=/usr/x86_64-w64-mingw32
   options+=(-DCMAKE_SYSTEM_NAME=Windows -DCMAKE_SYSTEM_PROCESSOR=AMD64 -DBUILD_SHARED_LIBS=OFF
     -DCMAKE_CROSSCOMPILING_EMULATOR=/usr/lib/wine/wine64
     -DZLIB_INCLUDE_DIR="$system/include" -DZLIB_LIBRARY="$system/lib/libz.a")
-  export WINEPREFIX=$tools/wine WINEDEBUG=-all LC_ALL=C.UTF-8 WINEDLLOVERRIDES='winedbg.exe=d'
-  export WINEPATH="$runtime;$system/lib;$PWD/$folder/src;$PWD/$folder/src/timer"
+  set_wine_variables "$folder"
   uses_wine=1
 }
 

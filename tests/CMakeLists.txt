@@ -1,4 +1,5 @@
 enable_language(C)
+find_package(Threads REQUIRED)
 recfn_need_gtest()
 include(GoogleTest)
 
@@ -14,15 +15,14 @@ if(RECFN_SANITIZE)
   set(sanitized 1)
 endif()
 
-foreach(part core model formats observers runtime timer portable stress abi)
+foreach(part core model formats observers runtime timer portable stress abi cost)
   add_subdirectory(${part})
 endforeach()
 if(WIN32)
   add_subdirectory(windows)
 # These look at the process through /proc, or stand in for functions of the C library.
 elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  foreach(part measures cli compare process packaging layouts readers service model_check project
-      cost fuzz)
+  foreach(part measures cli compare process packaging layouts readers service model_check project fuzz)
     add_subdirectory(${part})
   endforeach()
 endif()

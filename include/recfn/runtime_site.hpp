@@ -46,9 +46,9 @@ class RuntimeSite {
                        std::string_view file = {}, std::uint32_t line = 0,
                        std::string_view function = {})
       : name_(name), category_(category), file_(file), function_(function) {
-    for (const Kind kind : {Kind::scope, Kind::async, Kind::instant, Kind::counter}) {
-      record(kind) =
-          detail::site_record(name_, category_, file_.c_str(), line, kind, RECFN_NAMED_BY_SITE);
+    for (int kind = RECFN_KIND_SCOPE; kind <= RECFN_KIND_COUNTER; ++kind) {
+      records_[kind] = detail::site_record(name_, category_, file_.c_str(), line,
+                                           static_cast<Kind>(kind), RECFN_NAMED_BY_SITE);
     }
   }
 
@@ -56,8 +56,8 @@ class RuntimeSite {
                        std::string_view file = {}, std::uint32_t line = 0,
                        std::string_view function = {})
       : RuntimeSite("", category, file, line, function) {
-    for (const Kind kind : {Kind::scope, Kind::async, Kind::instant}) {
-      record(kind).naming = RECFN_NAMED_BY_CALL;
+    for (recfn_site& each : records_) {
+      if (each.kind != RECFN_KIND_COUNTER) each.naming = RECFN_NAMED_BY_CALL;
     }
   }
 

@@ -159,6 +159,8 @@ class Value {
     } else if constexpr (detail::is_utf8<T>) {
       view(ValueType::string, value.data(), value.size());
     } else if constexpr (detail::is_path<T>) {
+      static_assert(sizeof value.native()[0] == 1,
+                    "recfn: on Windows only a guard takes a path; elsewhere pass its u8string()");
       *this = Value(value.native());
     } else if constexpr (std::is_same_v<T, IntList>) {
       view(ValueType::list, value.data_, value.size_);

@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <cerrno>
-#include <chrono>
 #include <system_error>
 #include <utility>
 
@@ -12,25 +11,6 @@
 #include "base/write_all.hpp"
 
 RECFN_BASE_BEGIN
-namespace {
-
-constexpr std::string_view hidden_prefix = ".recfn-";
-
-// What processes left that were killed while they wrote.
-void remove_stale_hidden_files(const std::filesystem::path& folder) {
-  std::error_code error;
-  const auto long_ago = std::filesystem::file_time_type::clock::now() - std::chrono::minutes(10);
-  for (std::filesystem::directory_iterator each(folder, error), end; !error && each != end;
-       each.increment(error)) {
-    const std::filesystem::path& file = each->path();
-    if (text_of(file.filename()).rfind(hidden_prefix, 0) != 0 || file.extension() != ".tmp")
-      continue;
-    std::error_code gone;
-    if (each->last_write_time(gone) < long_ago && !gone) std::filesystem::remove(file, gone);
-  }
-}
-
-}  // namespace
 
 // Delegates, so that the destructor cleans up after a failure to open.
 AtomicFile::AtomicFile(const std::filesystem::path& path) : AtomicFile() {
@@ -54,11 +34,11 @@ void AtomicFile::write(std::string_view bytes) {
 std::filesystem::path AtomicFile::next_hidden_name(long process) const {
   static std::atomic<std::uint64_t> serial{0};
   return target_.parent_path() / (std::string(hidden_prefix) + std::to_string(process) + "-" +
-                                  std::to_string(serial++) + ".tmp");
+                                  std::to_string(serial++) + hidden_suffix);
 }
 
 bool AtomicFile::open_hidden(long process, const CreateNew& create) {
-  remove_stale_hidden_files(folder_of(target_));
+  remove_stale_hidden_files();
   for (;;) {
     std::filesystem::path candidate = next_hidden_name(process);
     replaces_ = file_.adopt(create(candidate));

@@ -48,7 +48,14 @@ class AtomicFile {
   /// Gives a descriptor, or -1 and an errno.
   using CreateNew = std::function<int(const std::filesystem::path&)>;
 
+  static constexpr const char* hidden_prefix = ".recfn-";
+  static constexpr const char* hidden_suffix = ".tmp";
+  /// After this time, a hidden file is taken for that of a process that was killed.
+  static constexpr int seconds_until_stale = 600;
+
   AtomicFile() = default;
+  /// Not with std::filesystem, which ends the process if memory runs out while it lists a folder.
+  void remove_stale_hidden_files() const;
   std::filesystem::path next_hidden_name(long process) const;
   bool open_hidden(long process, const CreateNew& create);
   void open(const std::filesystem::path& path);

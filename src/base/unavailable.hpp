@@ -18,7 +18,7 @@ inline std::string not_available(std::string_view feature) {
 }
 
 [[noreturn]] inline void refuse_as_unavailable(std::string_view feature) {
-  throw std::system_error(std::make_error_code(std::errc::not_supported),
+  throw std::system_error(std::make_error_code(std::errc::function_not_supported),
                           "recfn: " + not_available(feature));
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/path_text.hpp"
 #include "formats/chrome_json/gzip.hpp"
 #include "formats/writers.hpp"
 
@@ -29,8 +28,8 @@ constexpr Extension<SummaryFormat> summary_extensions[] = {{".txt", SummaryForma
 
 template <class Format, std::size_t count>
 std::optional<Format> match_extension(const Path& path, const Extension<Format> (&known)[count]) {
-  const std::string name = base::text_of(path);
-  const auto same = [](char lower, char any) {
+  const Path::string_type& name = path.native();
+  const auto same = [](char lower, Path::value_type any) {
     return lower == (any >= 'A' && any <= 'Z' ? any - 'A' + 'a' : any);
   };
   for (const auto& [extension, format] : known) {

@@ -14,7 +14,7 @@ target_include_directories(recfn_allocations PRIVATE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 # It runs before a sanitizer is ready, and std::bad_alloc passes through it.
 target_compile_options(recfn_allocations PRIVATE
-  -O2 -fno-builtin -fno-exceptions -funwind-tables -fno-sanitize=all -fno-lto)
+  -O2 -fno-builtin -fno-exceptions -funwind-tables -fno-sanitize=all -fno-lto -URECFN_NO_EXTENSIONS)
 # Only the older hash table tells own_symbols.cpp how many symbols there are.
 target_link_options(recfn_allocations PRIVATE
   -fno-sanitize=all "LINKER:--as-needed,-z,now,--hash-style=both")

@@ -11,7 +11,7 @@ RECFN_NAMESPACE_BEGIN
 std::vector<Measure> measures::prepare_allocations() {
   switch (base::find_allocation_hook()) {
     case base::AllocationHook::unavailable:
-      throw std::system_error(std::make_error_code(std::errc::not_supported),
+      throw std::system_error(std::make_error_code(std::errc::function_not_supported),
                               base::allocations_unavailable);
     case base::AllocationHook::missing:
       throw std::invalid_argument(

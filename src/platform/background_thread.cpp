@@ -72,7 +72,7 @@ void BackgroundThread::run() noexcept {
     schedule(delay);
     const std::chrono::nanoseconds used = thread_cpu_time();
     background_nanoseconds.fetch_add((used - std::exchange(counted, used)).count());
-    if (delay == finished && let_go_of_thread()) return;
+    if ((delay == finished || !watch_for_end_of_hosts_threads()) && let_go_of_thread()) return;
   }
 }
 
@@ -83,6 +83,11 @@ bool BackgroundThread::let_go_of_thread() noexcept {
   thread_id_.store(0);
   state_.store(State::idle);
   return true;
+}
+
+void BackgroundThread::wake_all() noexcept {
+  find_thread(&on_fork,
+              [](void* each) { return static_cast<BackgroundThread*>(each)->wake(), false; });
 }
 
 void BackgroundThread::stop() noexcept {

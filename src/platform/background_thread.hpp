@@ -44,6 +44,7 @@ class BackgroundThread {
   void start_or_throw();
   /// Has the task run now, or once more if it is running. Async-signal-safe.
   void wake() noexcept { woken_.notify(); }
+  static void wake_all() noexcept;
   /// Waits for a task that is running, and refuses later starts.
   void stop() noexcept;
   /// After stop() has returned.

@@ -18,7 +18,7 @@ namespace platform {
 /// does; but Windows cannot tell.
 void write_to_stderr(std::string_view text) noexcept;
 
-/// Does nothing if another thread is inside stdio, where it may be stuck.
+/// Does nothing if another thread is inside stdio, where it may be stuck; nor on a fatal signal.
 void flush_stdout_if_free() noexcept;
 
 /// A file that is written in place, by a process that is dying. Not on Windows.

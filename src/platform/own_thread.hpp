@@ -37,8 +37,9 @@ class OwnThread {
 bool is_counted_by_system(std::uint32_t thread_id) noexcept;
 
 /// For a thread of the library's that stays: sees to it that the process still ends with the last
-/// of the host's own. It is one load while the main thread lives.
-void watch_for_end_of_hosts_threads() noexcept;
+/// of the host's own. False if for that it must end once its work is done. It is one load while the
+/// main thread lives.
+bool watch_for_end_of_hosts_threads() noexcept;
 
 /// Runs the work, and waits for it, where the host's other threads can neither close its
 /// descriptors nor be given their numbers. Of the host's descriptors it has only the standard

@@ -36,7 +36,9 @@ set(hosts RECFN_COMMAND=$<TARGET_FILE:recfn_command> RECFN_HOSTS=${CMAKE_CURRENT
 recfn_add_unittest(cli.attach ${hosts})
 # Sanitizers have their own allocator, and run signal handlers late.
 if(NOT RECFN_SANITIZE)
-  recfn_add_program(attach_pool SOURCES guarded_pool.cpp LIBRARIES attach_host_main recfn::recfn)
+  if(RECFN_HAS_GLIBC)
+    recfn_add_program(attach_pool SOURCES guarded_pool.cpp LIBRARIES attach_host_main recfn::recfn)
+  endif()
   recfn_add_unittest(cli.attach_limits ${hosts})
   recfn_add_unittest(cli.top ${hosts} PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/service)
 endif()

@@ -44,15 +44,19 @@ void work_on_fiber() {
   auto* const pages =
       static_cast<char*>(::mmap(nullptr, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   ::mprotect(pages + page, page, PROT_READ | PROT_WRITE);
+  ::usleep(1);  // The lazy binder needs more stack.
+#if defined(__x86_64__)
+  asm volatile("mov %0, %%rsp\n\tpush %1\n\tjmp *%2"
+               :
+               : "r"(pages + page + page / 2), "r"(0xDEAD'DEAD'DEAD'DEAD), "r"(&work_for_ever)
+               : "memory");
+#else
   ucontext_t fiber{};
   ::getcontext(&fiber);
   fiber.uc_stack = {pages + page, 0, page / 2};
   ::makecontext(&fiber, work_for_ever, 0);
-#if defined(__x86_64__)
-  *reinterpret_cast<std::uint64_t*>(fiber.uc_mcontext.gregs[REG_RSP]) = 0xDEAD'DEAD'DEAD'DEAD;
-#endif
-  ::usleep(1);  // The lazy binder needs more stack.
   ::setcontext(&fiber);
+#endif
 }
 
 void run_guards_in_handler() {

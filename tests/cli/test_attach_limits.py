@@ -7,6 +7,9 @@ from pathlib import Path
 
 from attaching import COMMAND, Case, thread_names, until
 
+# attach_pool is built on its allocator.
+HAS_GLIBC = os.environ["RECFN_HAS_GLIBC"] == "1"
+
 
 class UnsafePlaces(Case):
     def check_waits_for_another_guard(self, order, program, scope):
@@ -26,19 +29,23 @@ class UnsafePlaces(Case):
         self.ask("work")
         until(records_it)
 
-    def test_a_guard_in_the_allocator_starts_no_thread(self):
-        self.check_waits_for_another_guard("allocate", "attach_pool", "refill")
+    if HAS_GLIBC:
+
+        def test_a_guard_in_the_allocator_starts_no_thread(self):
+            self.check_waits_for_another_guard("allocate", "attach_pool", "refill")
 
     def test_a_guard_in_a_signal_handler_starts_no_thread(self):
         self.check_waits_for_another_guard("alarms", "attach_host", "alarm")
 
-    def test_an_allocator_that_may_know_nothing_of_threads_needs_the_users_word(self):
-        self.start_host(program="attach_pool")
-        self.refused("add --thread-safe-allocator")
-        self.refused("ran no guard", "--thread-safe-allocator", "--wait=1ms")
+    if HAS_GLIBC:
+
+        def test_an_allocator_that_may_know_nothing_of_threads_needs_the_users_word(self):
+            self.start_host(program="attach_pool")
+            self.refused("add --thread-safe-allocator")
+            self.refused("ran no guard", "--thread-safe-allocator", "--wait=1ms")
 
     def test_a_guard_on_a_small_stack_that_cannot_be_unwound_starts_the_thread(self):
-        for program in ("attach_host", "attach_pool"):
+        for program in ("attach_host", "attach_pool") if HAS_GLIBC else ("attach_host",):
             self.start_host("fiber", program=program)
             self.finish(self.start_tool("record", "--for=1ms", "--names=none"))
             self.assertEqual(self.ask("active"), 0)

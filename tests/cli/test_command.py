@@ -62,9 +62,11 @@ class Run(Case):
         self.assertEqual(re.findall(r"^step +(\d+)", self.err, re.MULTILINE), ["10"])
         self.assertEqual(self.out, "own output\n")
 
-    def test_waits_for_a_process_that_outlives_the_program(self):
-        self.recfn("run", "--wait=60s", "--summary=s.json", JOB, "3", "orphan")
-        self.assertEqual((self.calls("s.json"), self.err), ([6], ""))
+    if os.environ["RECFN_SYSTEM"] == "linux":
+
+        def test_waits_for_a_process_that_outlives_the_program(self):
+            self.recfn("run", "--wait=60s", "--summary=s.json", JOB, "3", "orphan")
+            self.assertEqual((self.calls("s.json"), self.err), ([6], ""))
 
     def test_keeps_processes_apart_on_request(self):
         self.recfn("run", "--group", "process", "--summary", "s.json", "--", JOB, "3", "fork")

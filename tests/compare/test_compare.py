@@ -229,7 +229,9 @@ class Options(Case):
         self.compare("old/bench-0", "moved/bench-0", "--filter", "changes", code=1)
         self.compare(old, moved, "--filter", "changes", "--max-time", "1ms", code=0)
         self.assertEqual((self.report["layouts"], self.report["notes"]), (8, []))
-        slower = self.layouts("slower", [1.05, 1.05, 1.05, 1.302] * 2)
+        # With eight, it would depend on which permutations are drawn.
+        old = self.layouts("old", [1, 1, 1, 1.24] * 4)
+        slower = self.layouts("slower", [1.05, 1.05, 1.05, 1.302] * 4)
         self.compare(old, slower, "--filter", "changes", code=1)
         self.assertAlmostEqual(self.results["basic/changes"]["ratio"]["estimate"], 1.05, places=2)
 

@@ -93,8 +93,11 @@ TEST(Guard, KnowsItsPlaceInTheSource) {
   for (int i = 0; i < 3; ++i) RECFN_BEGIN("here").end();
   EXPECT_EQ(where.line, __LINE__ - 1U);
   EXPECT_EQ(where.file, __FILE__);
+#ifndef RECFN_NO_EXTENSIONS  // There a BEGIN form does not know it.
   EXPECT_EQ(where.function, "TestBody");
+#endif
   RECFN_SCOPE("here");
+  EXPECT_EQ(where.function, "TestBody");
   EXPECT_EQ(sites.size(), 2U);
   EXPECT_EQ(sites.count(0), 0U);
   EXPECT_EQ(recfn::site_info(0).category, "");

@@ -47,16 +47,17 @@ TEST(Value, ViewsEverySortOfString) {
   const char unterminated[2] = {'a', 'b'};
   char buffer[8] = "ab";
   const std::string with_zero("a\0b", 3);
-  const std::filesystem::path path = "ab";
   EXPECT_EQ(Value(unterminated).as_string(), "ab");
   EXPECT_EQ(Value(buffer).as_string(), "ab");
   EXPECT_EQ(Value(static_cast<char*>(buffer)).as_string(), "ab");
-  EXPECT_EQ(Value(path).as_string(), "ab");
+#ifndef _WIN32
+  EXPECT_EQ(Value(std::filesystem::path("ab")).as_string(), "ab");
+#endif
   EXPECT_EQ(Value(with_zero).as_string(), with_zero);
   EXPECT_EQ(Value(nullptr).type(), ValueType::string);
   EXPECT_EQ(Value(u8"ab").as_string(), "ab");
   EXPECT_EQ(Value(&u8"ab"[0]).as_string(), "ab");
-  EXPECT_EQ(Value(path.u8string()).as_string(), "ab");
+  EXPECT_EQ(Value(std::filesystem::path("ab").u8string()).as_string(), "ab");
 }
 
 TEST(Value, ViewsListsOfEveryWidth) {

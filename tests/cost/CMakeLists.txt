@@ -1,4 +1,5 @@
 recfn_add_program(count_instructions SOURCES count_instructions.cpp LIBRARIES recfn::recfn)
+recfn_add_program(time_guards SOURCES time_guards.cpp LIBRARIES runtime_archive)
 
 # The counts are those of one toolchain.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\."

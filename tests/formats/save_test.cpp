@@ -7,6 +7,7 @@
 #include <sstream>
 #include <thread>
 
+#include "base/system.hpp"
 #include "formats/saving.hpp"
 #include "support/german_locale.hpp"
 
@@ -34,6 +35,20 @@ TEST_F(Save, TwiceGivesTheSameBytesAndLeavesNoOtherFile) {
   for (const char* name : summary_files) EXPECT_TRUE(saved(summary, name) == saved(summary, name));
   EXPECT_EQ(file_count(), 10);
 }
+
+// Linux writes to a file with no name, and so has none to remove.
+#ifndef RECFN_ON_LINUX
+TEST_F(Save, RemovesWhatAKilledProcessLeftLongAgo) {
+  for (const char* name : {".recfn-1-0.tmp", ".recfn-1-1.tmp", "other.tmp"})
+    std::ofstream(folder / name) << 1;
+  const auto long_ago = fs::last_write_time(folder / "other.tmp") - std::chrono::hours(3);
+  for (const char* name : {".recfn-1-0.tmp", "other.tmp"})
+    fs::last_write_time(folder / name, long_ago);
+  save(small_run(), folder / "t.json");
+  EXPECT_FALSE(fs::exists(folder / ".recfn-1-0.tmp"));
+  EXPECT_EQ(file_count(), 3);
+}
+#endif
 
 TEST_F(Save, PicksTheFormatByExtensionInAnyCaseUnlessOneIsNamed) {
   const recfn::Summary summary = summarize(small_run());

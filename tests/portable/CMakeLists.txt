@@ -6,7 +6,6 @@ function(recfn_add_fallback_test name source library)
   recfn_add_run_test(portable.${name} ${name} ${ARGN})
 endfunction()
 
-find_package(Threads REQUIRED)
 recfn_add_fallback_test(fallbacks fallbacks.cpp recfn::recfn)
 recfn_add_fallback_test(fallbacks_in_c ${PROJECT_SOURCE_DIR}/examples/c/count_words.c recfn::recfn
   PRINTS "count_words +[0-9]")

@@ -54,14 +54,19 @@ foreach(half observers scopes)
   recfn_enable_warnings(process_lifetime_${half})
 endforeach()
 
+set(at_thread_exit "cold thread_local 16/16" "key destructor 16/16")
+if(NOT RECFN_HAS_GLIBC)
+  list(REVERSE at_thread_exit)
+endif()
+
 function(recfn_add_lifetime_test first second seen_in_constructor seen_in_destructor)
   set(objects $<TARGET_OBJECTS:process_lifetime_${first}> $<TARGET_OBJECTS:process_lifetime_${second}>)
   if(CMAKE_INTERPROCEDURAL_OPTIMIZATION AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     list(REVERSE objects)
   endif()
   recfn_add_program(process_${first}_first LIBRARIES recfn::recfn SOURCES ${objects})
-  string(JOIN ", " seen "^static constructor ${seen_in_constructor}" "cold thread_local 16/16"
-    "key destructor 16/16" "warm thread_local 16/16" "main thread_local 16/16"
+  string(JOIN ", " seen "^static constructor ${seen_in_constructor}" ${at_thread_exit}
+    "warm thread_local 16/16" "main thread_local 16/16"
     "static destructor ${seen_in_destructor}" "last 8/8, $")
   recfn_add_run_test(process.lifetime_${first}_first process_${first}_first EXITS 42 PRINTS ${seen})
 endfunction()
@@ -82,9 +87,9 @@ if(RECFN_LIBRARY_TYPE STREQUAL "SHARED")
   add_library(older_plugin MODULE older_plugin.cpp)
   set_target_properties(tls_filler older_plugin PROPERTIES PREFIX "")
 
-  find_package(Threads REQUIRED)
   recfn_add_process_test(plugins recfn::recfn)
   recfn_add_process_test(late_loading Threads::Threads)
+  target_include_directories(process_plugins PRIVATE ${PROJECT_SOURCE_DIR}/src)
   add_dependencies(process_plugins plugin_one plugin_two older_plugin)
   add_dependencies(process_late_loading plugin_one plugin_two tls_filler)
 endif()

@@ -42,7 +42,8 @@ bool grant() {
 bool process::before_new(std::size_t) { return grant(); }
 void process::before_delete() {}
 
-extern "C" void* mmap(void* at, size_t size, int access, int flags, int fd, off_t from) noexcept {
+extern "C" void* mmap(void* at, size_t size, int access, int flags, int fd,
+                      off_t from) LIBC_NOEXCEPT {
   static const auto next = reinterpret_cast<decltype(&mmap)>(::dlsym(RTLD_NEXT, "mmap"));
   if (grant()) return next(at, size, access, flags, fd, from);
   errno = ENOMEM;

@@ -52,25 +52,6 @@ Task with_a_scope_on_each_side() {
   RECFN_SCOPE("after");
 }
 
-int finished = 0;
-
-Task awaiting_in_an_input() {
-  RECFN_SCOPE("misused", "number", co_await Number());
-  ++finished;
-}
-
-Task awaiting_in_a_name() {
-  const auto guard = RECFN_DYNAMIC_BEGIN_ASYNC(co_await Name(), "number", 7);
-  ++finished;
-}
-
-void finish_on_another_thread(Task (*coroutine)()) {
-  finished = 0;
-  const Task task = coroutine();
-  if (finished == 0) task.resume_on_another_thread();
-  CHECK_THAT(finished, ==, 1);
-}
-
 void check_that_scopes_still_nest() {
   std::vector<std::uint32_t> depths;
   const auto handle = recfn::add_thread_observer(
@@ -150,6 +131,27 @@ void plain_guards_may_end_elsewhere_while_their_thread_goes_on() {
   check_that_scopes_still_nest();
 }
 
+// Without extensions, inputs are evaluated in a lambda.
+#ifndef RECFN_NO_EXTENSIONS
+int finished = 0;
+
+Task awaiting_in_an_input() {
+  RECFN_SCOPE("misused", "number", co_await Number());
+  ++finished;
+}
+
+Task awaiting_in_a_name() {
+  const auto guard = RECFN_DYNAMIC_BEGIN_ASYNC(co_await Name(), "number", 7);
+  ++finished;
+}
+
+void finish_on_another_thread(Task (*coroutine)()) {
+  finished = 0;
+  const Task task = coroutine();
+  if (finished == 0) task.resume_on_another_thread();
+  CHECK_THAT(finished, ==, 1);
+}
+
 // Clang awaits only if an observer wants the input. GCC 12 always does, before the guard begins.
 void a_co_await_in_an_input_is_harmless_while_nothing_observes() {
   finish_on_another_thread(awaiting_in_an_input);
@@ -179,17 +181,24 @@ void guards_suspended_in_their_inputs_may_resume_in_any_order() {
   CHECK_SAW(tally, 2);
   check_that_scopes_still_nest();
 }
+#endif
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  return process::run_cases(argc, argv,
-                            {CASE(an_async_guard_ends_once_on_the_resuming_thread),
-                             CASE(an_async_guard_ends_when_its_coroutine_is_destroyed),
-                             CASE(a_scope_after_a_move_belongs_to_the_new_thread),
-                             CASE(a_plain_guard_that_moves_loses_its_end_and_nothing_else),
-                             CASE(plain_guards_may_end_elsewhere_while_their_thread_goes_on),
-                             CASE(a_co_await_in_an_input_is_harmless_while_nothing_observes),
-                             CASE(a_scope_that_moves_inside_an_input_is_seen_whole_or_not_at_all),
-                             CASE(guards_suspended_in_their_inputs_may_resume_in_any_order)});
+  return process::run_cases(
+      argc, argv,
+      {
+          CASE(an_async_guard_ends_once_on_the_resuming_thread),
+          CASE(an_async_guard_ends_when_its_coroutine_is_destroyed),
+          CASE(a_scope_after_a_move_belongs_to_the_new_thread),
+          CASE(a_plain_guard_that_moves_loses_its_end_and_nothing_else),
+          CASE(plain_guards_may_end_elsewhere_while_their_thread_goes_on),
+
+#ifndef RECFN_NO_EXTENSIONS
+          CASE(a_co_await_in_an_input_is_harmless_while_nothing_observes),
+          CASE(a_scope_that_moves_inside_an_input_is_seen_whole_or_not_at_all),
+          CASE(guards_suspended_in_their_inputs_may_resume_in_any_order),
+#endif
+      });
 }

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/system.hpp"
+#include "platform/fence.hpp"
 #include "support/plugin.hpp"
 
 namespace {
@@ -61,7 +63,9 @@ void a_plugin_can_go_once_its_observer_is_removed() {
 }
 
 void a_plugin_of_the_first_release_is_named_once() {
-#ifdef __SANITIZE_THREAD__
+#if !defined(RECFN_ON_LINUX)
+  std::puts("skipped: the first release ran only on Linux");
+#elif defined(RECFN_UNDER_TSAN)
   // It has a thread of its own, and recfn does not ask the loader in a child of several threads.
   std::puts("skipped under ThreadSanitizer");
 #else

@@ -23,7 +23,7 @@ thread_local long locks = 0;
 }  // namespace
 
 #define COUNT_CALLS(counter, Result, name, parameters, arguments)         \
-  extern "C" Result name parameters noexcept {                            \
+  extern "C" Result name parameters LIBC_NOEXCEPT {                       \
     static Result(*next) parameters = nullptr;                            \
     if (next == nullptr) {                                                \
       next = reinterpret_cast<decltype(next)>(::dlsym(RTLD_NEXT, #name)); \
@@ -78,7 +78,9 @@ void the_counters_see_into_the_library() {
   allocations = mappings = locks = 0;
   const auto handle = recfn::add_global_observer(std::move(observer));
   work();
-  CHECK(allocations > 0 && mappings > 0 && locks > 0);
+  CHECK_THAT(allocations, >, 0);
+  CHECK_THAT(mappings, >, 0);
+  CHECK_THAT(locks, >, 0);
 }
 
 void even_a_cold_thread_pays_nothing_while_nothing_observes() {

@@ -1,5 +1,4 @@
 recfn_need_zlib()
-find_package(Threads REQUIRED)
 
 # The library's own objects as an archive: a static build without a second compilation, through
 # which the tests also reach private code.
@@ -23,7 +22,7 @@ foreach(part host host_main opt_out)
   add_library(runtime_${part}_code OBJECT ${part}.cpp)
   target_include_directories(runtime_${part}_code PRIVATE ${PROJECT_SOURCE_DIR}/include)
   set_target_properties(runtime_${part}_code PROPERTIES
-    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET ${RECFN_VISIBILITY})
   recfn_enable_warnings(runtime_${part}_code)
 endforeach()
 

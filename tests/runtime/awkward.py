@@ -9,6 +9,8 @@ import unittest
 from pathlib import Path
 
 HOST = os.environ["RECFN_AWKWARD_HOST"]
+ON_LINUX = os.environ["RECFN_SYSTEM"] == "linux"
+HAS_GLIBC = os.environ["RECFN_HAS_GLIBC"] == "1"
 PRODUCTION = "metrics=m.prom,budget=1%,slow=request:250ms,crash,flight=dump-%n.json"
 
 

@@ -79,6 +79,19 @@ void fill_stderr() {
   say(std::string(static_cast<std::size_t>(::fcntl(ends[1], F_GETPIPE_SZ)), 'x'), ends[1]);
 }
 
+#ifdef __GLIBC__
+// As in a module that calls the C library by a name that recfn does not stand in front of.
+void call_the_replaced_handler() {
+  static sighandler_t earlier = nullptr;
+  earlier = ::ssignal(SIGTERM, [](int) { say("handled\n"); });
+  siginfo_t info{};
+  if (earlier != SIG_DFL) {
+    reinterpret_cast<void (*)(int, siginfo_t*, void*)>(reinterpret_cast<void*>(earlier))(
+        SIGTERM, &info, nullptr);
+  }
+  std::raise(SIGTERM);
+}
+
 // malloc_stats() writes to stderr while it holds the heap's lock.
 void raise_inside_malloc(int signal) {
   static FILE* const real_stderr = stderr;
@@ -97,6 +110,7 @@ void raise_inside_malloc(int signal) {
   ::malloc_stats();
   wait_for_ever();
 }
+#endif
 
 void handle_if_default() {
   struct sigaction present {};
@@ -105,18 +119,6 @@ void handle_if_default() {
   if (std::signal(SIGHUP, SIG_IGN) == SIG_DFL) say("was the default\n");
   std::raise(SIGINT);
   std::raise(SIGHUP);
-}
-
-// As in a module that calls the C library by a name that recfn does not stand in front of.
-void call_the_replaced_handler() {
-  static sighandler_t earlier = nullptr;
-  earlier = ::ssignal(SIGTERM, [](int) { say("handled\n"); });
-  siginfo_t info{};
-  if (earlier != SIG_DFL) {
-    reinterpret_cast<void (*)(int, siginfo_t*, void*)>(reinterpret_cast<void*>(earlier))(
-        SIGTERM, &info, nullptr);
-  }
-  std::raise(SIGTERM);
 }
 
 void report_memory_error() {
@@ -175,7 +177,9 @@ void become_daemon(bool by_hand) {
 
 // With one arena, some thread nearly always has the heap's lock.
 void wait_beside_busy_heap() {
+#ifdef __GLIBC__
   ::mallopt(M_ARENA_MAX, 1);
+#endif
   for (int i = 0; i < 2; ++i) {
     std::thread([] {
       for (int calls = 0;; ++calls) {
@@ -213,14 +217,11 @@ const auto& hosts = *new std::map<std::string, std::function<void()>>{
   {"TERM beside a busy heap", wait_beside_busy_heap},
   {"TERM sent by a thread that then exits", [] { std::thread([] { ::kill(::getpid(), SIGTERM), ::_exit(1); }).join(); }},
   {"hangup ignored", [] { std::raise(SIGHUP); }},
-  {"TERM inside malloc", [] { raise_inside_malloc(SIGTERM); }},
   {"TERM raised again by a handler", [] {
     std::signal(SIGTERM, [](int signal) { std::signal(signal, SIG_DFL), std::raise(signal); });
     std::raise(SIGTERM); }},
   {"handles what has the default action", handle_if_default},
-  {"calls the replaced handler", call_the_replaced_handler},
   {"exit in a handler", [] { std::signal(SIGALRM, [](int) { std::printf("flushed once"), std::exit(7); }), std::raise(SIGALRM); }},
-  {"exit in a handler inside malloc", [] { std::signal(SIGALRM, [](int) { std::exit(7); }), raise_inside_malloc(SIGALRM); }},
   {"exit inside scopes", [] { RECFN_SCOPE("whole run"); work(3), std::exit(5); }},
   {"results before _exit", [] { recfn::write_results(), ::_exit(5); }},
   {"pthread_exit", [] { std::thread([] { std::printf("last thread"); }).detach(), ::pthread_exit(nullptr); }},
@@ -236,6 +237,11 @@ const auto& hosts = *new std::map<std::string, std::function<void()>>{
   {"quiet threads", [] { start_idle_threads(100, 1), say_status("VmData:"); }},
   {"busy threads dump", [] { start_idle_threads(100, 20'000), std::raise(SIGUSR2); }},
   {"busy threads crash", [] { start_idle_threads(100, 20'000), work(20'000), *nowhere = 1; }},
+#ifdef __GLIBC__
+  {"TERM inside malloc", [] { raise_inside_malloc(SIGTERM); }},
+  {"calls the replaced handler", call_the_replaced_handler},
+  {"exit in a handler inside malloc", [] { std::signal(SIGALRM, [](int) { std::exit(7); }), raise_inside_malloc(SIGALRM); }},
+#endif
 };
 // clang-format on
 

@@ -3,23 +3,42 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <string_view>
+#include <fstream>
+#include <string>
 
 extern "C" int run_awkward_host(int argc, char** argv);
 
 namespace {
 
+#ifdef __GLIBC__
+const auto set_handler = &::ssignal;
+#else
+const auto set_handler = &::signal;
+#endif
+
 // Handlers that are there before recfn is.
-void handle_early(int argc, char** argv, char**) {
-  const std::string_view how = argc > 1 ? argv[1] : "";
+void handle_early(std::string_view how) {
   if (how == "abort handler returns")
-    ::ssignal(SIGABRT, [](int) { (void)!::write(STDOUT_FILENO, "handled\n", 8); });
+    set_handler(SIGABRT, [](int) { (void)!::write(STDOUT_FILENO, "handled\n", 8); });
   if (how == "exit during a handled crash")
-    ::ssignal(SIGSEGV, [](int signal) { ::ssignal(signal, SIG_DFL); });
-  if (how == "hangup ignored") ::ssignal(SIGHUP, SIG_IGN);
+    set_handler(SIGSEGV, [](int signal) { set_handler(signal, SIG_DFL); });
+  if (how == "hangup ignored") set_handler(SIGHUP, SIG_IGN);
   if (how == "no stderr from the start") ::close(STDERR_FILENO);
 }
-__attribute__((used, section(".preinit_array"))) const auto before_libraries = &handle_early;
+
+#ifdef __GLIBC__
+void before_libraries(int argc, char** argv, char**) { handle_early(argc > 1 ? argv[1] : ""); }
+__attribute__((used, section(".preinit_array"))) const auto first_of_all = &before_libraries;
+#else
+// musl has no such array, and passes no arguments. This comes before a static recfn.
+__attribute__((constructor(101))) void before_recfn() {
+  std::ifstream words("/proc/self/cmdline");
+  std::string how;
+  for (int i = 0; i < 2; ++i) std::getline(words, how, '\0');
+  words.close();
+  handle_early(how);
+}
+#endif
 
 }  // namespace
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <thread>
 
+#include "base/system.hpp"
 #include "runtime/scratch.hpp"
 #include "support/children.hpp"
 
@@ -52,6 +53,8 @@ TEST_F(Metrics, AReaderAlwaysFindsAWholeFileThatKeepsUp) {
     tick();
     ASSERT_TRUE(comes_true([&] {
       const std::string text = read("app.prom");
+      // There it cannot be opened while it is being replaced.
+      if (recfn::base::on_windows && text.empty()) return false;
       EXPECT_TRUE(has(text, "\nrecfn_dropped_scopes_total 0\n"));
       return has(text, count_line(calls));
     }));

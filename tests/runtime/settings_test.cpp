@@ -19,7 +19,7 @@ using Strings = std::vector<std::string>;
 
 TEST(Settings, ForgivesSpacesAndLetterCaseInNamesButKeepsValues) {
   const Settings settings =
-      parse_settings(" SUMMARY , Out = My Run.JSON,,Sort=P99, Dump-Interval = 1.5 S,crash");
+      parse_settings(" SUMMARY , Out = My Run.JSON,,Sort=P99, Dump-Interval = 1.5 S,slow=1s");
   EXPECT_EQ(settings.mistakes, Strings{});
   EXPECT_TRUE(settings.print_summary);
   EXPECT_EQ(settings.trace_files, Strings{"My Run.JSON"});
@@ -89,6 +89,7 @@ TEST(Settings, ABackslashProtectsASeparator) {
   EXPECT_EQ(settings.names, (Strings{"operator|", "x\\*", "y"}));
 }
 
+#ifndef _WIN32
 TEST(Settings, SpacesSemicolonsAndQuotesSeparateOptionsToo) {
   for (const char* text : {"metrics=m.prom budget=1% crash tree summary",
                            "metrics=m.prom;budget=1 %;crash;summary;tree;",
@@ -106,6 +107,7 @@ TEST(Settings, SpacesSemicolonsAndQuotesSeparateOptionsToo) {
   }
   EXPECT_EQ(parse_settings("\"off\"").mistakes, Strings{});
 }
+#endif
 
 TEST(Settings, ButStayInPathsAndNames) {
   const Settings settings = parse_settings(
@@ -121,7 +123,7 @@ TEST(Settings, ButStayInPathsAndNames) {
 TEST(Settings, WhatCouldBeEitherGetsALine) {
   for (const auto& [text, cause] :
        {std::pair("summary,names=build tree", "put commas between options"),
-        {"metrics=\"m.prom,crash", "is not closed"},
+        {"metrics=\"m.prom,summary", "is not closed"},
         {"summary;names=a;tre", "put commas between options"},
         {"metrics=m sumary", "put commas between options"},
         {"metrics=m.prom crsh", "unknown option 'crsh'"},
@@ -159,7 +161,7 @@ TEST(Settings, ABudgetBesideATraceIsNotHeldUnlessThatIsThinned) {
   EXPECT_TRUE(has(mistakes[0], "not held") && has(mistakes[0], "thin_trace"));
   for (const char* held :
        {"summary,out=a.json,budget=1%,thin_trace", "out=a.json,budget=1%,thin_trace",
-        "crash,budget=1%", "summary,group=thread,budget=1%,thin_trace"}) {
+        "slow=1s,budget=1%", "summary,group=thread,budget=1%,thin_trace"}) {
     EXPECT_EQ(parse_settings(held).mistakes, Strings{}) << held;
   }
   EXPECT_EQ(parse_settings("out=a.json,thin_trace").mistakes.size(), 1U);

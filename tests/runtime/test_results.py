@@ -4,9 +4,10 @@ import os
 import signal
 import time
 
-from awkward import HOST, PRODUCTION, Case
+from awkward import HAS_GLIBC, HOST, ON_LINUX, PRODUCTION, Case
 
 ALL = "summary=s.csv,out=run.json,metrics=m.prom"
+ONLY_ON_LINUX = ["TERM sent by a thread that then exits", "TERM raised again by a handler"]
 
 
 class Endings(Case):
@@ -15,12 +16,11 @@ class Endings(Case):
             "INT",
             "TERM",
             "HUP",
-            "TERM inside malloc",
             "TERM beside a busy heap",
-            "TERM sent by a thread that then exits",
-            "TERM raised again by a handler",
             "exit in a handler",
             "results before _exit",
+            *(ONLY_ON_LINUX if ON_LINUX else []),
+            *(["TERM inside malloc"] if HAS_GLIBC else []),
         ):
             with self.subTest(host):
                 self.new_folder()
@@ -35,9 +35,11 @@ class Endings(Case):
             self.run_host(host, "summary")
             self.assertEqual(self.err.count("20 scopes measured"), 1, host)
 
-    def test_results_that_cannot_be_had_are_missed_aloud(self):
-        self.assertEqual(self.run_host("exit in a handler inside malloc", "summary"), 7)
-        self.assertIn("cannot write the results: exit() was called by a signal handler", self.err)
+    if ON_LINUX and HAS_GLIBC:
+
+        def test_results_that_cannot_be_had_are_missed_aloud(self):
+            self.assertEqual(self.run_host("exit in a handler inside malloc", "summary"), 7)
+            self.assertIn("cannot write the results: exit() was called by a signal handler", self.err)
 
     def test_open_scopes_count_with_their_time_so_far(self):
         for options in ("summary=s.csv", "summary=s.csv,group=thread"):
@@ -65,18 +67,22 @@ class Endings(Case):
         self.finish(host)
         self.assertEqual(self.calls("s.csv"), 20)
 
-    def test_a_daemon_is_the_same_run(self):
-        self.run_host("daemon", f"{PRODUCTION},summary=s.csv,out=run.json,thin_trace,budget=100%")
-        self.assertEqual(self.files(), ["m.prom", "run.json", "s.csv"])
-        self.assertEqual(self.rows("s.csv")["whole run"]["unfinished"], "0")
-        self.assertIn('scope="whole run"', self.text("m.prom"))
-        self.run_host("daemon", ALL)
-        self.assertEqual(self.calls("s.csv"), 1020)
-        self.assertEqual(self.text("run.json").count('"name":"work"'), 1020)
+    if HAS_GLIBC:
 
-    def test_a_child_takes_over_the_metrics_of_a_parent_that_is_gone(self):
-        self.run_host("daemon by hand", "metrics=m.prom")
-        self.assertIn('_count{scope="work",category="default"} 1000\n', self.text("m.prom"))
+        def test_a_daemon_is_the_same_run(self):
+            self.run_host("daemon", f"{PRODUCTION},summary=s.csv,out=run.json,thin_trace,budget=100%")
+            self.assertEqual(self.files(), ["m.prom", "run.json", "s.csv"])
+            self.assertEqual(self.rows("s.csv")["whole run"]["unfinished"], "0")
+            self.assertIn('scope="whole run"', self.text("m.prom"))
+            self.run_host("daemon", ALL)
+            self.assertEqual(self.calls("s.csv"), 1020)
+            self.assertEqual(self.text("run.json").count('"name":"work"'), 1020)
+
+    if ON_LINUX:
+
+        def test_a_child_takes_over_the_metrics_of_a_parent_that_is_gone(self):
+            self.run_host("daemon by hand", "metrics=m.prom")
+            self.assertIn('_count{scope="work",category="default"} 1000\n', self.text("m.prom"))
 
 
 class Jobs(Case):
@@ -107,14 +113,16 @@ class Jobs(Case):
             self.finish(host)
         self.assertEqual(self.all_calls(), [20] * 6)
 
-    def test_the_programs_of_one_script_keep_a_file_each(self):
-        try:
-            os.setxattr(self.folder, "user.probe", b"")
-        except OSError:
-            self.skipTest("the file system has no extended attributes")
-        self.run_host(HOST, "summary=s.csv", ("sh", "-c", '"$0" returns; "$0" helper; true'))
-        self.assertEqual(self.all_calls(), [20, 21])
-        self.assertIn("since another process has written", self.err)
+    if ON_LINUX:
+
+        def test_the_programs_of_one_script_keep_a_file_each(self):
+            try:
+                os.setxattr(self.folder, "user.probe", b"")
+            except OSError:
+                self.skipTest("the file system has no extended attributes")
+            self.run_host(HOST, "summary=s.csv", ("sh", "-c", '"$0" returns; "$0" helper; true'))
+            self.assertEqual(self.all_calls(), [20, 21])
+            self.assertIn("since another process has written", self.err)
 
     def test_a_later_run_replaces_the_file(self):
         for host in ("returns", "helper"):

@@ -4,7 +4,7 @@ import json
 import os
 import signal
 
-from awkward import PRODUCTION, Case
+from awkward import HAS_GLIBC, ON_LINUX, PRODUCTION, Case
 
 MODES = [
     "summary",
@@ -22,26 +22,19 @@ HOSTS = {
     "abort handler returns": 0,
     "memory error": -signal.SIGBUS,
     "exit during a crash": -signal.SIGSEGV,
-    "_exit during a crash": -signal.SIGSEGV,
     "exit during a handled crash": -signal.SIGSEGV,
     "full stderr": 0,
     "segfault with full stderr": -signal.SIGSEGV,
     "TERM with full stderr": -signal.SIGTERM,
     "stderr reused": 0,
-    "stderr closed by stdio": 0,
     "no stderr from the start": 0,
     "INT": -signal.SIGINT,
     "TERM": -signal.SIGTERM,
     "HUP": -signal.SIGHUP,
     "hangup ignored": 0,
     "TERM beside a busy heap": -signal.SIGTERM,
-    "TERM sent by a thread that then exits": -signal.SIGTERM,
-    "TERM inside malloc": -signal.SIGTERM,
     "TERM raised again by a handler": -signal.SIGTERM,
-    "handles what has the default action": 0,
-    "calls the replaced handler": 0,
     "exit in a handler": 7,
-    "exit in a handler inside malloc": 7,
     "exit inside scopes": 5,
     "pthread_exit": 0,
     "child counts its threads": 0,
@@ -49,6 +42,19 @@ HOSTS = {
     "daemon": 0,
     "starts a helper": 0,
 }
+if ON_LINUX:
+    HOSTS |= {
+        "_exit during a crash": -signal.SIGSEGV,
+        "TERM sent by a thread that then exits": -signal.SIGTERM,
+        "handles what has the default action": 0,
+    }
+if HAS_GLIBC:
+    HOSTS |= {
+        "stderr closed by stdio": 0,
+        "TERM inside malloc": -signal.SIGTERM,
+        "calls the replaced handler": 0,
+        "exit in a handler inside malloc": 7,
+    }
 
 
 class SameEnding(Case):
@@ -66,15 +72,17 @@ class SameEnding(Case):
                 with self.subTest(host=host, options=options):
                     self.assertEqual(self.outcome(host, options), without)
 
-    def test_a_host_that_has_recfn_through_another_library_finds_the_default_actions_too(self):
-        command = (os.environ["RECFN_INDIRECT_HOST"],)
-        status = self.run_host("handles what has the default action", "summary", command)
-        self.assertEqual((status, self.out), (0, "was the default\nhandled\n"))
-        status = self.run_host("TERM raised again by a handler", "summary=s.csv", command)
-        self.assertEqual((status, self.calls("s.csv")), (-signal.SIGTERM, 20))
+    if ON_LINUX:
+
+        def test_a_host_that_has_recfn_through_another_library_finds_the_default_actions_too(self):
+            command = (os.environ["RECFN_INDIRECT_HOST"],)
+            status = self.run_host("handles what has the default action", "summary", command)
+            self.assertEqual((status, self.out), (0, "was the default\nhandled\n"))
+            status = self.run_host("TERM raised again by a handler", "summary=s.csv", command)
+            self.assertEqual((status, self.calls("s.csv")), (-signal.SIGTERM, 20))
 
     def test_a_crash_dump_is_whole_though_the_host_tries_to_exit(self):
-        for host in ("exit during a crash", "_exit during a crash", "exit during a handled crash"):
+        for host in filter(lambda name: "exit during" in name, HOSTS):
             self.outcome(host, "flight=dump-%n.json")
             self.assertGreater(len(json.loads(self.text("dump-crash.json"))), 100_000, host)
 
@@ -82,7 +90,8 @@ class SameEnding(Case):
         os.mkfifo(self.folder / "pipe.json")
         self.assertEqual(self.run_host("closes descriptors", "flight=pipe.json"), 0)
         self.assertEqual(self.text("host.db"), "m" * 8)
-        self.assertGreater(len(json.loads(self.out)["traceEvents"]), 10_000)
+        if ON_LINUX:
+            self.assertGreater(len(json.loads(self.out)["traceEvents"]), 10_000)
 
     def test_memory_that_mlockall_would_lock_grows_with_use(self):
         def kib(options):

@@ -314,7 +314,7 @@ void play_round(unsigned seed, const std::filesystem::path& folder) {
     profiler.emplace();
     recfn::FlightRecorderOptions options;
     options.memory_per_thread = 16 << 10;
-    options.dump_path = folder / "dump.json";
+    options.dump_path = (folder / "dump.json").string();
     options.min_dump_interval = {};
     world.recorder.emplace(options);
   }

@@ -1,5 +1,4 @@
 recfn_need_json()
-find_package(Threads REQUIRED)
 
 recfn_add_gtest(timer_test
   SOURCES

@@ -192,7 +192,9 @@ TEST_F(Files, AnOlderFileSurvivesAFailedWrite) {
   EXPECT_EQ(contents(path), "old");
   EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1);
 }
+#endif
 
+#ifdef RECFN_HAS_GERMAN_LOCALE
 TEST_F(Files, OutputIsTheSameBytesInAGermanLocale) {
   expect_the_same_in_a_german_locale([] {
     const std::vector<Measurement> read = load_measurements(version_1_file);

@@ -81,6 +81,18 @@ TEST_F(Library, DumpsOnDemandUnderAnyName) {
   EXPECT_EQ(recfn::load_trace(L"ä😀-1.pftrace").size(), 1U);
 }
 
+TEST_F(Library, AGuardTakesAPathAsText) {
+  std::vector<std::string> seen;
+  const auto handle = recfn::add_global_observer(
+      recfn::Observer([&](const recfn::Call& call) {
+        seen = {std::string(call.name()), std::string(call.inputs()[0].value.as_string())};
+      }).needs_inputs());
+  RECFN_DYNAMIC_BEGIN(fs::path(L"aü日😀"), "file", fs::path(L"\xD800z")).end();
+  EXPECT_EQ(seen, (std::vector<std::string>{"aü日😀", "\uFFFDz"}));
+  RECFN_BEGIN("long", "file", fs::path(std::wstring(2000, L'日'))).end();
+  EXPECT_EQ(seen.at(1).size(), 1023U);
+}
+
 TEST_F(Library, AGuardKeepsTheLastError) {
   const recfn::Profiler profiler;
   const recfn::Statistics statistics;
@@ -136,7 +148,8 @@ TEST_F(Library, RefusesWhatWindowsLacks) {
   const auto refusal = [](auto change) {
     recfn::FlightRecorderOptions options;
     change(options);
-    return system_error_of(std::errc::not_supported, [&] { recfn::FlightRecorder{options}; });
+    return system_error_of(std::errc::function_not_supported,
+                           [&] { recfn::FlightRecorder{options}; });
   };
   EXPECT_TRUE(has(refusal([](auto& options) { options.dump_on_crash = true; }),
                   "dump_on_crash is not available on Windows"));

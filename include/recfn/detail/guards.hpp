@@ -51,7 +51,7 @@ class Guard {
   template <class T>
   RECFN_DETAIL_GUARD_INLINE void output(std::string_view key, const T& value) noexcept {
     if (RECFN_DETAIL_UNLIKELY(frame() != nullptr))
-      recfn_add_output(frame(), Value(key).abi(), Value(value).abi());
+      recfn_add_output(frame(), Value(key).abi(), RECFN_DETAIL_VALUE_OF(value).abi());
   }
 
   /// Leaves the scope open, for the caller to pass to recfn_end() unless it is null.

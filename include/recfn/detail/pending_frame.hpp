@@ -3,6 +3,7 @@
 
 #include <recfn/detail/config.hpp>
 #include <recfn/detail/site_record.hpp>
+#include <recfn/detail/wide_path.hpp>
 #include <recfn/value.hpp>
 
 #include <cstddef>
@@ -49,14 +50,13 @@ class PendingFrame {
   template <class Name>
   RECFN_DETAIL_INLINE recfn_step name(const Name& text, bool has_inputs) {
     check_name<Name>();
-    const Value value(text);
-    return recfn_name(release(), value.abi(), has_inputs);
+    return recfn_name(release(), RECFN_DETAIL_VALUE_OF(text).abi(), has_inputs);
   }
 
   template <class... Items>
   RECFN_DETAIL_INLINE recfn_step inputs(const Items&... keys_and_values) {
     check_inputs<Items...>();
-    return start_with(release(), Value(keys_and_values)...);
+    return start_with(release(), RECFN_DETAIL_VALUE_OF(keys_and_values)...);
   }
 
   template <class Number>

@@ -1,11 +1,14 @@
 #include "base/atomic_file.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
+#include <ctime>
 #include <system_error>
 #include <utility>
 #include <vector>
@@ -20,10 +23,13 @@ using Path = std::filesystem::path;
 
 constexpr const char* own_descriptors = "/proc/thread-self/fd/";
 
+// Not std::filesystem::equivalent, which in libc++ ends the process if memory runs out.
 bool is_descriptor_link(const Path& link) {
-  std::error_code unknown;
-  return std::filesystem::equivalent(link.parent_path(), on_linux ? "/proc/self/fd" : "/dev/fd",
-                                     unknown);
+  struct stat folder {};
+  struct stat descriptors {};
+  return ::stat(link.parent_path().c_str(), &folder) == 0 &&
+         ::stat(on_linux ? "/proc/self/fd" : "/dev/fd", &descriptors) == 0 &&
+         folder.st_dev == descriptors.st_dev && folder.st_ino == descriptors.st_ino;
 }
 
 // Stops at the link of a descriptor, since to replace the file behind it would wipe out the host's
@@ -74,6 +80,20 @@ void AtomicFile::open(const Path& path) {
 
 bool AtomicFile::open_in_place(Descriptor& file) const {
   return file.adopt(::open(target_.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
+}
+
+void AtomicFile::remove_stale_hidden_files() const {
+  const std::string pattern = std::string(hidden_prefix) + "*" + hidden_suffix;
+  DIR* const folder = ::opendir(folder_of(target_).c_str());
+  if (folder == nullptr) return;
+  while (const dirent* entry = ::readdir(folder)) {
+    struct stat file {};
+    if (::fnmatch(pattern.c_str(), entry->d_name, 0) == 0 &&
+        ::fstatat(dirfd(folder), entry->d_name, &file, 0) == 0 &&
+        file.st_mtime < std::time(nullptr) - seconds_until_stale)
+      ::unlinkat(dirfd(folder), entry->d_name, 0);
+  }
+  ::closedir(folder);
 }
 
 bool AtomicFile::open_temporary(unsigned mode) {

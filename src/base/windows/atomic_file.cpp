@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <ctime>
 #include <system_error>
 
 #include "base/windows/api.hpp"
@@ -51,6 +52,19 @@ void AtomicFile::open(const std::filesystem::path& path) {
   if (open_hidden(::_getpid(), create)) return;
   if (!exists || errno != EACCES || !file_.adopt(::_wopen(path.c_str(), for_writing | _O_TRUNC)))
     fail(errno);
+}
+
+void AtomicFile::remove_stale_hidden_files() const {
+  const std::filesystem::path folder = folder_of(target_);
+  _wfinddata64_t file{};
+  const std::intptr_t search =
+      ::_wfindfirst64((folder / (std::string(hidden_prefix) + "*" + hidden_suffix)).c_str(), &file);
+  if (search == -1) return;
+  do {
+    if (file.time_write < std::time(nullptr) - seconds_until_stale)
+      ::_wunlink((folder / file.name).c_str());
+  } while (::_wfindnext64(search, &file) == 0);
+  ::_findclose(search);
 }
 
 void AtomicFile::sync() {

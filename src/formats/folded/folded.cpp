@@ -40,7 +40,7 @@ void write_stacks(const Summary& summary, Output& out) {
   std::vector<std::chrono::nanoseconds> in_children(summary.tree.size());
   for (const CallNode& node : summary.tree) {
     if (node.parent != CallNode::none)
-      in_children[node.parent] += std::chrono::nanoseconds(std::min(
+      in_children[node.parent] += std::chrono::nanoseconds(std::min<std::int64_t>(
           model::checked_time(node.total), model::longest_time - in_children[node.parent].count()));
   }
   std::string path;

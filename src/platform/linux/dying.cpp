@@ -36,7 +36,6 @@ void swap_action(int signal, const KernelAction* next, KernelAction* present) no
   ::syscall(SYS_rt_sigaction, signal, next, present, sizeof(KernelAction::mask));
 }
 
-std::atomic<std::uint32_t> dying_process{0};
 std::atomic<int> fatal_signal{0};
 std::atomic<bool> others_stopped{false};
 Notifier others_resumed;

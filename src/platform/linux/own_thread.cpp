@@ -70,11 +70,12 @@ bool is_counted_by_system(std::uint32_t thread_id) noexcept {
   return ::syscall(SYS_tgkill, process_id(), thread_id, 0) == 0;
 }
 
-void watch_for_end_of_hosts_threads() noexcept {
-  if (!main_thread_has_exited()) return;
+bool watch_for_end_of_hosts_threads() noexcept {
+  if (!main_thread_has_exited()) return true;
   static auto* const watcher = new (std::nothrow) BackgroundThread(
       watcher_name, exit_if_host_is_gone, {}, BackgroundThread::InChild::waits_for_start);
   if (watcher != nullptr) watcher->start();
+  return true;
 }
 
 void run_with_own_descriptors(const std::function<void()>& work) {

@@ -2,9 +2,6 @@
 // the library stands in front of sigaction() and signal(); and of kill(), after which a thread
 // expects to be dead. Until it has replaced a default, and for all other signals, they only pass
 // the call on.
-#include "platform/posix/end_signals.hpp"
-
-#ifdef RECFN_IN_FRONT_OF_SIGACTION
 #include <dlfcn.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,25 +9,41 @@
 #include <csignal>
 
 #include "platform/linux/imports.hpp"
+#include "platform/posix/end_signals.hpp"
 
-// A static program has no next definition to look up, but has these other names.
-// NOLINTNEXTLINE(bugprone-reserved-identifier)
+// A static program has no next definition to look up, but has other names for these functions.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+#ifdef __GLIBC__
+#define RECFN_AS_IN_LIBC noexcept
 extern "C" int __sigaction(int, const struct sigaction*, struct sigaction*) noexcept;
+#else
+#define RECFN_AS_IN_LIBC
+// musl has it only in its archive, from which bsd_signal brings it in.
+extern "C" __attribute__((weak)) int __sigaction(int, const struct sigaction*, struct sigaction*);
+#endif
+// NOLINTEND(bugprone-reserved-identifier)
+
+// A sanitizer calls these functions before it is ready itself.
+#define RECFN_UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {
-
-int (*next_sigaction)(int, const struct sigaction*, struct sigaction*) = &__sigaction;
-
 namespace {
 
 using Handler = void (*)(int);
 using SetHandler = Handler (*)(int, Handler);
 
 // Written only while the library is loaded.
+int (*next_set_action)(int, const struct sigaction*, struct sigaction*) = &__sigaction;
+#ifdef __GLIBC__
 SetHandler next_signal = &::ssignal;
 SetHandler next_sysv_signal = &::sysv_signal;
+#else
+SetHandler next_signal = &::bsd_signal;
+SetHandler next_sysv_signal = &::bsd_signal;
+#endif
 int (*next_kill)(pid_t, int) = nullptr;
+bool libc_comes_first = false;
 
 template <class Function>
 void look_up_next(const char* name, Function& next) noexcept {
@@ -38,14 +51,21 @@ void look_up_next(const char* name, Function& next) noexcept {
 }
 
 __attribute__((constructor(101))) void look_up_next_definitions() {
-  look_up_next("sigaction", next_sigaction);
+  void* const first = ::dlsym(RTLD_DEFAULT, "sigaction");
+  look_up_next("sigaction", next_set_action);
   look_up_next("kill", next_kill);
   look_up_next("signal", next_signal);
   look_up_next("__sysv_signal", next_sysv_signal);
+  // musl finds no next one if it comes first itself.
+  if (next_set_action == nullptr)
+    next_set_action = reinterpret_cast<decltype(next_set_action)>(first);
+#ifdef __GLIBC__
+  libc_comes_first = first == reinterpret_cast<void*>(&__sigaction);
+#else
+  libc_comes_first = first == reinterpret_cast<void*>(next_set_action);
+#endif
+  ::dlerror();  // Or the host would take a failure for its own.
 }
-
-// A sanitizer calls these before it is ready itself.
-#define RECFN_UNSANITIZED __attribute__((no_sanitize("address", "thread", "undefined")))
 
 RECFN_UNSANITIZED bool replaces_default_of(int signal) noexcept {
   return end_signal_function != nullptr &&
@@ -99,9 +119,15 @@ RECFN_UNSANITIZED int own_kill(pid_t process, int signal) noexcept {
 
 }  // namespace
 
+RECFN_UNSANITIZED int next_sigaction(int signal, const struct sigaction* next,
+                                     struct sigaction* earlier) noexcept {
+  if (next_set_action == nullptr) look_up_next_definitions();  // For an earlier constructor.
+  return next_set_action(signal, next, earlier);
+}
+
 // The C library comes first where recfn was loaded by dlopen, or for another library.
 void get_in_front_of_libc() noexcept {
-  if (::dlsym(RTLD_DEFAULT, "sigaction") != reinterpret_cast<void*>(&__sigaction)) return;
+  if (!libc_comes_first) return;
   redirect_imports({{"sigaction", reinterpret_cast<void*>(&own_sigaction)},
                     {"signal", reinterpret_cast<void*>(&own_signal)},
                     {"__sysv_signal", reinterpret_cast<void*>(&own_sysv_signal)},
@@ -116,21 +142,20 @@ RECFN_NAMESPACE_END
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-reserved-identifier)
 RECFN_IN_FRONT_OF_LIBC int sigaction(int number, const struct sigaction* next,
-                                     struct sigaction* earlier) noexcept {
+                                     struct sigaction* earlier) RECFN_AS_IN_LIBC {
   return recfn::platform::own_sigaction(number, next, earlier);
 }
 
-RECFN_IN_FRONT_OF_LIBC sighandler_t signal(int number, sighandler_t next) noexcept {
+RECFN_IN_FRONT_OF_LIBC sighandler_t signal(int number, sighandler_t next) RECFN_AS_IN_LIBC {
   return recfn::platform::own_signal(number, next);
 }
 
 // What signal() stands for in strict ISO C.
-RECFN_IN_FRONT_OF_LIBC sighandler_t __sysv_signal(int number, sighandler_t next) noexcept {
+RECFN_IN_FRONT_OF_LIBC sighandler_t __sysv_signal(int number, sighandler_t next) RECFN_AS_IN_LIBC {
   return recfn::platform::own_sysv_signal(number, next);
 }
 
-RECFN_IN_FRONT_OF_LIBC int kill(pid_t process, int number) noexcept {
+RECFN_IN_FRONT_OF_LIBC int kill(pid_t process, int number) RECFN_AS_IN_LIBC {
   return recfn::platform::own_kill(process, number);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name, bugprone-reserved-identifier)
-#endif

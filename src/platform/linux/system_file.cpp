@@ -1,6 +1,5 @@
 #include "platform/linux/system_file.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,6 +16,15 @@
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 namespace {
+
+// What getdents64 writes.
+struct KernelEntry {
+  std::uint64_t d_ino;
+  std::int64_t d_off;
+  std::uint16_t d_reclen;
+  std::uint8_t d_type;
+  char d_name[1];
+};
 
 class ProcPath {
  public:
@@ -66,12 +74,12 @@ bool any_os_thread(bool (*test)(void*, std::uint32_t), void* context) noexcept {
   for (long size = 0;
        !found && (size = ::syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
     for (const char* entry = entries; entry < entries + size && !found;) {
-      const char* name = entry + offsetof(dirent64, d_name);
+      const char* name = entry + offsetof(KernelEntry, d_name);
       std::uint32_t id = 0;
       std::from_chars(name, name + std::strlen(name), id);
       found = id != 0 && test(context, id);
-      decltype(dirent64::d_reclen) length = 0;
-      std::memcpy(&length, entry + offsetof(dirent64, d_reclen), sizeof length);
+      decltype(KernelEntry::d_reclen) length = 0;
+      std::memcpy(&length, entry + offsetof(KernelEntry, d_reclen), sizeof length);
       entry += length;
     }
   }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "platform/linux/raw_stack.hpp"
 #include "platform/posix/loading.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -24,11 +25,15 @@ void note_how_library_is_loaded() noexcept {
 bool was_loaded_before_main() noexcept { return loaded_before_main; }
 
 bool in_signal_handler() noexcept {
+#if defined(RECFN_ON_LINUX) && !defined(__GLIBC__) && defined(__x86_64__)
+  return stack_holds_signal_frame();  // No unwinder gets through musl.
+#else
   return any_caller(64, [](_Unwind_Context* frame) {
     int interrupted = 0;
     _Unwind_GetIPInfo(frame, &interrupted);
     return interrupted != 0;
   });
+#endif
 }
 
 bool in_daemon_call() noexcept {

@@ -12,7 +12,6 @@ RECFN_NAMESPACE_BEGIN
 namespace platform {
 namespace {
 
-std::atomic<std::uint32_t> dying_process{0};
 std::atomic<int> fatal_signal{0};
 
 void set_action(int signal, void (*handler)(int)) noexcept {

@@ -3,10 +3,15 @@
 
 #include <recfn/detail/config.hpp>
 
+#include <atomic>
 #include <chrono>
+#include <cstdint>
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {
+
+/// The id of this process, once it has begun to die.
+inline std::atomic<std::uint32_t> dying_process{0};
 
 /// From now on the process dies of this signal within `limit`, wherever it is stuck. The signal
 /// must have a handler. False, with no effect, if the process is dying already.

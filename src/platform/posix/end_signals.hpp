@@ -7,10 +7,6 @@
 
 #include "base/system.hpp"
 
-#if defined(RECFN_ON_LINUX) && defined(__GLIBC__)
-#define RECFN_IN_FRONT_OF_SIGACTION 1
-#endif
-
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
@@ -20,7 +16,7 @@ using EndSignalFunction = void (*)(int signal, const siginfo_t* info,
                                    const void* registers) noexcept;
 
 /// From now on, whenever one of them would get its default action, calls the function instead,
-/// with other signals blocked. With glibc they still seem to the host to have that action. Call it
+/// with other signals blocked. On Linux they still seem to the host to have that action. Call it
 /// once.
 void replace_default_of_end_signals(EndSignalFunction function) noexcept;
 
@@ -31,8 +27,8 @@ inline EndSignalFunction end_signal_function = nullptr;
 void on_end_signal(int signal, siginfo_t* info, void* registers);
 struct sigaction action_in_place_of_default() noexcept;
 
-#ifdef RECFN_IN_FRONT_OF_SIGACTION
-extern int (*next_sigaction)(int, const struct sigaction*, struct sigaction*);
+#ifdef RECFN_ON_LINUX
+int next_sigaction(int signal, const struct sigaction* next, struct sigaction* earlier) noexcept;
 void get_in_front_of_libc() noexcept;
 #else
 inline constexpr auto next_sigaction = &::sigaction;

@@ -12,6 +12,7 @@
 #include "base/cancellation_shield.hpp"
 #include "base/errno_keeper.hpp"
 #include "base/write_all.hpp"
+#include "platform/posix/dying.hpp"
 #include "platform/posix/file_status.hpp"
 #include "platform/posix/loading.hpp"
 #include "platform/process.hpp"
@@ -64,7 +65,7 @@ void write_to_stderr(std::string_view text) noexcept {
 
 void flush_stdout_if_free() noexcept {
   const base::CancellationShield shield;
-  if (is_stand_in() || ::ftrylockfile(stdout) != 0) return;
+  if (is_stand_in() || dying_process.load() == process_id() || ::ftrylockfile(stdout) != 0) return;
   std::fflush(stdout);
   ::funlockfile(stdout);
 }

@@ -32,9 +32,10 @@ void write_job_mark(const std::string&, std::string_view) noexcept {}
 std::size_t stack_taken_by_tls() noexcept { return 0; }
 
 // The host's threads cannot be counted, so the library's end with the main one.
-void watch_for_end_of_hosts_threads() noexcept {
-  if (main_thread_has_exited() && thread_id() == process_id())
-    BackgroundThread::pause_all(std::chrono::seconds(10));
+bool watch_for_end_of_hosts_threads() noexcept {
+  if (!main_thread_has_exited()) return true;
+  if (thread_id() == process_id()) BackgroundThread::wake_all();
+  return false;
 }
 
 }  // namespace platform

@@ -59,7 +59,7 @@ void OwnThread::detach() noexcept {
   ::CloseHandle(returned_);
 }
 
-void watch_for_end_of_hosts_threads() noexcept {}
+bool watch_for_end_of_hosts_threads() noexcept { return true; }
 
 }  // namespace platform
 RECFN_NAMESPACE_END

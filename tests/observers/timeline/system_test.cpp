@@ -25,7 +25,7 @@ long descriptor_that_reads(std::string_view text) {
 }  // namespace
 
 // The kernel has rejected the CPU's counter.
-extern "C" long syscall(long number, ...) noexcept {
+extern "C" long syscall(long number, ...) noexcept(noexcept(::syscall(0))) {
   // Not static: libc++ calls this function while it initialises a static.
   const auto next = reinterpret_cast<long (*)(long, ...)>(::dlsym(RTLD_NEXT, "syscall"));
   std::va_list list;

@@ -21,6 +21,13 @@
     }                                                                                   \
   } while (false)
 
+/// For a function that stands in for one of the C library's.
+#ifdef __GLIBC__
+#define LIBC_NOEXCEPT noexcept
+#else
+#define LIBC_NOEXCEPT
+#endif
+
 #define CASE(function) \
   ::process::Case { #function, function }
 

@@ -130,7 +130,9 @@ void Dumper::wait_until_served() noexcept {
   thread_.wake();
   for (std::uint32_t seen = flushed_.count(); flushes_done_.load() < mine;
        seen = flushed_.count()) {
-    flushed_.wait(seen);
+    // Once the main thread has exited, the thread may end whenever it has no work.
+    flushed_.wait(seen, std::chrono::milliseconds(100));
+    if (flushes_done_.load() < mine && thread_.start()) return;
   }
 }
 

@@ -105,6 +105,7 @@ TEST(FlightRecorder, AnAsyncScopeThatEndsDuringASnapshotIsThereOnce) {
   worker.join();
 }
 
+#ifdef __linux__
 TEST(FlightRecorder, MemoryStaysFlatOverScopesAndThreads) {
   if (sanitized) GTEST_SKIP() << "a sanitizer's own memory grows";
   FlightRecorderOptions options = with_ring(64 << 10);
@@ -122,6 +123,7 @@ TEST(FlightRecorder, MemoryStaysFlatOverScopesAndThreads) {
   EXPECT_LT(resident_bytes(), before + (512 << 10));
   EXPECT_TRUE(has_whole_requests(recorder.snapshot()));
 }
+#endif
 
 TEST(FlightRecorder, AThreadBeyondTheLimitShowsItsOpenScopesAndCountsTheRest) {
   FlightRecorderOptions options = with_ring(16 << 10);
@@ -161,8 +163,8 @@ TEST(FlightRecorder, RefusesBadOptionsByName) {
 #ifndef _WIN32
   expect_refused("dump_signal", [](auto& options) { options.dump_signal = SIGKILL; });
   expect_refused("dump_signal", [](auto& options) { options.dump_signal = SIGSEGV; });
-#endif
   expect_refused("dump_signal", [](auto& options) { options.dump_signal = 1000; });
+#endif
   expect_refused("min_dump_interval", [](auto& options) { options.min_dump_interval = -1s; });
   expect_refused("1.5", [](auto& options) { options.sampling = 1.5; });
 }
