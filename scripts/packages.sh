@@ -55,7 +55,7 @@ test,bench            optional  valgrind            valgrind
 test,bench            optional  wrk                 wrk
 lint,bench            optional  liblttng-ust-dev    <lttng/tracepoint.h>
 clang,fuzz            required  clang-14            clang++-14
-fuzz                  required  libclang-rt-14-dev  /usr/lib/llvm-14/lib/clang/14.0.6/lib/linux
+tsan,fuzz             required  libclang-rt-14-dev  /usr/lib/llvm-14/lib/clang/14.0.6/lib/linux
 clang-libc++          required  clang-19            clang++-19
 clang-libc++          unpacked  libc++-19-dev       ./usr/lib/llvm-19/include/c++/v1/vector
 clang-libc++          unpacked  libc++abi-19-dev    ./usr/lib/llvm-19/lib/libc++abi.a

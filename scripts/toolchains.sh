@@ -62,6 +62,10 @@ choose_single-header() {
   options+=(-DRECFN_TEST_SINGLE_HEADER=ON -DBUILD_SHARED_LIBS=OFF -DRECFN_INSTALL=OFF)
 }
 
+choose_tsan() {
+  options+=(-DRECFN_SANITIZE=thread -DCMAKE_BUILD_TYPE=Debug "-DCMAKE_CXX_FLAGS_DEBUG=-O1 -g1")
+}
+
 # Unpacks Debian's zlib for ARM64 under $tools, without adding an architecture to the system.
 unpack_arm_zlib() (
   [[ -e $tools/arm64/usr/include/zlib.h ]] && return

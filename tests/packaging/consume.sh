@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Builds the programs in consumer/ against recfn in one of the ways that users can, and runs them.
 #
-#   consume.sh prepare
 #   consume.sh fetch_content|add_subdirectory|install|find_package|pkg_config shared|static
 #
 # The library is compiled only once: both ways of embedding it use one build folder, with a fresh
@@ -14,7 +13,7 @@ source "$(dirname "$0")/run_programs.sh"
 need git ninja readelf
 
 way=$1
-linkage=${2:-}
+linkage=$2
 consumer=$root/tests/packaging/consumer
 embedding=$WORK/embedding
 prefix=$WORK/moved-$linkage
@@ -94,13 +93,9 @@ build_with_pkg_config() {
 }
 
 case $way in
-  prepare)
-    make_repository
-    linkage=shared
-    embed -DWAY=fetch_content -DRECFN_URL="file://$WORK/repository"
-    ;;
   install) install_and_move ;;
   fetch_content)
+    make_repository
     embed -DWAY=fetch_content -DRECFN_URL="file://$WORK/repository"
     check_that_the_parent_is_left_alone
     run_programs "$linkage"

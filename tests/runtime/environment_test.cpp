@@ -59,7 +59,11 @@ TEST_F(Environment, SummaryCoversStaticObjectsAndKeepsTheExitCode) {
 
 TEST_F(Environment, WorksInAStaticBuild) {
   EXPECT_EQ(run("summary", "", STATIC_HOST), 7);
+#ifdef RECFN_NO_EXTENSIONS  // The host's static objects may be made before the library starts.
+  EXPECT_TRUE(has(err, "query")) << err;
+#else
   expect_whole_table();
+#endif
 }
 
 TEST_F(Environment, WorksInAPluginThatIsLoadedAndUnloaded) {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 
@@ -13,6 +14,13 @@ namespace platform {
 namespace {
 
 bool loaded_before_main = false;
+bool watches_exit = false;
+std::atomic<bool> exits_in_handler{false};
+
+// A shared library's atexit functions are called later, through code that no unwinder gets past.
+__attribute__((destructor)) void note_who_exits() {
+  if (watches_exit) exits_in_handler.store(in_signal_handler());
+}
 
 }  // namespace
 
@@ -35,6 +43,12 @@ bool in_signal_handler() noexcept {
   });
 #endif
 }
+
+bool exit_was_called_by_handler() noexcept {
+  return exits_in_handler.load() || in_signal_handler();
+}
+
+void watch_who_calls_exit() noexcept { watches_exit = true; }
 
 bool in_daemon_call() noexcept {
 #ifdef __APPLE__  // It has deprecated daemon().

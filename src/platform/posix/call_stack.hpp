@@ -32,6 +32,10 @@ bool any_caller(int frames, Test test) noexcept {
 
 bool in_signal_handler() noexcept;
 
+/// For a function that exit() calls, after watch_who_calls_exit().
+bool exit_was_called_by_handler() noexcept;
+void watch_who_calls_exit() noexcept;
+
 /// Whether the library came with the program, rather than by dlopen.
 bool was_loaded_before_main() noexcept;
 

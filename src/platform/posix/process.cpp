@@ -83,7 +83,10 @@ bool host_ignores_environment() noexcept {
 #endif
 }
 
-bool call_at_exit(void (*function)()) noexcept { return std::atexit(function) == 0; }
+bool call_at_exit(void (*function)()) noexcept {
+  watch_who_calls_exit();
+  return std::atexit(function) == 0;
+}
 
 }  // namespace platform
 RECFN_NAMESPACE_END

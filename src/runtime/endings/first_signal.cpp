@@ -18,12 +18,6 @@ constexpr std::chrono::milliseconds time_for_echo{25};
 std::atomic<std::uint32_t> own_process{0};
 std::atomic<int> first_number{0};
 std::atomic<std::chrono::nanoseconds> first_signal_time{};
-std::atomic<bool> exits_in_handler{false};
-
-// A shared library's atexit functions are called later, through code that no unwinder gets past.
-[[maybe_unused]] RECFN_DETAIL_ATTRIBUTE(destructor) void note_who_exits() {
-  if (the_session != nullptr) exits_in_handler.store(platform::in_signal_handler());
-}
 
 void forget_signal_in_child() {
   own_process.store(platform::process_id());
@@ -54,9 +48,7 @@ bool is_second_signal(int signal) noexcept {
 
 int first_signal() noexcept { return first_number.load(); }
 
-bool exits_in_signal_handler() noexcept {
-  return exits_in_handler.load() || platform::in_signal_handler();
-}
+bool exits_in_signal_handler() noexcept { return platform::exit_was_called_by_handler(); }
 
 void die_if_asked_to_end() noexcept {
   if (first_signal() != 0) platform::die_now(first_signal());
