@@ -29,6 +29,10 @@ if(RECFN_LIBRARY_TYPE STREQUAL "STATIC")
   endif()
 endif()
 
+if(WIN32 AND RECFN_LIBRARY_TYPE STREQUAL "SHARED")
+  set(compile_flags " -DRECFN_DLL")
+endif()
+
 install(DIRECTORY include/recfn TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/licenses/recfn)
 install(TARGETS recfn_disabled EXPORT recfn-disabled

@@ -77,6 +77,6 @@ results=()
 for row in "$@"; do
   if run_row "$row"; then results+=("$row: passed"); else results+=("$row: FAILED"); fi
 done
-[[ -z ${RECFN_TIME_GUARDS:-} ]] || time_guards "$@"
+[[ -z ${RECFN_TIME_GUARDS:-} ]] || time_guards "$@" || results+=("timing: FAILED")
 printf '%s\n' "${results[@]}"
 [[ ${results[*]} != *FAILED* ]]

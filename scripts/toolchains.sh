@@ -5,10 +5,10 @@
 # The system's GoogleTest was compiled for libstdc++ on this machine's CPU.
 own_gtest=(-DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON -DFETCHCONTENT_SOURCE_DIR_GOOGLETEST=/usr/src/googletest)
 
-# For a compiler that does not look in /usr/include: the newest releases of recfn's dependencies.
+# For a compiler that does not look in /usr/include: recent releases of recfn's dependencies.
 use_own_libraries() {
   local folder=$tools/libraries
-  scripts/conda.sh libraries fmt nlohmann_json cli11 zlib || return
+  scripts/conda.sh libraries fmt=12 nlohmann_json=3 cli11=2 zlib=1 || return
   ln -sfn /usr/include/rapidjson "$folder/include/rapidjson"
   options+=("${own_gtest[@]}" -DRECFN_RAPIDJSON_INCLUDE_DIR="$folder/include"
     -DZLIB_INCLUDE_DIR="$folder/include" -DZLIB_LIBRARY="$folder/lib/libz.a"

@@ -26,25 +26,31 @@ namespace {
 
 constexpr int heard_signals[] = {SIGCHLD, SIGHUP,  SIGINT, SIGQUIT,  SIGTERM, SIGUSR1,
                                  SIGUSR2, SIGALRM, SIGURG, SIGWINCH, SIGPROF};
-siginfo_t last_signal;
 
-// They stay blocked but in next_signal(). macOS has no sigwaitinfo.
-void note_signals() {
-  struct sigaction action {};
-  action.sa_sigaction = [](int, siginfo_t* info, void*) { last_signal = *info; };
-  action.sa_flags = SA_SIGINFO;
-  sigfillset(&action.sa_mask);
-  for (const int signal : heard_signals) ::sigaction(signal, &action, nullptr);
+sigset_t heard_set() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : heard_signals) sigaddset(&signals, signal);
+  return signals;
 }
 
-// Its number is 0 if the time is up first.
+// They are blocked. Its number is 0 if the time is up first.
 siginfo_t next_signal(const timespec* timeout) {
-  sigset_t mask;
-  ::sigprocmask(SIG_BLOCK, nullptr, &mask);
-  for (const int signal : heard_signals) sigdelset(&mask, signal);
-  last_signal = {};
-  ::pselect(0, nullptr, nullptr, nullptr, timeout, &mask);
-  return last_signal;
+  static siginfo_t last;
+  last = {};
+#ifdef __APPLE__  // It has no sigtimedwait.
+  struct sigaction action {};
+  action.sa_sigaction = [](int, siginfo_t* info, void*) { last = *info; };
+  action.sa_flags = SA_SIGINFO;
+  action.sa_mask = heard_set();
+  for (const int signal : heard_signals) ::sigaction(signal, &action, nullptr);
+  const sigset_t none{};
+  ::pselect(0, nullptr, nullptr, nullptr, timeout, &none);
+#else
+  const sigset_t signals = heard_set();
+  timeout != nullptr ? ::sigtimedwait(&signals, &last, timeout) : ::sigwaitinfo(&signals, &last);
+#endif
+  return last;
 }
 
 pid_t spawn(std::vector<std::string>& command, const sigset_t& mask) {
@@ -108,13 +114,11 @@ bool wait_for_orphans(std::chrono::nanoseconds wait) {
 
 JobEnding run_job(std::vector<std::string> command, const std::string& options,
                   std::chrono::nanoseconds wait) {
-  sigset_t signals;
+  const sigset_t signals = heard_set();
   sigset_t programs_mask;
-  sigemptyset(&signals);
-  for (const int signal : heard_signals) sigaddset(&signals, signal);
   ::sigprocmask(SIG_BLOCK, &signals, &programs_mask);
-  // While it is ignored, the kernel keeps no exit status.
-  std::signal(SIGCHLD, SIG_DFL);
+  // While it is ignored, the kernel keeps no exit status; and without a handler, BSD discards it.
+  std::signal(SIGCHLD, [](int) {});
 #ifdef RECFN_ON_LINUX
   // Orphans become children of this process, which can then tell when they have ended.
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -122,7 +126,6 @@ JobEnding run_job(std::vector<std::string> command, const std::string& options,
   ::setenv("RECFN", options.c_str(), 1);
 
   const pid_t child = spawn(command, programs_mask);
-  note_signals();  // Only now, so that the program goes on ignoring what this process did.
   const int status = wait_for_program(child);
   return {static_cast<std::uint32_t>(child), WIFEXITED(status) ? WEXITSTATUS(status) : 0,
           WIFSIGNALED(status) ? WTERMSIG(status) : 0, !wait_for_orphans(wait)};

@@ -21,6 +21,7 @@ void print_table(std::FILE* stream, std::string table) {
 
 void tell(std::string_view message) {
   std::fprintf(stderr, "recfn: %s\n", base::printable(message).c_str());
+  std::fflush(stderr);
 }
 
 void tell_error(std::string_view message) {
@@ -39,6 +40,7 @@ Progress::Progress(std::string_view activity) {
 
 Progress::~Progress() {
   if (is_terminal(stderr)) std::fputs("\r\x1b[K", stderr);
+  std::fflush(stderr);
 }
 
 }  // namespace cli

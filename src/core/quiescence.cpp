@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/atomic_access.hpp"
+#include "platform/process.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace detail {
@@ -16,7 +17,8 @@ bool announces(const ThreadState& thread, const ObserverSlot& slot) noexcept {
 }  // namespace
 
 bool is_announced(const ObserverSlot& slot) noexcept {
-  return any_thread([&](const ThreadState& thread) { return announces(thread, slot); });
+  return any_thread([&](const ThreadState& thread) { return announces(thread, slot); }) &&
+         !platform::other_threads_were_killed();
 }
 
 bool is_announced_by_idle_fiber(const ObserverSlot& slot) noexcept {

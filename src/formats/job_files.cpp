@@ -40,7 +40,13 @@ std::string JobFiles::write(const std::string& path, const Render& render) {
     sink.file.sync();
     const platform::FolderLock lock(base::path_from(chosen).parent_path() / ".");
     if (sink.file.replaces() && is_taken(chosen)) continue;
-    sink.file.commit();
+    try {
+      sink.file.commit();
+    } catch (const std::system_error& error) {
+      // Windows replaces no file that another program has open.
+      if (!base::on_windows || choice != 0 || error.code() != std::errc::permission_denied) throw;
+      continue;
+    }
     if (base::names_descriptor(base::path_from(chosen)) || !platform::read_stamp(chosen))
       return chosen;
     platform::stamp(chosen, job_);

@@ -86,7 +86,6 @@ std::chrono::nanoseconds time_of_reading() noexcept {
 }
 
 std::vector<Measure> prepare_cpu() {
-  // Its clock for a thread advances in steps of some 16 ms.
   if (base::on_windows) base::refuse_as_unavailable("measuring CPU time");
   if (step_ticks.load() == 0) {
     const auto ticks = [](std::chrono::nanoseconds time) {

@@ -58,7 +58,7 @@ void BackgroundThread::run() noexcept {
   set_own_thread_name(name_);
   std::chrono::nanoseconds counted{};
   for (;;) {
-    watch_for_end_of_hosts_threads();
+    if (!watch_for_end_of_hosts_threads()) due_ = {};
     while (woken_.count() == wakes_served_) {
       const auto left = due_ == until_woken ? until_woken : due_ - monotonic_time();
       if (left.count() <= 0) break;

@@ -19,7 +19,7 @@ std::chrono::nanoseconds monotonic_time() noexcept;
 std::chrono::nanoseconds wall_time() noexcept;
 
 /// What the calling thread has used, and what all threads of the process have. Both are system
-/// calls. On Windows they advance in steps of some 16 ms.
+/// calls.
 std::chrono::nanoseconds thread_cpu_time() noexcept;
 std::chrono::nanoseconds process_cpu_time() noexcept;
 

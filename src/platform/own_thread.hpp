@@ -21,13 +21,14 @@ class OwnThread {
  public:
   /// Gives 0 or an errno.
   int start(void* (*enter)(void*), void* argument) noexcept;
+  /// On Windows, a thread that has not yet begun may never call its function.
   void join() noexcept;
   void detach() noexcept;
 
  private:
 #ifdef RECFN_ON_WINDOWS
-  void* thread_ = nullptr;
-  void* returned_ = nullptr;
+  struct Shared;
+  Shared* shared_ = nullptr;
 #else
   pthread_t thread_{};
 #endif

@@ -35,7 +35,12 @@ void leave_variable_for_children(const char* name, const std::string& value);
 /// Whether the host has written RECFN_IGNORE_ENVIRONMENT().
 bool host_ignores_environment() noexcept;
 
-/// As atexit(), but on Windows too while the other threads still run. Call it once.
+/// Windows ends a process by killing its other threads, and only then destroys the static objects
+/// of its DLLs. Nothing may wait for a thread then.
+bool other_threads_were_killed() noexcept;
+
+/// As atexit(), but on Windows too while the other threads still run; there it may be called
+/// more than once.
 bool call_at_exit(void (*function)()) noexcept;
 
 /// Differs between threads, runs and forked children. Never blocks.

@@ -223,7 +223,7 @@ void Session::write_file(const std::string& pattern, const formats::JobFiles::Re
     }
     if (written != path && !quiet_)
       platform::write_error_line("wrote " + written + ", since another process has written " +
-                                 path);
+                                 (base::on_windows ? "or opened " : "") + path);
   });
 }
 

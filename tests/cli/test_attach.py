@@ -50,7 +50,8 @@ class Record(Case):
 
     def test_measures_cpu_time_and_says_what_allocations_need(self):
         self.start_host("work")
-        self.refused("recfn run --allocations", "--allocations")
+        has_hook = os.environ["RECFN_HAS_GLIBC"] == "1"
+        self.refused("recfn run --allocations" if has_hook else "with glibc", "--allocations")
         tool = self.start_exact_record("--cpu", "--summary=s.json")
         self.ask("count")
         tool.send_signal(signal.SIGINT)

@@ -20,7 +20,7 @@ function(recfn_add_process_test name)
   set_tests_properties(process.${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
 endfunction()
 
-foreach(name coroutines independent_draws short_threads signals)
+foreach(name independent_draws short_threads signals)
   recfn_add_process_test(${name} recfn::recfn)
 endforeach()
 if(RECFN_SYSTEM STREQUAL "linux")
@@ -31,7 +31,11 @@ endif()
 if(RECFN_HAS_GLIBC AND NOT CMAKE_CXX_FLAGS MATCHES "-stdlib=libc")
   recfn_add_process_test(cancellation recfn::recfn)
 endif()
-target_compile_features(process_coroutines PRIVATE cxx_std_20)
+# g++ has them by default from version 11.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 11)
+  recfn_add_process_test(coroutines recfn::recfn)
+  target_compile_features(process_coroutines PRIVATE cxx_std_20)
+endif()
 recfn_add_process_test(guarded_allocator recfn::recfn recfn_new_hook)
 
 # A sanitizer's own allocator can hang a child of a busy parent, and cannot be replaced.

@@ -95,8 +95,9 @@ TEST(StoppingRules, CostGrowsNoFasterThanNLogN) {
                                                        [](int i) { return 1e6 - i; },
                                                        [&](int) { return 1 + random.uniform(); }};
   for (const auto& sample : orders) {
-    for (const auto cost :
-         {steps_over_n_log_n<SpreadRule<Counted>>, steps_over_n_log_n<PrecisionRule<Counted>>}) {
+    using Cost = double (*)(int, const std::function<double(int)>&);
+    for (const Cost cost : std::initializer_list<Cost>{
+             steps_over_n_log_n<SpreadRule<Counted>>, steps_over_n_log_n<PrecisionRule<Counted>>}) {
       // Linear work for each sample would make the larger run 21 times as costly by this measure.
       EXPECT_LT(cost(32'000, sample), 1.1 * cost(1000, sample));
     }

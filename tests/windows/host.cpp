@@ -50,6 +50,11 @@ int main(int argc, char** argv) {
     RECFN_SCOPE("nap");
     ::Sleep(30);
   }
+  if (mode == "plugin") {
+    const FARPROC spin = ::GetProcAddress(::LoadLibraryA(argv[2]), "spin_in_plugin");
+    for (int i = 0; i < 4; ++i) std::thread(reinterpret_cast<void (*)()>(spin)).detach();
+    ::Sleep(20);
+  }
   if (mode == "parent" && ::_spawnl(_P_WAIT, argv[0], "host", "more", nullptr) != 7) return 1;
   return 7;
 }

@@ -134,9 +134,9 @@ TEST_F(Library, APluginIsUnloadedWithAThreadOfItsOwnAndSharesTheDllsObservers) {
   recfn::Statistics statistics;
   const HMODULE plugin = ::LoadLibraryA(PLUGIN);
   ASSERT_NE(plugin, nullptr);
-  const FARPROC found = ::GetProcAddress(plugin, "run_plugin");
-  const auto run = reinterpret_cast<void (*)(const char*)>(reinterpret_cast<void (*)()>(found));
-  std::thread(run, "plugin.json").join();
+  const FARPROC found = ::GetProcAddress(plugin, "dump_in_plugin");
+  const auto run = reinterpret_cast<void (*)()>(found);
+  std::thread(run).join();
   ::FreeLibrary(plugin);
   EXPECT_TRUE(has(read("plugin.json"), "in plugin"));
   // A module that holds the library itself stays loaded, and has a registry of its own.

@@ -88,6 +88,18 @@ TEST_F(Programs, AChildKeepsAFileOfItsOwn) {
   EXPECT_EQ(file_count(), 2);
 }
 
+TEST_F(Programs, APluginsObserverDoesNotWaitAtExitForThreadsThatWereKilled) {
+  for (int round = 0; round < 5; ++round) EXPECT_EQ(run(HOST, L"plugin \"" PLUGIN "\""), 7U);
+}
+
+TEST_F(Programs, ResultsGoBesideAFileThatIsOpen) {
+  std::ofstream("s.json") << "older";
+  const std::ifstream reader("s.json");
+  EXPECT_EQ(run(HOST, L"", L"summary=s.json"), 7U);
+  EXPECT_TRUE(has(output, "another process has written or opened"));
+  EXPECT_EQ(file_count(), 2);
+}
+
 TEST_F(Programs, AHostCanOptOut) {
   EXPECT_EQ(run(UNWILLING_HOST, L"", L"summary"), 7U);
   EXPECT_EQ(output, "");

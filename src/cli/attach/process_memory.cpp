@@ -4,6 +4,7 @@
 #include <link.h>
 #include <sched.h>
 #include <sys/file.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -144,7 +145,7 @@ void ProcessMemory::schedule_plainly(const std::string& thread_name) const {
   if (thread.empty() || ::sched_getaffinity(0, sizeof cpus, &cpus) != 0) return;
   const pid_t id = std::stoi(thread.substr(thread.rfind('/') + 1));
   const sched_param no_priority{};
-  ::sched_setscheduler(id, SCHED_OTHER, &no_priority);
+  ::syscall(SYS_sched_setscheduler, id, SCHED_OTHER, &no_priority);  // musl's function only fails.
   ::sched_setaffinity(id, sizeof cpus, &cpus);
 }
 

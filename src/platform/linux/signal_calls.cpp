@@ -3,6 +3,7 @@
 // expects to be dead. Until it has replaced a default, and for all other signals, they only pass
 // the call on.
 #include <dlfcn.h>
+#include <spawn.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -18,7 +19,7 @@
 extern "C" int __sigaction(int, const struct sigaction*, struct sigaction*) noexcept;
 #else
 #define RECFN_AS_IN_LIBC
-// musl has it only in its archive, from which bsd_signal brings it in.
+// musl has it only in its archive, from which posix_spawn brings it in.
 extern "C" __attribute__((weak)) int __sigaction(int, const struct sigaction*, struct sigaction*);
 #endif
 // NOLINTEND(bugprone-reserved-identifier)
@@ -39,8 +40,19 @@ int (*next_set_action)(int, const struct sigaction*, struct sigaction*) = &__sig
 SetHandler next_signal = &::ssignal;
 SetHandler next_sysv_signal = &::sysv_signal;
 #else
-SetHandler next_signal = &::bsd_signal;
-SetHandler next_sysv_signal = &::bsd_signal;
+__attribute__((used)) const auto brings_in_sigaction = &::posix_spawn;
+
+// musl's own would take the place of the one below.
+Handler signal_by_sigaction(int signal, Handler next) noexcept {
+  struct sigaction action {};
+  struct sigaction earlier {};
+  action.sa_handler = next;
+  action.sa_flags = SA_RESTART;
+  return next_sigaction(signal, &action, &earlier) == 0 ? earlier.sa_handler : SIG_ERR;
+}
+
+SetHandler next_signal = &signal_by_sigaction;
+SetHandler next_sysv_signal = &signal_by_sigaction;
 #endif
 int (*next_kill)(pid_t, int) = nullptr;
 bool libc_comes_first = false;

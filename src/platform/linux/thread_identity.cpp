@@ -3,12 +3,16 @@
 #include <unistd.h>
 
 #include "base/errno_keeper.hpp"
+#include "platform/posix/loading.hpp"
+#include "platform/process.hpp"
 #include "platform/thread.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
 std::uint32_t thread_id() noexcept { return static_cast<std::uint32_t>(::syscall(SYS_gettid)); }
+
+bool is_main_thread() noexcept { return thread_id() == process_id(); }
 
 void read_own_thread_name(char* name) noexcept {
   const base::ErrnoKeeper keeper;

@@ -9,6 +9,12 @@
 #include "platform/linux/raw_stack.hpp"
 #include "platform/posix/loading.hpp"
 
+#if defined(RECFN_ON_LINUX) && !defined(__GLIBC__)
+#include <sys/auxv.h>
+
+extern "C" __attribute__((visibility("hidden"))) const char __ehdr_start[];
+#endif
+
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 namespace {
@@ -24,10 +30,15 @@ __attribute__((destructor)) void note_who_exits() {
 
 }  // namespace
 
-// The loader gets here in seven frames at most, and dlopen in over a dozen.
 void note_how_library_is_loaded() noexcept {
+#if defined(__GLIBC__)
+  // Its loader gets here in nine frames at most, and dlopen in over a dozen.
   int frames = 0;
   loaded_before_main = !any_caller(16, [&](_Unwind_Context*) { return ++frames == 12; });
+#elif defined(RECFN_ON_LINUX)
+  // Whether the program's headers follow this module's.
+  loaded_before_main = ::getauxval(AT_PHDR) - reinterpret_cast<std::uintptr_t>(__ehdr_start) < 4096;
+#endif
 }
 
 bool was_loaded_before_main() noexcept { return loaded_before_main; }

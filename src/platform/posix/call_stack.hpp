@@ -36,7 +36,7 @@ bool in_signal_handler() noexcept;
 bool exit_was_called_by_handler() noexcept;
 void watch_who_calls_exit() noexcept;
 
-/// Whether the library came with the program, rather than by dlopen.
+/// Whether the library came with the program, rather than by dlopen. False if that is not known.
 bool was_loaded_before_main() noexcept;
 
 /// For a fork hook: whether the fork is that of the C library's daemon().

@@ -12,6 +12,8 @@ void note_first_stderr() noexcept;
 void note_how_library_is_loaded() noexcept;
 void prepare_own_threads() noexcept;
 
+/// Call it as the library is loaded. False if that is not known.
+bool is_main_thread() noexcept;
 std::size_t stack_taken_by_tls() noexcept;
 /// By pthread_exit(). Known only if that thread loaded the library.
 bool main_thread_has_exited() noexcept;

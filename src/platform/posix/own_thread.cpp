@@ -4,9 +4,9 @@
 #include <cerrno>
 #include <csignal>
 
+#include "platform/background_thread.hpp"
 #include "platform/fork.hpp"
 #include "platform/posix/loading.hpp"
-#include "platform/process.hpp"
 #include "platform/thread.hpp"
 
 RECFN_NAMESPACE_BEGIN
@@ -20,12 +20,12 @@ std::atomic<bool> main_has_exited{false};
 
 void on_main_thread_exit(void*) {
   main_has_exited.store(true);
-  if (has_started_threads.load()) watch_for_end_of_hosts_threads();
+  if (has_started_threads.load() && !watch_for_end_of_hosts_threads()) BackgroundThread::wake_all();
 }
 
 void watch_main_thread() {
   main_has_exited.store(false);
-  if (thread_id() == process_id()) main_exit_hook.arm(&main_exit_hook);
+  main_exit_hook.arm(&main_exit_hook);
 }
 
 }  // namespace
@@ -33,7 +33,7 @@ void watch_main_thread() {
 void prepare_own_threads() noexcept {
   own_stack_bytes += stack_taken_by_tls();
   if (!main_exit_hook.create(&on_main_thread_exit)) return;
-  watch_main_thread();
+  if (is_main_thread()) watch_main_thread();
   listen_to_forks_for_good<watch_main_thread>();
 }
 

@@ -83,6 +83,8 @@ bool host_ignores_environment() noexcept {
 #endif
 }
 
+bool other_threads_were_killed() noexcept { return false; }
+
 bool call_at_exit(void (*function)()) noexcept {
   watch_who_calls_exit();
   return std::atexit(function) == 0;

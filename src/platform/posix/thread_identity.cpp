@@ -4,6 +4,8 @@
 #include <atomic>
 
 #include "base/errno_keeper.hpp"
+#include "platform/posix/call_stack.hpp"
+#include "platform/posix/loading.hpp"
 #include "platform/process.hpp"
 #include "platform/thread.hpp"
 
@@ -23,6 +25,15 @@ std::uint32_t thread_id() noexcept {
   id = number == 0 ? process : above_other_ids + (process * 4096 + number) % above_other_ids;
   given_in = process;
   return id;
+}
+
+bool is_main_thread() noexcept {
+  thread_id();  // So that this thread is the first to ask.
+#ifdef __APPLE__
+  return ::pthread_main_np() == 1;
+#else
+  return was_loaded_before_main();
+#endif
 }
 
 void read_own_thread_name(char* name) noexcept {

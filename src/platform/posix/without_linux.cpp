@@ -2,14 +2,13 @@
 #include <cerrno>
 #include <csignal>
 
-#include "platform/background_thread.hpp"
 #include "platform/fence.hpp"
 #include "platform/host_allocator.hpp"
+#include "platform/own_thread.hpp"
 #include "platform/posix/call_stack.hpp"
 #include "platform/posix/file_status.hpp"
 #include "platform/posix/loading.hpp"
 #include "platform/process.hpp"
-#include "platform/thread.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace platform {
@@ -32,11 +31,7 @@ void write_job_mark(const std::string&, std::string_view) noexcept {}
 std::size_t stack_taken_by_tls() noexcept { return 0; }
 
 // The host's threads cannot be counted, so the library's end with the main one.
-bool watch_for_end_of_hosts_threads() noexcept {
-  if (!main_thread_has_exited()) return true;
-  if (thread_id() == process_id()) BackgroundThread::wake_all();
-  return false;
-}
+bool watch_for_end_of_hosts_threads() noexcept { return !main_thread_has_exited(); }
 
 }  // namespace platform
 RECFN_NAMESPACE_END

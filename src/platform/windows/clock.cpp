@@ -8,9 +8,14 @@ RECFN_NAMESPACE_BEGIN
 namespace platform {
 namespace {
 
-template <class GetTimes>
-std::chrono::nanoseconds cpu_time_of(HANDLE owner, GetTimes get_times) noexcept {
+// The cycles are those of the CPU's counter. The times advance only in steps of some 16 ms.
+template <class GetCycles, class GetTimes>
+std::chrono::nanoseconds cpu_time_of(HANDLE owner, GetCycles get_cycles,
+                                     GetTimes get_times) noexcept {
   const base::ErrnoKeeper keeper;
+  if (ULONG64 cycles = 0; counter_period() > 0 && get_cycles(owner, &cycles) && cycles != 0)
+    return std::chrono::nanoseconds(
+        static_cast<std::int64_t>(static_cast<double>(cycles) * counter_period()));
   FILETIME unused{};
   FILETIME in_kernel{};
   FILETIME in_program{};
@@ -36,11 +41,11 @@ std::chrono::nanoseconds wall_time() noexcept {
 }
 
 std::chrono::nanoseconds thread_cpu_time() noexcept {
-  return cpu_time_of(::GetCurrentThread(), &::GetThreadTimes);
+  return cpu_time_of(::GetCurrentThread(), &::QueryThreadCycleTime, &::GetThreadTimes);
 }
 
 std::chrono::nanoseconds process_cpu_time() noexcept {
-  return cpu_time_of(::GetCurrentProcess(), &::GetProcessTimes);
+  return cpu_time_of(::GetCurrentProcess(), &::QueryProcessCycleTime, &::GetProcessTimes);
 }
 
 }  // namespace platform

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <iterator>
+#include <utility>
 
 #include "base/errno_keeper.hpp"
 #include "base/path_text.hpp"
@@ -14,6 +15,7 @@ namespace {
 
 char program_name[3 * MAX_PATH];
 void (*exit_function)() = nullptr;
+BOOLEAN(NTAPI* is_shutting_down)() = nullptr;
 
 // Without its folder and its extension.
 void note_program_name() noexcept {
@@ -25,11 +27,8 @@ void note_program_name() noexcept {
                         sizeof program_name - 1, nullptr, nullptr);
 }
 
-// By then the other threads have been killed, with whatever locks they held.
 void call_unless_too_late() {
-  const auto is_shutting_down = base::find_function<BOOLEAN NTAPI()>(
-      ::GetModuleHandleW(L"ntdll.dll"), "RtlDllShutdownInProgress");
-  if (is_shutting_down == nullptr || !is_shutting_down()) exit_function();
+  if (!other_threads_were_killed()) exit_function();
 }
 
 }  // namespace
@@ -41,6 +40,8 @@ void prepare_process() noexcept {
   ::GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
                        reinterpret_cast<const wchar_t*>(&exit_function), &own);
   note_program_name();
+  is_shutting_down = base::find_function<BOOLEAN NTAPI()>(::GetModuleHandleW(L"ntdll.dll"),
+                                                          "RtlDllShutdownInProgress");
   look_up_thread_functions();
 }
 
@@ -80,19 +81,23 @@ bool host_ignores_environment() noexcept {
   return false;
 }
 
-// In a DLL, atexit() adds to a list of the DLL's own, which is run too late. The C runtime's list
-// is the one that exit() runs.
+bool other_threads_were_killed() noexcept {
+  return is_shutting_down != nullptr && is_shutting_down();
+}
+
+// In a DLL, atexit() adds to a list of the DLL's own, which is run too late. exit() runs that of
+// the program's C runtime, which need not be this module's.
 bool call_at_exit(void (*function)()) noexcept {
   const base::ErrnoKeeper keeper;
   exit_function = function;
-#ifdef _UCRT
-  const auto add =
-      base::find_function<int(void (*)())>(::GetModuleHandleW(L"ucrtbase.dll"), "_crt_atexit");
-#else
-  const auto add =
-      base::find_function<int(void (*)())>(::GetModuleHandleW(L"msvcrt.dll"), "atexit");
-#endif
-  return (add != nullptr ? add(&call_unless_too_late) : std::atexit(&call_unless_too_late)) == 0;
+  bool added = false;
+  for (const auto& [runtime, name] :
+       {std::pair(L"ucrtbase.dll", "_crt_atexit"), {L"msvcrt.dll", "atexit"}}) {
+    const auto add = base::find_function<int(void (*)())>(::GetModuleHandleW(runtime), name);
+    added |= add != nullptr && add(&call_unless_too_late) == 0;
+  }
+  // A runtime that is linked statically has a list of its own.
+  return std::atexit(&call_unless_too_late) == 0 || added;
 }
 
 }  // namespace platform

@@ -21,8 +21,9 @@ std::atomic<bool> exit_is_waiting{false};
 
 std::chrono::nanoseconds write_if_asked() noexcept {
   if (exit_is_waiting.load()) {
-    const EnabledGuard unobserved(false);
-    run_and_report([] { the_session->finish(); });
+    // To stop the observers would wait for that thread, which may be inside one.
+    the_session->cease_periodic_writes();
+    the_session->write_results_so_far([]() noexcept {});
     exit_is_waiting.store(false);
   }
   if (first_signal() != 0) write_results();

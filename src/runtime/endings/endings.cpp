@@ -17,7 +17,8 @@ void finish() noexcept {
   const EnabledGuard unobserved(false);
   for (platform::Backoff backoff; !become_writer(); backoff.wait()) {
     const std::uint32_t writer = results_writer.load();
-    if (writer == all_written || writer == platform::thread_id()) return;
+    if (writer == all_written) return die_if_asked_to_end();
+    if (writer == platform::thread_id()) return;
   }
   if (!exits_in_signal_handler()) {
     run_and_report([] { the_session->finish(); });

@@ -22,7 +22,7 @@ const amount = ({ unit }, value) => (value === null ? time(null) : { time, count
 const percent = (part, whole) => `${(whole ? (100 * part) / whole : 0).toFixed(1)}%`;
 const marked = (item, text) => (item.estimated && text !== time(null) ? `~${text}` : text);
 const joined = (...parts) => parts.filter(Boolean).join(" \u00b7 ");
-const placeOf = (item) => (item.file ? `${item.file.split("/").pop()}:${item.line}` : "");
+const placeOf = (item) => (item.file ? `${item.file.split(/[\\/]/).pop()}:${item.line}` : "");
 const fullPlaceOf = (item) => (item.file ? `${item.file}:${item.line}` : "");
 const roughPercent = (share) => `${Number((100 * share).toPrecision(2))}%`;
 

@@ -11,6 +11,7 @@
 #include "base/utf8.hpp"
 #include "formats/formats.hpp"
 #include "observers/timeline/trace_builder.hpp"
+#include "platform/process.hpp"
 #include "platform/signals.hpp"
 #include "platform/thread.hpp"
 
@@ -125,7 +126,8 @@ void Dumper::flush() noexcept {
 
 // A forked child may have taken a signal before its first scope, and so have no thread yet.
 void Dumper::wait_until_served() noexcept {
-  if (thread_.is_calling_thread() || thread_.start()) return;
+  if (thread_.is_calling_thread() || platform::other_threads_were_killed() || thread_.start())
+    return;
   const std::uint64_t mine = ++flushes_asked_;
   thread_.wake();
   for (std::uint32_t seen = flushed_.count(); flushes_done_.load() < mine;
