@@ -36,7 +36,7 @@ class Recfn(ConanFile):
 
     def validate(self) -> None:
         if self.settings.os != "Linux":
-            raise ConanInvalidConfiguration("recfn's libraries need Linux")
+            raise ConanInvalidConfiguration("this recipe is for Linux; elsewhere, use CMake")
         if self.settings.compiler.get_safe("cppstd"):
             check_min_cppstd(self, 17)
 

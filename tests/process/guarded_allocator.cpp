@@ -24,7 +24,10 @@ namespace {
 
 using process::Tally;
 
-void allocate_and_free() { ::operator delete(::operator new(100)); }
+void allocate_and_free() {
+  void* volatile block = ::operator new(100);  // Or the compiler may leave both out.
+  ::operator delete(block);
+}
 
 void each_allocation_is_seen_once_though_the_callbacks_allocate() {
   Tally tally;

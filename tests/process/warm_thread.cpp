@@ -37,6 +37,7 @@ COUNT_CALLS(allocations, void*, malloc, (size_t size), (size))
 COUNT_CALLS(allocations, void*, calloc, (size_t count, size_t size), (count, size))
 COUNT_CALLS(allocations, void*, realloc, (void* old, size_t size), (old, size))
 COUNT_CALLS(allocations, void*, aligned_alloc, (size_t alignment, size_t size), (alignment, size))
+COUNT_CALLS(allocations, int, posix_memalign, (void** to, size_t alignment, size_t size), (to, alignment, size))
 COUNT_CALLS(mappings, void*, mmap, (void* at, size_t size, int access, int flags, int fd, off_t from),
             (at, size, access, flags, fd, from))
 COUNT_CALLS(locks, int, pthread_mutex_lock, (pthread_mutex_t* mutex), (mutex))
