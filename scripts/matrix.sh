@@ -16,7 +16,7 @@ source scripts/toolchains.sh
 
 # Wine is slow to start, so its server is kept for all the tests.
 start_wine() {
-  mkdir -p "$WINEPREFIX" && /usr/lib/wine/wineserver64 --persistent=60
+  mkdir -p "$WINEPREFIX" && /usr/lib/wine/wineserver64 --persistent=60 </dev/null &>/dev/null
   /usr/lib/wine/wine64 wineboot --init </dev/null &>/dev/null
 }
 
@@ -41,7 +41,11 @@ run_toolchain_row() (
   local which=(--exclude-regex "$(IFS='|' && echo "${left_out[*]}")"
     --label-exclude 'compile|model_check|readers|service|python|layouts|project')
   [[ -z $only_label ]] || which=(--label-regex "$only_label")
-  ctest --test-dir "$folder" --parallel "$jobs" --output-on-failure --no-tests=error "${which[@]}"
+  # Debian's Wine needs fixed addresses, which its randomly placed heap may take.
+  local launch=(env)
+  if ((uses_wine)) && setarch -R true 2>/dev/null; then launch=(setarch -R); fi
+  "${launch[@]}" ctest --test-dir "$folder" --parallel "$jobs" --output-on-failure --no-tests=error \
+    "${which[@]}"
 )
 
 # time_guards ROW...: for `./dev bench platforms`.

@@ -22,7 +22,8 @@ class Programs : public InFolder {
     std::wstring line = L'"' + fs::absolute(program).make_preferred().native() + L"\" " + arguments;
     PROCESS_INFORMATION process{};
     EXPECT_TRUE(::CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, CREATE_NO_WINDOW,
-                                 nullptr, nullptr, &startup, &process));
+                                 nullptr, nullptr, &startup, &process))
+        << ::GetLastError();
     ::CloseHandle(startup.hStdOutput);
     output.clear();
     char piece[4096];
