@@ -8,6 +8,9 @@ recfn_add_example(slow_queries SOURCES slow_queries.cpp LIBRARIES recfn::recfn
   PRINTS "about [0-9]+ of 100000 queries")
 recfn_add_example(constexpr_guard SOURCES constexpr_guard.cpp LIBRARIES recfn::disabled PRINTS 6765)
 set_target_properties(constexpr_guard PROPERTIES CXX_STANDARD 11)
+if(RECFN_TEST_SINGLE_HEADER)  # That needs C++17.
+  target_include_directories(constexpr_guard BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/include)
+endif()
 
 recfn_add_example(words SOURCES words.cpp LIBRARIES recfn::recfn PRINTS "sort +100 .*make_words +100 ")
 recfn_add_example(operators SOURCES operators.cpp LIBRARIES recfn::recfn PRINTS "modulo +100 ")

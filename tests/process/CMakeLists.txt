@@ -36,7 +36,10 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU" OR CMAKE_CXX_COMPILER_VERSION VERSIO
   recfn_add_process_test(coroutines recfn::recfn)
   target_compile_features(process_coroutines PRIVATE cxx_std_20)
 endif()
-recfn_add_process_test(guarded_allocator recfn::recfn recfn_new_hook)
+# Clang's ThreadSanitizer has an operator new that cannot be replaced.
+if(NOT RECFN_SANITIZE STREQUAL "thread" OR NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  recfn_add_process_test(guarded_allocator recfn::recfn recfn_new_hook)
+endif()
 
 # A sanitizer's own allocator can hang a child of a busy parent, and cannot be replaced.
 if(NOT RECFN_SANITIZE)
@@ -93,7 +96,6 @@ if(RECFN_LIBRARY_TYPE STREQUAL "SHARED")
 
   recfn_add_process_test(plugins recfn::recfn)
   recfn_add_process_test(late_loading Threads::Threads)
-  target_include_directories(process_plugins PRIVATE ${PROJECT_SOURCE_DIR}/src)
   add_dependencies(process_plugins plugin_one plugin_two older_plugin)
   add_dependencies(process_late_loading plugin_one plugin_two tls_filler)
 endif()

@@ -6,8 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "base/system.hpp"
-#include "platform/fence.hpp"
 #include "support/plugin.hpp"
 
 namespace {
@@ -63,9 +61,9 @@ void a_plugin_can_go_once_its_observer_is_removed() {
 }
 
 void a_plugin_of_the_first_release_is_named_once() {
-#if !defined(RECFN_ON_LINUX)
+#if defined(RECFN_POSIX_ONLY)
   std::puts("skipped: the first release ran only on Linux");
-#elif defined(RECFN_UNDER_TSAN)
+#elif defined(__SANITIZE_THREAD__)
   // It has a thread of its own, and recfn does not ask the loader in a child of several threads.
   std::puts("skipped under ThreadSanitizer");
 #else

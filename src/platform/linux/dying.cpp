@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <ctime>
 
+#include "platform/fence.hpp"
 #include "platform/linux/system_file.hpp"
 #include "platform/notifier.hpp"
 #include "platform/posix/end_signals.hpp"
@@ -70,6 +71,7 @@ bool begin_dying(int signal, std::chrono::nanoseconds limit) noexcept {
 }
 
 void stop_other_threads() noexcept {
+  if (under_tsan) return;  // Its own thread cannot run a handler that it has instrumented.
   others_stopped.store(true);
   const std::uint32_t self = thread_id();
   const auto stop = [&](std::uint32_t id) {
