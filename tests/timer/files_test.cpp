@@ -43,6 +43,11 @@ class Files : public testing::Test {
   const std::vector<Measurement> stored = load_measurements(version_1_file);
 };
 
+TEST(Release1, ItsSavedMeasurementsOpenWhole) {
+  const char* const path = RECFN_TIMER_DATA "/release-1.0.json";
+  EXPECT_EQ(to_json(load_measurements(path)), contents(path));
+}
+
 // Never change the data file to make this pass: users have files like it.
 TEST_F(Files, VersionOneStaysReadable) {
   ASSERT_EQ(stored.size(), 2U);
