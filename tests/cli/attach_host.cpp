@@ -1,4 +1,5 @@
 // A program to attach to. It answers each line on stdin with one on stdout.
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -13,10 +14,12 @@
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
+#include <future>
 #include <iostream>
 #include <optional>
 #include <string>
 #include <thread>
+#include <vector>
 
 namespace {
 
@@ -78,6 +81,46 @@ int status_of_child() {
   return status;
 }
 
+int status_of_exiting_child() {
+  const pid_t child = ::fork();
+  if (child == 0) {
+    { RECFN_SCOPE("child"); }
+    std::exit(3);
+  }
+  int status = -1;
+  ::waitpid(child, &status, 0);
+  return status;
+}
+
+// All are alive at once.
+void run_thousands_of_threads() {
+  std::promise<void> all_started;
+  const std::shared_future<void> started = all_started.get_future();
+  std::vector<std::thread> threads(2000);
+  for (std::thread& thread : threads) {
+    thread = std::thread([started] {
+      RECFN_SCOPE("waiting");
+      started.wait();
+    });
+  }
+  all_started.set_value();
+  for (std::thread& thread : threads) thread.join();
+}
+
+// The file gets a descriptor that recfn may just have had, and keeps it. Gives the file's size.
+long close_all_and_append() {
+  for (int descriptor = 3; descriptor < 1024; ++descriptor) ::close(descriptor);
+  const int file = ::open("host.db", O_WRONLY | O_CREAT | O_APPEND, 0600);
+  return ::write(file, "m", 1) == 1 ? ::lseek(file, 0, SEEK_END) : -1;
+}
+
+void run_slow_request() {
+  RECFN_SCOPE("request");
+  void* volatile block = std::malloc(1000);
+  ::usleep(2000);
+  std::free(block);
+}
+
 long obey(const std::string& order) {
   static std::optional<recfn::Statistics> own;
   if (order == "work") std::thread(work_for_ever).detach();
@@ -93,6 +136,10 @@ long obey(const std::string& order) {
   }
   if (order == "counted" && own) return static_cast<long>(own->snapshot().find("counted")->samples);
   if (order == "fork") return status_of_child();
+  if (order == "fork and exit") return status_of_exiting_child();
+  if (order == "threads") run_thousands_of_threads();
+  if (order == "close all") return close_all_and_append();
+  if (order == "request") run_slow_request();
   if (order == "exit") std::exit(7);
   if (order == "exec") ::execlp("sleep", "sleep", "1000", nullptr);
   return order == "active" && recfn::is_active() ? 1 : 0;
