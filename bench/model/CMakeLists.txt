@@ -15,7 +15,7 @@ recfn_add_program(model_overhead_bench
 recfn_add_run_test(bench.model_overhead model_overhead_bench
   ARGS --threads=1 --image-size=32 --lstm-steps=3 --lstm-batch=2 --lstm-width=16
        --min-run-time=0.01 --paired-time=0.05
-  PRINTS "resnet50 +[|] +lstm.*Paired overhead.*lstm, 1 threads, [0-9]+ rounds: with_rec_fn")
+  PRINTS "resnet50 +[|] +lstm.*Paired overhead.*lstm, 1 threads, [0-9]+ rounds: with_rec_fn.*Implied by [0-9]+ guards.*Control")
 
 if(RECFN_BUILD_TESTS)
   recfn_need_gtest()

@@ -1,9 +1,14 @@
 // What does a sampled observer cost a real network? Times forward passes with a guard around each
-// operator, with one empty observer and with none: first one after the other, then in pairs.
+// operator, with one empty observer and with none: first one after the other, then in pairs. The
+// cost is usually too small for a pass to show, so it is also worked out from a guard timed alone,
+// and an observer of known cost serves as a control.
 #include <omp.h>
 
 #include <algorithm>
+#include <chrono>
+#include <iomanip>
 #include <iostream>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -28,11 +33,18 @@ struct Settings {
   double sampling = 1e-4;
   double min_run_time = 2.5;
   double paired_time = 12;
+  double control = 0.25;
+};
+
+struct Overhead {
+  recfn::PairedResult sampled;
+  recfn::PairedResult control;
+  std::size_t guards;
 };
 
 struct Results {
   std::vector<recfn::Measurement> measurements;
-  std::vector<recfn::PairedResult> pairs;
+  std::vector<Overhead> overheads;
 };
 
 int set_openmp_threads(int threads) {
@@ -63,6 +75,44 @@ model::Network build(const std::string& name, int threads, const Settings& setti
   return network;
 }
 
+recfn::Timer with_observer(recfn::Timer timer, const recfn::Observer& observer) {
+  const auto handle = std::make_shared<recfn::ObserverHandle>();
+  timer.on_enter([=] { *handle = recfn::add_global_observer(observer); });
+  timer.on_leave([=] { handle->remove(); });
+  return timer;
+}
+
+recfn::Observer sampled_observer(const Settings& settings) {
+  const auto nothing = [](const recfn::Call&) {};
+  return recfn::Observer(nothing, nothing).sampling(settings.sampling);
+}
+
+recfn::Observer spinning_observer(Seconds time) {
+  const auto spin = [time](const recfn::Call&) {
+    const auto until = std::chrono::steady_clock::now() + time;
+    while (std::chrono::steady_clock::now() < until) {
+    }
+  };
+  return {spin, nullptr};
+}
+
+// An upper bound while caches are warm: it includes the loop, and the guard's cost when idle.
+Seconds time_of_one_guard(const Settings& settings) {
+  const std::string name = "convolution";
+  const recfn::Timer guard([&] { RECFN_DYNAMIC_SCOPE(name); });
+  return with_observer(guard, sampled_observer(settings)).blocked_autorange().mean();
+}
+
+void print(const Overhead& overhead, Seconds guard, const Settings& settings) {
+  const recfn::Measurement& pass = overhead.sampled.baseline;
+  std::cout << "  " << pass.task().description << ", " << pass.task().threads << " threads, "
+            << overhead.sampled.rounds << " rounds: " << overhead.sampled << '\n'
+            << std::setprecision(2) << "    Implied by " << overhead.guards << " guards of "
+            << guard.count() * 1e9 << " ns: " << 100.0 * overhead.guards * guard / pass.median()
+            << "%\n    Control, built to add " << std::setprecision(3) << 100 * settings.control
+            << "%: " << overhead.control << '\n';
+}
+
 void measure(const std::string& name, int threads, const Settings& settings, Results& results) {
   model::Network network = build(name, threads, settings);
 
@@ -70,15 +120,7 @@ void measure(const std::string& name, int threads, const Settings& settings, Res
   without.label("Record function overhead").description(name).warmup();
   without.threads(threads).threads_hook(set_openmp_threads);
 
-  recfn::ObserverHandle handle;
-  recfn::Timer with = without;
-  with.on_enter([&] {
-    const auto nothing = [](const recfn::Call&) {};
-    handle =
-        recfn::add_global_observer(recfn::Observer(nothing, nothing).sampling(settings.sampling));
-  });
-  with.on_leave([&] { handle.remove(); });
-
+  recfn::Timer with = with_observer(without, sampled_observer(settings));
   with.sub_label("with_rec_fn");
   without.sub_label("without_rec_fn");
   std::cout << "Benchmarking " << name << ", " << network.operator_count() << " guards a pass, "
@@ -88,11 +130,16 @@ void measure(const std::string& name, int threads, const Settings& settings, Res
     std::cout << results.measurements.back() << "\n\n" << std::flush;
   }
 
+  const Seconds pass = results.measurements.back().median();
+  const std::size_t guards = network.operator_count();
+  recfn::Timer costly = with_observer(without, spinning_observer(settings.control * pass / guards));
+  costly.sub_label("with_costly_observer");
+
   recfn::PairedOptions options;
   // An interval takes 32 passes, however slow they are.
-  options.max_run_time =
-      std::max(Seconds{settings.paired_time}, 40 * results.measurements.back().median());
-  results.pairs.push_back(compare_paired(without, with, options));
+  options.max_run_time = std::max(Seconds{settings.paired_time}, 40 * pass);
+  results.overheads.push_back(
+      {compare_paired(without, with, options), compare_paired(without, costly, options), guards});
 }
 
 }  // namespace
@@ -112,6 +159,7 @@ int main(int argc, char** argv) {
       .add("min-run-time", settings.min_run_time, "Seconds for each report")
       .add("paired-time", settings.paired_time,
            "The most seconds for each paired comparison, unless 40 passes take longer", 0.001)
+      .add("control", settings.control, "The share of a pass that the control observer adds")
       .add("save", save_path, "A .json, .csv, .md, .svg or .txt file for the table")
       .parse(argc, argv);
   if (settings.sampling > 1) {
@@ -125,11 +173,8 @@ int main(int argc, char** argv) {
   }
   recfn::Compare table(results.measurements);
   std::cout << table.trim_significant_figures().highlight_warnings() << "\nPaired overhead\n";
-  for (const recfn::PairedResult& pair : results.pairs) {
-    const recfn::TaskSpec& task = pair.baseline.task();
-    std::cout << "  " << task.description << ", " << task.threads << " threads, " << pair.rounds
-              << " rounds: " << pair << '\n';
-  }
+  const Seconds guard = time_of_one_guard(settings);
+  for (const Overhead& overhead : results.overheads) print(overhead, guard, settings);
   try {
     if (!save_path.empty()) save(table, save_path);
   } catch (const std::exception& error) {
