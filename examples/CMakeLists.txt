@@ -1,3 +1,4 @@
+add_subdirectory(tutorial)
 add_subdirectory(guards)
 add_subdirectory(c)
 add_subdirectory(fibers)
