@@ -48,7 +48,7 @@ struct RECFN_API ScopeStats {
   /// Such as "rows=3, shape=[2, 4]" when grouped by inputs, else empty.
   std::string inputs{};
   bool async = false;
-  /// This row, named `Summary::overflow_name`, gathers the names that found no room.
+  /// This row, named `Summary::overflow_name`, adds up the dynamic names that did not fit.
   bool overflow = false;
   /// Some calls were not measured, so all figures but `samples` are estimates.
   bool estimated = false;
@@ -133,7 +133,7 @@ struct RECFN_API Summary {
   std::chrono::nanoseconds overhead{};
   /// Scopes that were lost, and are in no row.
   std::uint64_t dropped = 0;
-  /// Calls that are in a row, but whose path found no room in the tree.
+  /// Calls that are in a row, but whose path did not fit in the tree.
   std::uint64_t dropped_from_tree = 0;
   /// The trace that it was made from left out scopes that were shorter than this.
   std::chrono::nanoseconds min_duration{};

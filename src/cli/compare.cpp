@@ -107,7 +107,7 @@ int run_comparison(const CompareRequest& request, comparing::Context& context) {
     // A gate that could not have found any slowdown must not look as if it had passed.
     if (std::none_of(report.results.begin(), report.results.end(),
                      std::mem_fn(&comparing::Result::has_interval)))
-      report.errors.push_back({"--time-limit", "it came before anything could be judged"});
+      report.errors.push_back({"--time-limit", "time ran out before any benchmark had a result"});
   } catch (const platform::StopRequested& stop) {
     report.notes.emplace_back("A signal stopped the comparison before it had finished.");
     return stop.signal;

@@ -166,12 +166,14 @@ CLI::App& add_compare_verb(CLI::App& app, CompareRequest& request) {
                   "-- are passed to both");
   add("--filter", request.filter, "REGEX", "Compare only the benchmarks that match");
   add("--margin", request.margin, "SHARE", "The smallest change that counts as one (0.5%)");
-  add("--confidence", request.confidence, "SHARE", "For all benchmarks together (95%)");
+  add("--confidence", request.confidence, "SHARE",
+      "The confidence level, for all benchmarks together (95%)");
   add("--out", request.outputs, "FILE", "Also write .json, .md, .svg or .txt");
   add("--time-limit", request.time_limit, "TIME", "For the whole comparison");
-  add("--max-time", request.max_time, "TIME", "When to give up on a close case (10s)");
-  add("--min-time", request.min_time, "TIME", "The least that one measurement lasts");
-  add("--timeout", request.timeout, "TIME", "When one run counts as hung (60s; commands 10m)");
+  add("--max-time", request.max_time, "TIME", "The most time to spend on one benchmark (10s)");
+  add("--min-time", request.min_time, "TIME", "The shortest time that one measurement runs");
+  add("--timeout", request.timeout, "TIME",
+      "Kill a run that takes longer than this (60s; commands 10m)");
   add("--clock", request.clock, "cpu|real", "Compare this time, whatever a benchmark does");
   verb.add_flag("--one-at-a-time", request.one_at_a_time, "Never run both sides at once");
   verb.add_flag("--commands", request.commands, "OLD and NEW are shell commands, timed whole");

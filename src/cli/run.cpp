@@ -36,7 +36,7 @@ Flags flags_for_processes(const Flags& given, const runtime::Settings& settings,
 std::string why_no_results(const std::string& program, const JobEnding& ending) {
   if (ending.signal != 0) {
     return "no results: '" + program + "' ended on a signal (" + ::strsignal(ending.signal) +
-           ") before it wrote any. --every=1s or --crash keeps some";
+           ") before it could write them. Try --every=1s or --crash";
   }
   return "no results: '" + program + "' has no guards, ignores RECFN, or ended in _exit or exec";
 }
@@ -62,7 +62,7 @@ bool gather_results(const std::string& folder, const runtime::Settings& settings
   if (!summaries.empty()) write_summaries(std::move(summaries), settings, process, stderr);
   if (!traces.empty()) write_traces(std::move(traces), settings, process);
   if (!files.empty() && !any_guard_ran)
-    tell("'" + program + "' has no guards that ran, or the filters and sampling took none");
+    tell("'" + program + "' has no guards that ran, or filters and sampling left them all out");
   return !files.empty();
 }
 

@@ -29,7 +29,7 @@ struct Settings {
   // For benchmark programs.
   std::string filter{};
   std::vector<std::string> arguments{};
-  /// The least that one measurement lasts. It is chosen for each suite, if it is not set.
+  /// The shortest time that one measurement runs. It is chosen for each suite, if it is not set.
   std::optional<Seconds> min_time{};
 
   // For commands.

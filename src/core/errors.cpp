@@ -58,16 +58,16 @@ struct FailureKind {
 // In the order of Failure.
 FailureKind failure_kinds[] = {
     {&Diagnostics::lost_scopes,
-     "a thread goes unobserved: no memory, or 65536 threads are observed already"},
+     "a thread is not observed: out of memory, or at the limit of 65536 threads"},
     {&Diagnostics::lost_scopes,
-     "a guard goes unobserved: no memory, or 131071 sites are known already"},
+     "a guard is not observed: out of memory, or at the limit of 131071 sites"},
     {&Diagnostics::lost_scopes,
-     "a scope goes unobserved: no memory, or 65535 scopes are open on its thread"},
+     "a scope is not observed: out of memory, or 65535 scopes are open on its thread"},
     {&Diagnostics::lost_scopes,
-     "an async scope goes unobserved: no memory, or 1048575 of its thread's are open"},
+     "an async scope is not observed: out of memory, or its thread has 1048575 open"},
     {&Diagnostics::lost_scopes,
-     "a scope loses its end: callbacks that end guards are nested more than 4 deep"},
-    {&Diagnostics::lost_contexts, "a context is lost: no memory, or the thread is at a limit"},
+     "an end callback is skipped: callbacks that end guards are nested more than 4 deep"},
+    {&Diagnostics::lost_contexts, "a context is lost: out of memory, or the thread is at a limit"},
     {&Diagnostics::lost_contexts, "a context carries only 16 of the observers of its thread"},
     {&Diagnostics::truncated_outputs,
      "an output is cut or left out: a call holds 16 outputs and 2048 bytes of them"},
@@ -78,7 +78,8 @@ FailureKind failure_kinds[] = {
      "a RECFN_SCOPE outlasted the one around it, as in a coroutine or a fiber, and was ended with "
      "it; use RECFN_BEGIN_ASYNC across co_await, and a ScopeStack for each fiber"},
     {&Diagnostics::misplaced_ends,
-     "a guard ended on another thread than it began on, and loses its end; use RECFN_BEGIN_ASYNC "
+     "a guard ended on another thread than it began on, so its end was not observed; use "
+     "RECFN_BEGIN_ASYNC "
      "for a scope that changes threads"},
 };
 static_assert(std::size(failure_kinds) == static_cast<std::size_t>(Failure::misplaced_end) + 1);
@@ -174,7 +175,7 @@ void report_error(std::string_view message) noexcept {
   detail::reports_under_way.fetch_add(1);
   // In a copy of the process, the host's handler may find its locks taken for good.
   if (const detail::Handler* handler =
-          platform::is_stand_in() ? nullptr : detail::current_handler.load()) {
+          platform::is_process_copy() ? nullptr : detail::current_handler.load()) {
     try {
       handler->function(message);
     } catch (...) {

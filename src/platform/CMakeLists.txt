@@ -9,7 +9,7 @@ recfn_system_sources(recfn ON linux SOURCES
   linux/call_instruction.cpp linux/clock_source.cpp linux/debuggers.cpp linux/dying.cpp
   linux/faults.cpp linux/fence.cpp linux/host_allocator.cpp linux/imports.cpp linux/job.cpp
   linux/modules.cpp linux/notifier.cpp linux/own_thread.cpp linux/raw_stack.cpp
-  linux/resident_memory.cpp linux/scheduler.cpp linux/signal_calls.cpp linux/stand_in.cpp
+  linux/resident_memory.cpp linux/scheduler.cpp linux/signal_calls.cpp linux/process_copy.cpp
   linux/system_file.cpp linux/thread_identity.cpp)
 
 recfn_system_sources(recfn ON posix windows SOURCES without_linux.cpp)

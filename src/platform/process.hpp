@@ -13,10 +13,10 @@ namespace platform {
 /// Call it once, first of all, as the library is loaded.
 void prepare_process() noexcept;
 
-/// In a StandIn, that of the process that it stands in for.
+/// In a ProcessCopy, that of the original process.
 std::uint32_t process_id() noexcept;
-bool is_stand_in() noexcept;
-void stand_in_for(std::uint32_t process) noexcept;
+bool is_process_copy() noexcept;
+void mark_as_copy_of(std::uint32_t process) noexcept;
 
 /// Whether the process has never had a second thread; false if that is not known.
 bool has_had_one_thread() noexcept;

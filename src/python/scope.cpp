@@ -196,7 +196,7 @@ const RuntimeSite* counter_site(const Label& label) {
   if (site->has_dynamic_name()) site = reserve_site(label.name, label.category, {});
   static bool reported = false;
   if (site == nullptr && !std::exchange(reported, true)) {
-    report_error("a counter goes unobserved: Python has used too many different names");
+    report_error("a counter is not observed: Python has used too many different names");
   }
   return site;
 }

@@ -263,15 +263,15 @@ void Session::print(const Summary& summary) const {
 
 const char* Session::why_empty() const noexcept {
   if (settings_.sampling_roots < 1) {
-    return "roots skips an outermost scope with all under it: a guard in main makes that the "
-           "run.\n";
+    return "roots= samples whole call trees. With a guard in main(), the run is one tree, so it is "
+           "either all kept or all skipped.\n";
   }
   if (!settings_.exclude.empty() || !settings_.exclude_categories.empty()) {
     return "Scopes that match exclude or exclude_categories do not count.\n";
   }
   return settings_.names.empty() && settings_.categories.empty()
              ? ""
-             : "Only scopes that match names and categories count, in the same letter case.\n";
+             : "Only scopes that match names and categories count. Matching is case-sensitive.\n";
 }
 
 }  // namespace runtime

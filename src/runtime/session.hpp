@@ -44,7 +44,7 @@ class Session {
   void finish();
 
   /// In place of finish(), where other threads cannot be waited for. The first is
-  /// async-signal-safe, and the second is for another thread or a platform::StandIn.
+  /// async-signal-safe, and the second is for another thread or a platform::ProcessCopy.
   void cease_periodic_writes() noexcept;
   void write_results_so_far(void (*when_past_locks)() noexcept) noexcept;
 

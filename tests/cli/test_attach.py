@@ -91,7 +91,7 @@ class Record(Case):
             until(lambda: holdings(self.host.pid) == before)
             self.assertEqual(self.ask("active"), 0)
         tool.send_signal(signal.SIGCONT)
-        self.assertIn("has let go", tool.communicate(timeout=120)[1])
+        self.assertIn("stopped recording", tool.communicate(timeout=120)[1])
 
     def test_a_request_that_no_guard_found_is_taken_back(self):
         self.start_host()
@@ -121,7 +121,7 @@ class Record(Case):
         self.host.wait()
         self.refused("no such process")
         said = subprocess.run([COMMAND, "top", "shop"], capture_output=True, text=True, check=False)
-        self.assertIn("'shop' is no process id", said.stderr)
+        self.assertIn("'shop' is not a process id", said.stderr)
         self.assertEqual(os.listdir(self.folder), [])
 
 

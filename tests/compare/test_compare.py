@@ -383,7 +383,7 @@ class Commands(Case):
         self.compare("--commands", *sides, "--warmup", "0", "--time-limit", "3s", code=2)
         result = self.report["results"][0]
         self.assertEqual((result["verdict"], result["ratio"]["high"]), ("inconclusive", None))
-        self.assertIn("before anything could be judged", self.err)
+        self.assertIn("before any benchmark had a result", self.err)
         self.assertIn("The time limit came", self.out)
         self.assertNotIn("All intervals hold", self.out)
 

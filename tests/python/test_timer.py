@@ -142,7 +142,7 @@ def test_ctrl_c_interrupts_a_run(run, call):
         (lambda: recfn.Timer(int).timeit(1e6), TypeError, "number must be an int"),
         (lambda: recfn.Timer(int).measure(max_run_time=None), TypeError, "max_run_time must"),
         (lambda: recfn.Timer(int).adaptive_autorange(0), ValueError, "threshold"),
-        (lambda: recfn.Timer(asyncio.sleep), TypeError, "only makes a coroutine"),
+        (lambda: recfn.Timer(asyncio.sleep), TypeError, "only creates a coroutine"),
         (lambda: recfn.Timer(lambda: (yield)), TypeError, "or a generator"),
         (lambda: recfn.Measurement(1, [1]).quantile(None), TypeError, "p must be a number"),
         (lambda: recfn.parse_measurements("{"), ValueError, "line 1, column 2"),
@@ -185,7 +185,7 @@ class Awaitable:
 )
 def test_a_statement_that_returns_work_still_to_do_is_refused(make, kind, time):
     results = [None]  # Its first result gives nothing away.
-    with pytest.raises(TypeError, match=f"only makes an object of type {kind};"):
+    with pytest.raises(TypeError, match=f"only creates an object of type {kind};"):
         time(lambda *_: results.pop() if results else make())
     assert gc.isenabled()
 

@@ -155,7 +155,7 @@ TEST_F(Environment, ATildeIsTheHomeFolder) {
 
 TEST_F(Environment, AnEmptyTableSaysWhatMayHaveEmptiedIt) {
   run("summary,categories=DB");
-  EXPECT_TRUE(has(err, "letter case")) << err;
+  EXPECT_TRUE(has(err, "case-sensitive")) << err;
   run("summary,roots=0");
   EXPECT_TRUE(has(err, "a guard in main")) << err;
 }

@@ -296,7 +296,7 @@ class Callbacks {
       const std::lock_guard<std::mutex> lock(lock_);
       replace(disconnected_.load() ? TorchOpDemand() : torch_op_demand());
     } catch (const std::exception&) {
-      report_error("cannot change PyTorch's callbacks, for want of memory");
+      report_error("cannot change PyTorch's callbacks: out of memory");
     }
   }
 

@@ -121,16 +121,16 @@ void Attachment::find_mailboxes(const AttachPlan& plan) {
     if (!found.empty()) break;
     if (SteadyClock::now() - began < time_to_load_recfn && !was_asked_to_stop()) continue;
     throw std::runtime_error(memory_->has_module_named("/librecfn.so")
-                                 ? "its recfn library is older than attaching; update that"
+                                 ? "its recfn library is too old to attach to; update the library"
                                  : "it has not loaded recfn, so it has no guards");
   }
   for (const ProcessMemory::Published& each : found) {
     if (get<std::uint32_t>(each.address + offsetof(Mailbox, version)) != Mailbox::this_version) {
       throw std::runtime_error("the recfn in " + each.module +
-                               " needs the command of its own release");
+                               " is from another release; use the recfn command of that release");
     }
     if (get<std::uint8_t>(each.address + offsetof(Mailbox, refuses)) != 0)
-      throw std::runtime_error("it refuses, since it has RECFN_IGNORE_ENVIRONMENT()");
+      throw std::runtime_error("it has opted out with RECFN_IGNORE_ENVIRONMENT()");
     if (get<std::uint8_t>(each.address + offsetof(Mailbox, has_own_allocator)) != 0 &&
         memory_->has_one_thread() && !plan.trusts_allocator) {
       throw std::runtime_error(
@@ -203,8 +203,9 @@ void Attachment::check_serving() const {
       get<std::uint64_t>(mailbox_ + offsetof(Mailbox, answered_token)) == token_) {
     return;
   }
-  throw Detached(label_ + " has let go, since this command was stopped or another took its place",
-                 false);
+  throw Detached(
+      label_ + " stopped recording, since this command was suspended or another one attached",
+      false);
 }
 
 bool Attachment::host_is_exiting() const {

@@ -57,7 +57,7 @@ AttachPlan plan_of(const AttachRequest& request) {
   const std::size_t process = runtime::parse_count(request.process).value_or(0);
   if (process == 0 || process > std::numeric_limits<std::int32_t>::max()) {
     throw std::invalid_argument("'" + request.process +
-                                "' is no process id; pidof NAME finds a program's");
+                                "' is not a process id; find one with pidof NAME");
   }
   const Flags flags = with_attach_defaults(request.flags);
   AttachPlan plan{static_cast<std::uint32_t>(process),

@@ -78,7 +78,8 @@ int record_verb(const AttachRequest& request) {
   write_summaries(std::move(summaries), plan.settings, plan.process, stdout);
   write_traces(std::move(traces), plan.settings, plan.process);
   if (is_empty)
-    tell(recording.process + " began no scope in that time, or the filters and sampling took none");
+    tell(recording.process +
+         " began no scope in that time, or filters and sampling left them all out");
   return 0;
 }
 

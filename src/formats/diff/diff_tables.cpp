@@ -112,7 +112,7 @@ std::vector<std::string> diff_notes(const Diff& diff, std::size_t shown) {
   notes.emplace_back(diff.runs_before < 2 || diff.runs_after < 2
                          ? "One run on a side cannot separate a small change from noise. Give "
                            "several runs for each side."
-                         : "Noise is how large a change chance alone may give, 19 times in 20.");
+                         : "Noise is the 95% margin of error: a smaller change may be chance.");
   if (shown < diff.rows.size())
     notes.push_back(counted(diff.rows.size() - shown, "more row") + " not shown.");
   if (std::any_of(diff.rows.begin(), diff.rows.end(),

@@ -129,7 +129,7 @@ std::string measure_notes(const Summary& summary) {
   std::string out;
   if (lumped) out += "This system cannot tell blocked from preempted, so Blocked holds both.\n";
   if (unfinished)
-    out += ">= marks a lower bound: an unfinished call has only the measures of the calls in it.\n";
+    out += ">= marks a lower bound: of an unfinished call, only its finished children count.\n";
   return out;
 }
 
@@ -237,7 +237,7 @@ std::string table_footer(const Summary& summary, const TableOptions& options, st
   if (!remarks.distortion.notice().empty()) out += remarks.distortion.notice() + '\n';
   if (estimated) out += "~ marks an estimate from sampled calls.\n";
   if (estimated && !shows_tree(summary, options))
-    out += "Error is how far off its total may be, 19 times in 20.\n";
+    out += "Error is the 95% margin of error of its total.\n";
   if (children_lost && !summary.tree.empty())
     out += "Self time is unknown where children were lost.\n";
   out += measure_notes(summary);
@@ -253,13 +253,13 @@ std::string table_footer(const Summary& summary, const TableOptions& options, st
            " were not recorded.\nTheir time counts as self time of the scopes around them.\n";
   }
   if (overflow) {
-    out += fmt::format("{} gathers the names that found no room.\n", Summary::overflow_name);
+    out += fmt::format("{} adds up the dynamic names that did not fit.\n", Summary::overflow_name);
   }
   if (options.tree && summary.tree.empty() && !summary.rows.empty()) {
     out += "No call tree is known, so the rows are flat.\n";
   }
   if (shows_tree(summary, options) && summary.dropped_from_tree != 0) {
-    out += counted(summary.dropped_from_tree, "call") + " found no room in the tree.\n";
+    out += counted(summary.dropped_from_tree, "call") + " did not fit in the tree.\n";
   }
   if (summary.dropped != 0) {
     out += counted(summary.dropped, "scope") +

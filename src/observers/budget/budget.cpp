@@ -89,7 +89,7 @@ class Budget {
     if (exceeded) {
       report_error(
           "the overhead budget is not held: the scopes that a flight recorder watches for "
-          "slow calls are never thinned, and they alone cost more");
+          "slow calls are never sampled, and they alone exceed it");
     }
     return delay;
   }

@@ -112,7 +112,7 @@ Summary Merger::read(const Store& store, const ReadOptions& options) {
   open_outside_tree_ = 0;
   store.for_each_shard([&](const Shard& shard) {
     time_of_threads += static_cast<double>(options.now - std::min(options.now, options.since));
-    if (options.with_open_calls) open_outside_tree_ += shard.open_stand_ins();
+    if (options.with_open_calls) open_outside_tree_ += shard.open_placeholders();
     add_shard(shard, options, rows);
     add_open_calls(shard, options, rows);
     dropped += shard.dropped();

@@ -81,7 +81,7 @@ Node* Shard::enter(const Call& call) noexcept {
       cached_nodes_[key % cache_size] = node;
     }
   } else {
-    node = stand_in_for(*row);
+    node = placeholder_for(*row);
     if (node == nullptr) return lose_child_of(parent);
     node->outer = &parent;
     node->nested = is_open(*row);
@@ -218,17 +218,17 @@ Node* Shard::child_of(Node& parent, Row& row) noexcept {
   return node;
 }
 
-Node* Shard::stand_in_for(Row& row) noexcept {
-  Node* node = spare_stand_ins_;
+Node* Shard::placeholder_for(Row& row) noexcept {
+  Node* node = spare_placeholders_;
   if (node != nullptr) {
-    spare_stand_ins_ = node->outer;
+    spare_placeholders_ = node->outer;
   } else {
     node = make<Node>(Need::essential);
     if (node == nullptr) return nullptr;
     node->shard = this;
   }
   node->row = &row;
-  open_stand_ins_.add(1);
+  open_placeholders_.add(1);
   return node;
 }
 
@@ -275,9 +275,9 @@ void Shard::recycle(Node& node) noexcept {
   if (node.number != 0) {
     node.outer = node.parent;
   } else {
-    node.outer = spare_stand_ins_;
-    spare_stand_ins_ = &node;
-    open_stand_ins_.set(open_stand_ins_.own() - 1);
+    node.outer = spare_placeholders_;
+    spare_placeholders_ = &node;
+    open_placeholders_.set(open_placeholders_.own() - 1);
   }
 }
 

@@ -122,7 +122,7 @@ struct Node {
 
   MeasureCells* measures = nullptr;
   Node* parent = nullptr;
-  /// Counts from 1 in the order of making. The root has 0, as do stand-ins outside the tree.
+  /// Counts from 1 in the order of making. The root has 0, as do placeholders outside the tree.
   std::uint32_t number = 0;
   /// An ancestor has the same row.
   bool recursive = false;
@@ -196,7 +196,7 @@ class Shard {
   const Table<Node>& nodes() const noexcept { return nodes_; }
   const Table<SiteUse>& sites() const noexcept { return sites_; }
   LatestCount latest_count() const noexcept { return buckets_.latest(); }
-  std::uint64_t open_stand_ins() const noexcept { return open_stand_ins_.get(); }
+  std::uint64_t open_placeholders() const noexcept { return open_placeholders_.get(); }
   std::uint64_t dropped() const noexcept { return dropped_.get(); }
 
  private:
@@ -210,7 +210,7 @@ class Shard {
   Row* row_of(const Call& call) noexcept;
   Row* row_of(const Name& name, Need need) noexcept;
   Node* child_of(Node& parent, Row& row) noexcept;
-  Node* stand_in_for(Row& row) noexcept;
+  Node* placeholder_for(Row& row) noexcept;
   bool is_open(const Row& row) noexcept;
   bool unlink(Node& node, std::uint64_t now) noexcept;
   void recycle(Node& node) noexcept;
@@ -227,9 +227,9 @@ class Shard {
   LateSum buckets_;
   Store& store_;
   Shard* older_ = nullptr;
-  Node* spare_stand_ins_ = nullptr;
+  Node* spare_placeholders_ = nullptr;
   Cell<std::uint64_t> dropped_;
-  Cell<std::uint64_t> open_stand_ins_;
+  Cell<std::uint64_t> open_placeholders_;
   /// The outermost scopes that did not take the fast path, as no sampled one does.
   std::uint64_t trees_ = 0;
   Node root_;

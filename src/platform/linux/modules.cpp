@@ -49,7 +49,7 @@ std::string_view dynamic_strings(const dl_phdr_info& module) noexcept {
 
 std::string_view find_new_module_with(std::string_view symbol, std::string_view last_resort,
                                       char* path, std::size_t size) noexcept {
-  if (loader_may_be_locked.load() || is_stand_in()) return {};
+  if (loader_may_be_locked.load() || is_process_copy()) return {};
   std::size_t found = 0;
   bool first = true;
   auto visit = [&](const dl_phdr_info& module) {

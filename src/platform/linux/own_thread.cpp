@@ -98,7 +98,7 @@ void run_with_own_descriptors(const std::function<void()>& work) {
   };
   const base::CancellationShield shield;
   OwnThread thread;
-  if (is_stand_in() || has_had_one_thread() || has_thread_sanitizer() ||
+  if (is_process_copy() || has_had_one_thread() || has_thread_sanitizer() ||
       thread.start(enter, &job) != 0)
     return work();
   thread.join();

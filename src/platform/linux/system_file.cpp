@@ -28,8 +28,8 @@ struct KernelEntry {
 
 class ProcPath {
  public:
-  /// A StandIn reads of the process that it stands in for.
-  ProcPath() noexcept { is_stand_in() ? *this << process_id() : *this << "self"; }
+  /// A ProcessCopy reads of the original process.
+  ProcPath() noexcept { is_process_copy() ? *this << process_id() : *this << "self"; }
   explicit ProcPath(std::uint32_t process) noexcept { *this << process; }
 
   ProcPath& operator<<(std::string_view text) noexcept {

@@ -65,7 +65,8 @@ void write_to_stderr(std::string_view text) noexcept {
 
 void flush_stdout_if_free() noexcept {
   const base::CancellationShield shield;
-  if (is_stand_in() || dying_process.load() == process_id() || ::ftrylockfile(stdout) != 0) return;
+  if (is_process_copy() || dying_process.load() == process_id() || ::ftrylockfile(stdout) != 0)
+    return;
   std::fflush(stdout);
   ::funlockfile(stdout);
 }

@@ -23,7 +23,7 @@ namespace platform {
 
 namespace {
 
-std::uint32_t stood_in_for = 0;
+std::uint32_t original_process = 0;
 
 }  // namespace
 
@@ -34,10 +34,10 @@ void prepare_process() noexcept {
 }
 
 std::uint32_t process_id() noexcept {
-  return is_stand_in() ? stood_in_for : static_cast<std::uint32_t>(::getpid());
+  return is_process_copy() ? original_process : static_cast<std::uint32_t>(::getpid());
 }
-bool is_stand_in() noexcept { return stood_in_for != 0; }
-void stand_in_for(std::uint32_t process) noexcept { stood_in_for = process; }
+bool is_process_copy() noexcept { return original_process != 0; }
+void mark_as_copy_of(std::uint32_t process) noexcept { original_process = process; }
 
 bool has_had_one_thread() noexcept {
 #if __has_include(<sys/single_threaded.h>)

@@ -47,7 +47,7 @@ void prepare_process() noexcept {
 
 std::uint32_t process_id() noexcept { return ::GetCurrentProcessId(); }
 
-bool is_stand_in() noexcept { return false; }
+bool is_process_copy() noexcept { return false; }
 
 // Only a forked child asks.
 bool has_ended(std::uint32_t /*process*/) noexcept { return false; }

@@ -53,7 +53,7 @@ class Row:
     sum_ns: int
     """The durations of all calls added up; more than `total_ns` under recursion."""
     overflow: bool
-    """This row gathers the names that found no room."""
+    """This row adds up the dynamic names that did not fit."""
     muted: bool = False
     """An overhead budget looked at it only briefly, so its figures are rough."""
     error: float = 0
@@ -113,7 +113,7 @@ class Summary(Sequence[Row]):
     dropped: int
     """Scopes that were lost, and are in no row."""
     dropped_from_tree: int
-    """Calls that are in a row, but whose path found no room in the tree."""
+    """Calls that are in a row, but whose path did not fit in the tree."""
 
     def __init__(self, native: _core.Summary) -> None:
         self._native = native

@@ -10,8 +10,8 @@ from ._deferred import DEFERRING_KINDS, is_unstarted
 from ._measurement import Interval, Measurement, StopReason, wrap
 
 _WORK_NOT_DONE = (
-    "recfn: a call of stmt only makes {}; time a function that runs it, such as "
-    "`lambda: asyncio.run(f())` or `lambda: list(f())`. To time only the making, return None"
+    "recfn: calling stmt only creates {}; time a function that runs it, such as "
+    "`lambda: asyncio.run(f())` or `lambda: list(f())`. To time only its creation, return None"
 )
 
 

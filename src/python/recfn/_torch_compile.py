@@ -27,7 +27,7 @@ def _teach_compiler(dynamo: ModuleType, hooks: list[CodeType]) -> None:
         _teach_objects(dynamo)
         _leave_uncompiled(dynamo, hooks)
     except Exception as error:
-        _core.report_error(f"this torch.compile may break its graph at a mark: {error!r}")
+        _core.report_error(f"this torch.compile may break its graph at a scope: {error!r}")
 
 
 def _teach_objects(dynamo: ModuleType) -> None:
@@ -76,7 +76,7 @@ def _tell_once() -> None:
     global _told
     if not _told:
         _told = True
-        _core.report_error("marks inside torch.compile are not recorded; mark the compiled call")
+        _core.report_error("scopes inside torch.compile are not recorded; wrap the compiled call")
 
 
 class _NoScope:

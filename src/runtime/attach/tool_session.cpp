@@ -73,7 +73,7 @@ void ToolSession::carry_out(Order order) {
     return write(to_json(statistics_->snapshot_with_open_calls()));
   if (order == Order::send_interval && statistics_) return write(to_json(statistics_->reset()));
   if (order != Order::send_trace || !(profiler_ || finished_trace_))
-    throw std::invalid_argument("nothing is running that could answer this order");
+    throw std::invalid_argument("no recording is running");
   const Trace trace = profiler_ ? profiler_->snapshot() : std::move(*finished_trace_);
   finished_trace_.reset();
   formats::write_as(trace, TraceFormat::perfetto, *this);

@@ -1,5 +1,6 @@
 // How results are written when the process is asked to end. Each kind of system has its own way:
-// by_stand_in.cpp on Linux, by_thread.cpp on other POSIX systems, and by_console.cpp on Windows.
+// by_process_copy.cpp on Linux, by_thread.cpp on other POSIX systems, and by_console.cpp on
+// Windows.
 #pragma once
 
 #include <atomic>

@@ -28,7 +28,7 @@ function drawHeading() {
   const notices = [...data.notices, ...explanations()];
   const note = (n, noun, what) => n > 0 && notices.push(`${counted(n, noun)} ${what}`);
   if (data.distortion) notices.push(data.distortion);
-  note(data.dropped_from_tree, "call", "found no room in the call tree");
+  note(data.dropped_from_tree, "call", "did not fit in the call tree");
   note(data.row_count - data.rows.length, "smaller row", "left out of this report");
   note(state.tree.leftOut, "smaller frame", "left out of this report");
   byId("notices").replaceChildren(...notices.map((notice) => element("li", "notice", notice)));

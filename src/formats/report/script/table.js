@@ -51,7 +51,7 @@ function tagsOf(row) {
     row.category !== "default" && row.category,
     row.async && "async",
     row.unfinished && `${count(row.unfinished)} unfinished`,
-    row.overflow && "names that found no room",
+    row.overflow && "names that did not fit",
     row.muted && "muted: rough figures",
     sampled && `${roughPercent(Math.min(1, row.samples / row.calls || 0))} sampled`,
     sampled && `\u00b1${roughPercent(row.error)}`,

@@ -1,4 +1,4 @@
-#include "platform/linux/stand_in.hpp"
+#include "platform/linux/process_copy.hpp"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -83,7 +83,7 @@ void* do_the_work(void*) {
 
 }  // namespace
 
-StandIn::StandIn(void (*work)()) noexcept {
+ProcessCopy::ProcessCopy(void (*work)()) noexcept {
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
@@ -91,7 +91,7 @@ StandIn::StandIn(void (*work)()) noexcept {
   const std::uint32_t host = process_id();
   child_ = ::syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
   if (child_ == 0) {
-    stand_in_for(host);
+    mark_as_copy_of(host);
     work_to_do = work;
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     run_copy();
@@ -99,12 +99,12 @@ StandIn::StandIn(void (*work)()) noexcept {
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
-StandIn::~StandIn() {
+ProcessCopy::~ProcessCopy() {
   if (child_ <= 0 || outcome() != Outcome::running) return;
   ::kill(static_cast<pid_t>(child_), SIGKILL);
 }
 
-StandIn::Outcome StandIn::outcome() noexcept {
+ProcessCopy::Outcome ProcessCopy::outcome() noexcept {
   int status = -1;
   if (outcome_ == Outcome::running &&
       ::syscall(SYS_wait4, child_, &status, WNOHANG | __WALL, nullptr) != 0) {
@@ -113,8 +113,8 @@ StandIn::Outcome StandIn::outcome() noexcept {
   return outcome_;
 }
 
-void StandIn::done_with_locks() noexcept {
-  if (!is_stand_in()) return;
+void ProcessCopy::done_with_locks() noexcept {
+  if (!is_process_copy()) return;
   is_past_locks = true;
   handle_here(SIGALRM, SIG_IGN);
   if (stderr_set_aside >= 0)

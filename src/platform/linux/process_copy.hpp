@@ -9,18 +9,18 @@
 RECFN_NAMESPACE_BEGIN
 namespace platform {
 
-/// The host's fork hooks do not run, and it gets no SIGCHLD. In the copy, is_stand_in() is true and
-/// process_id() is the host's. All of this is async-signal-safe.
-class StandIn {
+/// The host's fork hooks do not run, and it gets no SIGCHLD. In the copy, is_process_copy() is true
+/// and process_id() is the host's. All of this is async-signal-safe.
+class ProcessCopy {
  public:
   enum class Outcome : std::uint8_t { running, done, failed };
 
   /// The work is taken to be stuck on a lock if it sleeps before it has called done_with_locks().
-  explicit StandIn(void (*work)()) noexcept;
-  StandIn(const StandIn&) = delete;
-  StandIn& operator=(const StandIn&) = delete;
+  explicit ProcessCopy(void (*work)()) noexcept;
+  ProcessCopy(const ProcessCopy&) = delete;
+  ProcessCopy& operator=(const ProcessCopy&) = delete;
   /// Kills a copy that is still running, as does the death of the calling thread.
-  ~StandIn();
+  ~ProcessCopy();
 
   /// False if the system refused to make one.
   explicit operator bool() const noexcept { return child_ > 0; }

@@ -1,7 +1,7 @@
 // The other threads are stopped, and a copy of the process writes the results.
 #include "platform/clock.hpp"
 #include "platform/linux/dying.hpp"
-#include "platform/linux/stand_in.hpp"
+#include "platform/linux/process_copy.hpp"
 #include "platform/process.hpp"
 #include "runtime/endings/end_requests.hpp"
 #include "runtime/endings/first_signal.hpp"
@@ -11,7 +11,7 @@ namespace runtime {
 namespace {
 
 using namespace std::chrono_literals;
-using platform::StandIn;
+using platform::ProcessCopy;
 
 // For retries after exit() in a handler, where the exiting thread itself may be holding the lock.
 constexpr auto time_for_retries_at_exit = 400ms;
@@ -22,14 +22,14 @@ std::atomic<int> attempts{0};
 // False if it found the heap or a lock in use. `wait` is false to stop waiting.
 template <class Wait>
 bool write_from_handler(Wait wait) noexcept {
-  const auto write = [] { the_session->write_results_so_far(&StandIn::done_with_locks); };
+  const auto write = [] { the_session->write_results_so_far(&ProcessCopy::done_with_locks); };
   the_session->cease_periodic_writes();
-  StandIn copy(write);
+  ProcessCopy copy(write);
   if (!copy) return write(), true;
-  while (copy.outcome() == StandIn::Outcome::running) {
+  while (copy.outcome() == ProcessCopy::Outcome::running) {
     if (!wait()) return true;
   }
-  return copy.outcome() == StandIn::Outcome::done;
+  return copy.outcome() == ProcessCopy::Outcome::done;
 }
 
 void on_end_signal(int signal, const siginfo_t* info, const void* registers) noexcept {
