@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 SNIPPET = re.compile(r"(?:<!-- from: (\S+) -->\n)?```(?:cpp|c\+\+|python)\n(.*?)```", re.DOTALL)
 
 
@@ -40,7 +40,8 @@ class Manual(unittest.TestCase):
 
     def test_the_readme_lists_every_page(self):
         readme = PAGES[0].read_text()
-        self.assertEqual([page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme], [])
+        paths = [page.relative_to(ROOT).as_posix() for page in PAGES[1:]]
+        self.assertEqual([path for path in paths if f"({path})" not in readme], [])
 
 
 if __name__ == "__main__":
