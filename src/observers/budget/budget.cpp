@@ -128,6 +128,8 @@ class Budget {
         costs.sampled += measures::added_cost();
       }
       throttle.set_budget(share, costs);
+      // Calls under an earlier budget must not count as load in the first interval of this one.
+      throttle.take_counts([](std::uint32_t, std::uint32_t, SiteUse&, double) {});
       controller_ = Controller(share, costs);
       last_step_ = clock_.point().time;
       last_cpu_time_ = platform::process_cpu_time();

@@ -69,6 +69,21 @@ void expect_the_tree_without_hot(const recfn::Summary& summary, int requests) {
   EXPECT_EQ(summary.dropped_from_tree, 0U);
 }
 
+TEST(Budget, CallsUnderAnEarlierBudgetAreNoLoadForTheNext) {
+  {
+    const recfn::Statistics earlier(with_budget<recfn::StatisticsOptions>());
+    for (int call = 0; call < 100'000; ++call) hot(10ms);
+  }
+  const recfn::Statistics statistics(with_budget<recfn::StatisticsOptions>());
+  for (int call = 0; call < 100; ++call) {
+    hot(10ms);
+    statistics.snapshot();
+  }
+  const recfn::ScopeStats stats = row(statistics.snapshot(), "hot");
+  EXPECT_FALSE(stats.estimated);
+  EXPECT_EQ(stats.samples, 100U);
+}
+
 TEST(Budget, ASampledSiteStaysUnbiasedAndTheOthersExact) {
   const recfn::Statistics statistics(with_budget<recfn::StatisticsOptions>());
   serve(statistics, 2000, 1000);
