@@ -36,6 +36,8 @@ enum class Cause : std::uint8_t {
   more_but_faster_calls,
   fewer_but_slower_calls,
   fewer_and_faster_calls,
+  /// An overhead budget muted the scope, so its number of calls is too rough to tell.
+  unknown,
 };
 
 struct ScopeDiff {

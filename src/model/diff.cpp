@@ -129,8 +129,22 @@ std::optional<std::chrono::nanoseconds> noise_between(const SideTally& a, const 
   return rounded_time(student_t(freedom) * std::sqrt(u + v));
 }
 
+// Whether sampling alone explains the difference in calls, 19 times in 20.
+bool calls_differ_by_chance(const ScopeDiff& row, const ScopeStats& before,
+                            const ScopeStats& after) {
+  const auto variance = [](const ScopeStats& sum, double calls) {
+    return sum.estimated ? calls * calls / std::max(static_cast<double>(sum.samples), 1.0) : 0;
+  };
+  return std::abs(row.after.calls - row.before.calls) <
+         2 * std::sqrt(variance(before, row.before.calls) + variance(after, row.after.calls));
+}
+
 // Time is calls times mean, and these two effects add up to its change exactly.
-Cause cause_of(const RunFigures& before, const RunFigures& after) {
+Cause cause_of(const ScopeDiff& row, const ScopeStats& sum_before, const ScopeStats& sum_after) {
+  if (sum_before.muted || sum_after.muted) return Cause::unknown;
+  const RunFigures& before = row.before;
+  RunFigures after = row.after;
+  if (calls_differ_by_chance(row, sum_before, sum_after)) after.calls = before.calls;
   const auto was = static_cast<double>(before.mean.count());
   const auto is = static_cast<double>(after.mean.count());
   const double by_calls = (after.calls - before.calls) * (was + is) / 2;
@@ -169,7 +183,7 @@ std::vector<ScopeDiff> diff_rows(const Runs& runs, std::size_t runs_before) {
     row.noise = noise_between(before, after);
     row.cause = !before.sum  ? Cause::appeared
                 : !after.sum ? Cause::vanished
-                             : cause_of(row.before, row.after);
+                             : cause_of(row, *before.sum, *after.sum);
   }
   std::stable_sort(rows.begin(), rows.end(), [](const ScopeDiff& a, const ScopeDiff& b) {
     return std::chrono::abs(a.change()) > std::chrono::abs(b.change());

@@ -48,6 +48,22 @@ TEST(Diff, TellsNoiseFromChangeWithSeveralRuns) {
   EXPECT_THROW(diff(before, {}), std::invalid_argument);
 }
 
+TEST(Diff, DoesNotTakeTheErrorOfAnEstimateForACause) {
+  const auto sampled = [](int calls, std::int64_t each, bool muted = false) {
+    Summary run = run_of({{"hot", calls, each}});
+    run.rows[0].estimated = true;
+    run.rows[0].samples = 100;
+    run.rows[0].muted = muted;
+    return run;
+  };
+  EXPECT_EQ(diff(sampled(1000, 1000), sampled(1200, 900)).rows.at(0).cause, Cause::faster_calls);
+  EXPECT_EQ(diff(sampled(1000, 1000), sampled(2000, 1000)).rows.at(0).cause, Cause::more_calls);
+  const Diff muted = diff(sampled(1000, 1000), sampled(2000, 1000, true));
+  EXPECT_PRED2(mentions, to_table(muted), "unknown: muted");
+  EXPECT_PRED2(mentions, to_table(muted), "~1000 -> 2000");
+  EXPECT_PRED2(mentions, to_json(muted), "\"unknown\"");
+}
+
 TEST(Diff, FollowsAFunctionThatMovedAndKeepsAnotherApart) {
   const Summary before = run_of({{"update", 1, 1000, "void Audio::update()", 10}});
   const Diff changes = diff(before, run_of({{"update", 1, 9000, "void Audio::update()", 15},

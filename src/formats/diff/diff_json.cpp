@@ -19,7 +19,8 @@ constexpr const char* cause_keys[] = {"unchanged",
                                       "more_and_slower_calls",
                                       "more_but_faster_calls",
                                       "fewer_but_slower_calls",
-                                      "fewer_and_faster_calls"};
+                                      "fewer_and_faster_calls",
+                                      "unknown"};
 
 void write_run_figures(JsonRecords& records, const char* key, const RunFigures& figures,
                        const std::vector<model::MeasureInfo>& measures) {

@@ -9,10 +9,8 @@ namespace formats {
 namespace {
 
 const char* wording_of(const ScopeDiff& row) {
-  const bool on_both_sides = row.cause != Cause::appeared && row.cause != Cause::vanished;
-  if (on_both_sides && row.within_noise() && row.before.calls == row.after.calls &&
-      row.cause != Cause::unchanged)
-    return "within noise";
+  const bool only_in_time = row.cause == Cause::slower_calls || row.cause == Cause::faster_calls;
+  if (only_in_time && row.within_noise()) return "within noise";
   switch (row.cause) {
     case Cause::unchanged:
       break;
@@ -36,6 +34,8 @@ const char* wording_of(const ScopeDiff& row) {
       return "fewer calls, each slower";
     case Cause::fewer_and_faster_calls:
       return "fewer calls, each faster";
+    case Cause::unknown:
+      return "unknown: muted";
   }
   return "unchanged";
 }
@@ -91,7 +91,7 @@ std::vector<std::string> diff_cells(const ScopeDiff& row,
       row.noise ? readable_time(*row.noise) : "",
       before.self && after.self ? signed_time(*after.self - *before.self) : "-",
       times(&RunFigures::total),
-      both(call_count(before.calls), call_count(after.calls)),
+      (row.estimated ? "~" : "") + both(call_count(before.calls), call_count(after.calls)),
       times(&RunFigures::mean),
       times(&RunFigures::p99)};
   for (const model::MeasureInfo& info : measures) {

@@ -23,6 +23,7 @@ Cause = Literal[
     "more_but_faster_calls",
     "fewer_but_slower_calls",
     "fewer_and_faster_calls",
+    "unknown",
 ]
 _CAUSES: tuple[Cause, ...] = get_args(Cause)
 
