@@ -89,7 +89,8 @@ std::string as_readings(const std::vector<std::string>& runs) {
 }  // namespace timing
 
 bool serve_timers(const std::vector<Timer>& timers) {
-  base::Descriptor socket;
+  // Open until the exit, so that the command waits to hear of an exception.
+  static base::Descriptor& socket = *new base::Descriptor;
   if (!socket.inherit("RECFN_COMPARE_SOCKET")) return false;
 
   std::deque<timing::ServedTimer> served;
