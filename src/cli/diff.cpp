@@ -49,7 +49,7 @@ int diff_verb(const DiffRequest& request) {
   int code = 0;
   for (const ScopeDiff& row : changes.rows) {
     if (!margin || !has_regressed(row, *margin)) continue;
-    tell("'" + row.name + "' gained more than " + request.margin);
+    tell("the total time of '" + row.name + "' grew by more than " + request.margin);
     code = exit_regression;
   }
   return code;

@@ -238,7 +238,8 @@ int run_command_line(std::vector<std::string> words) {
       ->type_name("FILE")
       ->allow_extra_args(false);
   diff.add_option("--limit", diffing.limit, "Show at most this many rows")->type_name("N");
-  diff.add_option("--margin", diffing.margin, "Exit with 1 if a scope gained more than this share")
+  diff.add_option("--margin", diffing.margin,
+                  "Exit with 1 if a scope's total time grew by more than this")
       ->type_name("SHARE");
 
   const CLI::App& compare = add_compare_verb(app, comparing);
@@ -249,7 +250,9 @@ int run_command_line(std::vector<std::string> words) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    throw std::invalid_argument(std::string(error.what()) + "; see recfn --help");
+    std::string help = "; see recfn ";
+    for (const CLI::App* verb : app.get_subcommands()) help += verb->get_name() + ' ';
+    throw std::invalid_argument(error.what() + help + "--help");
   }
   if (run.parsed()) {
     running.flags = given_flags(run);

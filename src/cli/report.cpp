@@ -51,6 +51,10 @@ void check_that_flags_apply(const Flags& flags, const runtime::Settings& setting
   }
 }
 
+bool asks_for_table(const Flags& flags) {
+  return runtime::parse_settings(as_variable(flags)).print_summary;
+}
+
 }  // namespace
 
 int report_verb(const ReportRequest& request) {
@@ -59,7 +63,7 @@ int report_verb(const ReportRequest& request) {
   Flags with_table = flags;
   with_table.push_back({"summary"});
   runtime::Settings settings = settings_of(with_table);
-  settings.print_summary = runtime::parse_settings(as_variable(flags)).print_summary;
+  settings.print_summary = asks_for_table(flags);
   prepare_outputs(settings);
 
   const std::vector<std::string> files = with_folders_opened(request.files);
@@ -74,6 +78,8 @@ int report_verb(const ReportRequest& request) {
     try {
       result = load_one_of(files, i);
     } catch (const std::system_error& error) {
+      if (error.code() == std::errc::no_such_file_or_directory && asks_for_table(request.flags))
+        tell("to write a summary to a file, use --summary=FILE, with the equals sign");
       // A folder may hold other JSON too.
       const bool was_named = std::count(request.files.begin(), request.files.end(), files[i]) != 0;
       if (was_named || error.code() != std::errc::invalid_argument || ++skipped == files.size())

@@ -1,6 +1,7 @@
 #include "cli/results.hpp"
 
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 
 #include "base/atomic_file.hpp"
@@ -26,6 +27,19 @@ void save_summary(const Summary& summary, const std::filesystem::path& path,
              : format == SummaryFormat::json     ? to_json(summary, settings.table)
                                                  : to_table(summary, settings.table));
   file.commit();
+}
+
+// As after RECFN=summary=%p.json,out=%p.pftrace.
+void warn_of_one_run_in_two_formats(const std::vector<std::string>& files) {
+  std::map<std::filesystem::path, std::string> by_stem;
+  for (const std::string& file : files) {
+    std::filesystem::path stem = base::path_from(file);
+    if (stem.extension() == ".gz") stem.replace_extension();
+    const auto [known, added] = by_stem.emplace(stem.replace_extension(), file);
+    if (!added && known->second != file && trace_format_of(base::path_from(file))) {
+      tell("'" + known->second + "' and '" + file + "' may be the same run, counted twice");
+    }
+  }
 }
 
 }  // namespace
@@ -54,6 +68,7 @@ std::vector<std::string> with_folders_opened(const std::vector<std::string>& pat
                                   "' has no .json, .json.gz or .pftrace file");
     files.insert(files.end(), more.begin(), more.end());
   }
+  warn_of_one_run_in_two_formats(files);
   return files;
 }
 

@@ -38,7 +38,8 @@ std::string why_no_results(const std::string& program, const JobEnding& ending) 
     return "no results: '" + program + "' ended on a signal (" + ::strsignal(ending.signal) +
            ") before it could write them. Try --every=1s or --crash";
   }
-  return "no results: '" + program + "' has no guards, ignores RECFN, or ended in _exit or exec";
+  return "no results: '" + program +
+         "' has no guards, was built with RECFN_DISABLE, ignores RECFN, or ended in _exit or exec";
 }
 
 // False if no process wrote any.

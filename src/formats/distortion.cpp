@@ -79,10 +79,10 @@ Distortion::Distortion(const Summary& summary) {
   }
   if (pattern.find_first_of(", ;") != std::string::npos) pattern = '"' + pattern + '"';
   notice_ = fmt::format(
-      "Measuring took about {:.0f}% of the run, and makes up over a tenth of each row marked "
+      "Measuring took about {:.0f}% of the run's time on all threads, and makes up over a tenth of "
+      "each row marked "
       "distorted. Set or lower the overhead budget (budget=1%), or leave out the most frequent "
-      "scope "
-      "(exclude={}).",
+      "scope (exclude={}).",
       std::min(100 * overhead / run, 100.0), pattern);
 }
 

@@ -185,6 +185,17 @@ class Report(Case):
         self.assertRegex(self.err, r"cut.json' was cut off.*\n.*skipping './other.json'")
         self.recfn("report", "cut.json", "other.json", code=2)
 
+    def test_warns_of_likely_slips(self):
+        self.record("a.json", 1)
+        self.record("a.pftrace", 1)
+        self.recfn("report", "a.json", "a.pftrace", "--sort", "self_cpu")
+        self.assertIn("'a.json' and 'a.pftrace' may be the same run", self.err)
+        self.assertIn("The column to sort by was not measured", self.out)
+        self.recfn("report", "a.json", "--summary", "a.csv", code=2)
+        self.assertIn("use --summary=FILE", self.err)
+        self.recfn("report", "a.json", "--fast", code=2)
+        self.assertIn("see recfn report --help", self.err)
+
     def test_names_a_file_that_it_cannot_read(self):
         self.recfn("report", "absent.json", code=2)
         self.assertRegex(self.err, "^recfn: .*absent.json.*No such file")

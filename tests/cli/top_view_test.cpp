@@ -49,7 +49,7 @@ std::string names_in(TopView view, std::size_t height = 24) {
 
 TEST(TopView, ShowsRatesAndSharesOfTheInterval) {
   EXPECT_EQ(view_after({}).as_text(),
-            "shop (47), last 2.00 s, overhead 0.2%, by time\n"
+            "shop (47), last 2.00 s, overhead 0.2%, sorted by time\n"
             "Name     Calls/s   Time   Self     Mean      p50      p99\n"
             "---------------------------------------------------------\n"
             "request     50.0  50.0%  50.0%  10.0 ms  10.0 ms  10.0 ms\n"
@@ -79,7 +79,7 @@ TEST(TopView, MeasuresGetColumnsThatSort) {
   view.press("s");
   view.press("s");
   const std::vector<std::string> lines = view.as_screen(100, 24, false);
-  EXPECT_EQ(lines[0], "shop (47), last 2.00 s, overhead 0.2%, by cpu");
+  EXPECT_EQ(lines[0], "shop (47), last 2.00 s, overhead 0.2%, sorted by cpu");
   EXPECT_EQ(lines[1], "Name     Calls/s   Time   Self   CPU  Allocs/s     Mean      p50      p99");
   EXPECT_EQ(lines[4], "request     50.0  50.0%  50.0%  5.0%       4.0  10.0 ms  10.0 ms  10.0 ms");
 }

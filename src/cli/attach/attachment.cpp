@@ -186,7 +186,9 @@ std::string Attachment::why_no_answer(std::chrono::nanoseconds wait, Hindrance h
   if (memory_->is_stopped()) return "it is stopped, by a signal or a debugger";
   switch (hindrance) {
     case Hindrance::none:
-      return "it ran no guard in " + time + ". Give it some work, or a longer --wait";
+      return "it ran no guard in " + time +
+             ". If it is idle, give it some work or a longer --wait. If it is stuck, use a "
+             "debugger, or start it with RECFN=slow=TIME";
     case Hindrance::thread_is_unobserved:
       return "for " + time + " it ran guards only on threads that have turned them off";
     case Hindrance::no_thread:
@@ -228,8 +230,10 @@ Received Attachment::order(Order order) {
     const bool is_whole = size == bytes.size() && memory_->read(address, bytes.data(), size);
     check_serving();
     if (!is_whole) throw std::runtime_error("cannot read the reply of " + label_);
-    if (reply != Reply::piece)
-      throw std::runtime_error(label_ + " says: " + std::string(bytes.begin(), bytes.end()));
+    if (reply != Reply::piece) {
+      const std::string refusal(bytes.begin(), bytes.end());
+      throw std::runtime_error(refusal.substr(refusal.rfind("recfn: ", 0) == 0 ? 7 : 0));
+    }
     received.append(bytes);
   }
 }

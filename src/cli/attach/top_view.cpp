@@ -224,7 +224,7 @@ std::string TopView::heading() const {
   }
   const std::vector<SortColumn> columns = sort_columns(summary_);
   if (const std::size_t place = place_of_sort(columns, options_); place < columns.size())
-    text.append(", by ").append(columns[place].name);
+    text.append(", sorted by ").append(columns[place].name);
   if (options_.reverse) text += ", reversed";
   if (!filter_.empty()) text += ", filter '" + filter_ + "'";
   return is_paused_ ? text + ", paused" : text;

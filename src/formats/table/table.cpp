@@ -118,15 +118,19 @@ class MeasureColumns {
   std::vector<std::pair<model::MeasureInfo, bool>> columns_;
 };
 
-std::string measure_notes(const Summary& summary) {
+std::string measure_notes(const Summary& summary, const TableOptions& options) {
   bool lumped = false;
   bool unfinished = false;
+  bool unsorted = options.sort_measure && !summary.rows.empty();
   for (const ScopeStats& row : summary.rows) {
+    unsorted = unsorted && find_measure(row.measures, *options.sort_measure) == nullptr;
     lumped |= find_measure(row.measures, Measure::blocked) != nullptr &&
               find_measure(row.measures, Measure::preempted) == nullptr;
     unfinished |= !row.measures.empty() && row.unfinished != 0;
   }
   std::string out;
+  if (unsorted)
+    out += "The column to sort by was not measured. Add the option cpu or allocations.\n";
   if (lumped) out += "This system cannot tell blocked from preempted, so Blocked holds both.\n";
   if (unfinished)
     out += ">= marks a lower bound: of an unfinished call, only its finished children count.\n";
@@ -225,9 +229,8 @@ std::string table_footer(const Summary& summary, const TableOptions& options, st
   if (summary.overhead.count() > 0) {
     out += " Estimated overhead on all threads: " + readable_time(summary.overhead);
     if (samples != 0 && summary.min_duration.count() <= 0) {
-      const double each =
-          static_cast<double>(summary.overhead.count()) / static_cast<double>(samples);
-      out += fmt::format(", {:.0f} ns for each", each);
+      out +=
+          ", " + readable_time(summary.overhead / static_cast<std::int64_t>(samples)) + " for each";
     }
     out += '.';
   }
@@ -240,7 +243,7 @@ std::string table_footer(const Summary& summary, const TableOptions& options, st
     out += "Error is the 95% margin of error of its total.\n";
   if (children_lost && !summary.tree.empty())
     out += "Self time is unknown where children were lost.\n";
-  out += measure_notes(summary);
+  out += measure_notes(summary, options);
   if (muted) out += "A muted scope was too frequent even to sample, so its figures are rough.\n";
   if (self_unknown) {
     out +=
