@@ -12,8 +12,8 @@ use_own_libraries() {
   ln -sfn /usr/include/rapidjson "$folder/include/rapidjson"
   options+=("${own_gtest[@]}" -DRECFN_RAPIDJSON_INCLUDE_DIR="$folder/include"
     -DZLIB_INCLUDE_DIR="$folder/include" -DZLIB_LIBRARY="$folder/lib/libz.a"
-    -DCMAKE_DISABLE_FIND_PACKAGE_{fmt,nlohmann_json,CLI11,benchmark,Boost,PkgConfig,OpenMP}=ON
-    -DFETCHCONTENT_SOURCE_DIR_RECFN_{FMT,JSON,CLI11}="$folder" -DRECFN_INSTALL=OFF)
+    -DCMAKE_DISABLE_FIND_PACKAGE_{fmt,nlohmann_json,CLI11,benchmark,Boost,PkgConfig,OpenMP}"=ON"
+    -DFETCHCONTENT_SOURCE_DIR_RECFN_{FMT,JSON,CLI11}"=$folder" -DRECFN_INSTALL=OFF)
   left_out+=(timer.barrier_under_clang)
 }
 

@@ -93,7 +93,7 @@ recfn::Observer spinning_observer(Seconds time) {
     while (std::chrono::steady_clock::now() < until) {
     }
   };
-  return {spin, nullptr};
+  return recfn::Observer(spin, nullptr);
 }
 
 // An upper bound while caches are warm: it includes the loop, and the guard's cost when idle.

@@ -169,7 +169,8 @@ class Unmodified(Case):
     def test_an_error_in_a_later_launch_fails(self):
         later = 'case "$*" in *=^fails*) printf x >>log; grep -q xxxx log && export NEW=1; esac'
         self.script("bench", f'{later}; exec {self.program} "$@"')
-        self.compare(self.program, "bench", "--filter", "skips", code=2)
+        # At the default confidence, no verdict can come before the fourth launch.
+        self.finish(Case.start(self, self.program, "bench", "--filter", "skips"), code=2)
         self.assertRegex(self.err, r"fails/skips\S*: NEW reported an error: no GPU")
 
     def test_a_crash_is_an_error_that_names_the_benchmark_and_the_others_go_on(self):
