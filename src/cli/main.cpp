@@ -24,7 +24,7 @@ constexpr const char* main_examples = R"(Examples:
   recfn run -- ./app                      print a table of the program's scopes
   recfn top 4700                          watch the scopes of a running process
   recfn record 4700 --out a.html          record them until Ctrl-C
-  recfn report run.*.pftrace --out a.html merge traces into one report
+  recfn report run*.pftrace --out a.html  merge traces into one report
   recfn diff before.json after.json       show what changed
   recfn compare old/bench new/bench       is this build slower?
 
@@ -56,7 +56,7 @@ Examples:
   recfn top 4700 --sort p99 --limit 10 --for 1m > shop.log)";
 
 constexpr const char* report_examples = R"(Examples:
-  recfn report run.*.json --sort p99
+  recfn report run*.json --sort p99
   recfn report run.pftrace --tree
   recfn report a.pftrace b.pftrace --out job.html --summary=job.csv)";
 
