@@ -39,7 +39,9 @@ class Endings(Case):
 
         def test_results_that_cannot_be_had_are_missed_aloud(self):
             self.assertEqual(self.run_host("exit in a handler inside malloc", "summary"), 7)
-            self.assertIn("cannot write the results: exit() was called by a signal handler", self.err)
+            self.assertIn(
+                "cannot write the results: exit() was called by a signal handler", self.err
+            )
 
     def test_open_scopes_count_with_their_time_so_far(self):
         for options in ("summary=s.csv", "summary=s.csv,group=thread"):
@@ -70,7 +72,9 @@ class Endings(Case):
     if HAS_GLIBC:
 
         def test_a_daemon_is_the_same_run(self):
-            self.run_host("daemon", f"{PRODUCTION},summary=s.csv,out=run.json,thin_trace,budget=100%")
+            self.run_host(
+                "daemon", f"{PRODUCTION},summary=s.csv,out=run.json,thin_trace,budget=100%"
+            )
             self.assertEqual(self.files(), ["m.prom", "run.json", "s.csv"])
             self.assertEqual(self.rows("s.csv")["whole run"]["unfinished"], "0")
             self.assertIn('scope="whole run"', self.text("m.prom"))
