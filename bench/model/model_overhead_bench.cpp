@@ -105,12 +105,12 @@ Seconds time_of_one_guard(const Settings& settings) {
 
 void print(const Overhead& overhead, Seconds guard, const Settings& settings) {
   const recfn::Measurement& pass = overhead.sampled.baseline;
+  const double implied = overhead.guards * guard / pass.median();
   std::cout << "  " << pass.task().description << ", " << pass.task().threads << " threads, "
             << overhead.sampled.rounds << " rounds: " << overhead.sampled << '\n'
             << std::setprecision(2) << "    Implied by " << overhead.guards << " guards of "
-            << guard.count() * 1e9 << " ns: " << 100.0 * overhead.guards * guard / pass.median()
-            << "%\n    Control, built to add " << std::setprecision(3) << 100 * settings.control
-            << "%: " << overhead.control << '\n';
+            << guard.count() * 1e9 << " ns: " << 100 * implied << "%\n    Control, built to add "
+            << std::setprecision(3) << 100 * settings.control << "%: " << overhead.control << '\n';
 }
 
 void measure(const std::string& name, int threads, const Settings& settings, Results& results) {
