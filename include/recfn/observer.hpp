@@ -59,7 +59,8 @@ struct ObserverSpec {
 
 }  // namespace detail
 
-/// Says that an observer's callbacks never change errno, so that it need not be saved around them.
+/// Says that an observer's callbacks never change errno, or the last error on Windows, so that it
+/// need not be saved around them.
 struct ErrnoUntouched {};
 
 /// A pair of callbacks, and which calls they are for. Copies share the callbacks.

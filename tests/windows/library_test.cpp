@@ -106,6 +106,22 @@ TEST_F(Library, AGuardKeepsTheLastError) {
   }).join();
 }
 
+TEST_F(Library, AGuardKeepsTheErrorsThatAnObserverOverwrites) {
+  int calls = 0;
+  const auto overwrite = [&](const recfn::Call&) {
+    ++calls;
+    errno = EDOM;
+    ::SetLastError(1);
+  };
+  const auto handle = recfn::add_global_observer(recfn::Observer(overwrite, overwrite));
+  errno = ERANGE;
+  ::SetLastError(1234);
+  RECFN_BEGIN("scope").end();
+  EXPECT_EQ(::GetLastError(), 1234U);
+  EXPECT_EQ(errno, ERANGE);
+  EXPECT_EQ(calls, 2);
+}
+
 TEST_F(Library, ThreadsOfTheSystemHandOnTheirStateAndKeepTheirNames) {
   recfn::Profiler profiler;
   std::set<std::uint32_t> indices;

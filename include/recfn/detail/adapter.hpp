@@ -4,9 +4,9 @@
 
 #include <recfn/call.hpp>
 #include <recfn/detail/config.hpp>
+#include <recfn/detail/errno_keeper.hpp>
 #include <recfn/limits.hpp>
 
-#include <cerrno>
 #include <cstddef>
 #include <memory>
 #include <new>
@@ -25,16 +25,6 @@ struct StateSlot {
 };
 
 using Callback = void (*)(void* closure, const Call&, StateSlot&);
-
-template <bool Enabled>
-struct ErrnoKeeper {};
-
-// The compiler removes this around a callback that visibly leaves errno alone.
-template <>
-struct ErrnoKeeper<true> {
-  RECFN_DETAIL_INLINE ~ErrnoKeeper() { errno = saved; }
-  int saved = errno;
-};
 
 template <class State>
 struct StateAccess {
