@@ -8,6 +8,7 @@
 #include <recfn/thread.hpp>
 #include <recfn/timer.hpp>
 
+#include <atomic>
 #include <set>
 #include <thread>
 
@@ -121,6 +122,37 @@ TEST_F(Library, AGuardKeepsTheErrorsThatAnObserverOverwrites) {
   EXPECT_EQ(errno, ERANGE);
   EXPECT_EQ(calls, 2);
 }
+
+#if defined(__MINGW64__) && !SHARED
+// The program reaches the C runtime's _errno() through this pointer.
+extern "C" int* (*errno_import)() asm("__imp__errno");
+
+// Wine has freed it by then, and a write would corrupt the heap.
+TEST_F(Library, AThreadThatExitsLeavesErrnoAlone) {
+  static const auto real = errno_import;
+  static std::atomic<DWORD> returned{0};
+  static std::atomic<int> late_uses{0};
+  const recfn::Profiler profiler;
+  const recfn::Statistics statistics;
+  DWORD protection = 0;
+  ASSERT_TRUE(::VirtualProtect(&errno_import, sizeof errno_import, PAGE_READWRITE, &protection));
+  errno_import = [] {
+    if (returned == ::GetCurrentThreadId()) ++late_uses;
+    return real();
+  };
+  const auto run = [](void*) WINAPI -> DWORD {
+    RECFN_BEGIN("in thread").end();
+    returned = ::GetCurrentThreadId();
+    return 0;
+  };
+  const HANDLE thread = ::CreateThread(nullptr, 0, run, nullptr, 0, nullptr);
+  ::WaitForSingleObject(thread, INFINITE);
+  ::CloseHandle(thread);
+  errno_import = real;
+  EXPECT_NE(returned, 0U);
+  EXPECT_EQ(late_uses, 0);
+}
+#endif
 
 TEST_F(Library, ThreadsOfTheSystemHandOnTheirStateAndKeepTheirNames) {
   recfn::Profiler profiler;

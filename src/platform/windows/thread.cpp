@@ -24,6 +24,7 @@ std::atomic<std::size_t> exit_hooks_made{0};
 // A callback of fiber-local storage would come too early, and for each fiber that is deleted.
 void NTAPI run_exit_hooks(void*, DWORD reason, void*) {
   if (reason != DLL_THREAD_DETACH) return;
+  base::set_exiting_thread(::GetCurrentThreadId());
   constexpr int rounds_as_in_posix = 4;
   for (int round = 0; round < rounds_as_in_posix; ++round) {
     for (const ExitHookEntry& hook : exit_hooks) {
@@ -34,6 +35,7 @@ void NTAPI run_exit_hooks(void*, DWORD reason, void*) {
       function(argument);
     }
   }
+  base::set_exiting_thread(0);
 }
 
 // These two came with Windows 10. They are looked up as the library is loaded, since that takes the
