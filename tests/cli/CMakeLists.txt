@@ -26,12 +26,17 @@ add_library(attach_host_main OBJECT attach_host.cpp)
 target_link_libraries(attach_host_main PRIVATE recfn::recfn)
 target_compile_definitions(attach_host_main PRIVATE RECFN_HAS_SANITIZER=${sanitized})
 recfn_enable_warnings(attach_host_main)
+# For its small fiber, as docs/fibers.md advises.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_link_options(attach_host_main INTERFACE LINKER:-z,now)
+endif()
 recfn_add_program(attach_host LIBRARIES attach_host_main recfn::recfn)
 recfn_add_program(attach_refusing SOURCES ../runtime/opt_out.cpp
   LIBRARIES attach_host_main recfn::recfn)
 recfn_add_program(attach_static SOURCES $<TARGET_OBJECTS:recfn>
   LIBRARIES attach_host_main ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
-target_link_options(attach_static PRIVATE -s LINKER:--gc-sections)
+# Not every toolchain drops the unused shared library by itself.
+target_link_options(attach_static PRIVATE -s LINKER:--gc-sections LINKER:--as-needed)
 set(hosts RECFN_COMMAND=$<TARGET_FILE:recfn_command> RECFN_HOSTS=${CMAKE_CURRENT_BINARY_DIR})
 recfn_add_unittest(cli.attach ${hosts})
 # Sanitizers have their own allocator, and run signal handlers late.
