@@ -50,7 +50,9 @@ choose_clang-newest() {
 choose_clang-libc++() {
   local llvm=$tools/debian/usr/lib/llvm-19
   export LIBRARY_PATH=$llvm/lib LD_LIBRARY_PATH=$llvm/lib
-  options+=(-DCMAKE_CXX_COMPILER=clang++-19 "${own_gtest[@]}")
+  # Debian's builds of these two are for libstdc++.
+  options+=(-DCMAKE_CXX_COMPILER=clang++-19 "${own_gtest[@]}"
+    -DCMAKE_DISABLE_FIND_PACKAGE_{benchmark,Boost}"=ON")
   flags+=(-stdlib=libc++ -stdlib++-isystem "$llvm/include/c++/v1" -Qunused-arguments)
 }
 
