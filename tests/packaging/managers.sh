@@ -25,7 +25,7 @@ cd "$work"
 # under the package's recfn command.
 use_package() (
   cmake -S "$root/tests/packaging/consumer" -B "consumer-$1" -DWAY=find_package "${@:3}"
-  cmake --build "consumer-$1"
+  cmake --build "consumer-$1" --target all timed_layouts
   cd "consumer-$1"
   grep -qE "^recfn_DIR:[A-Z]+=$work/" CMakeCache.txt || fail "another recfn was found"
   run_programs "$1"

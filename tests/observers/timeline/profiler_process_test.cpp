@@ -134,7 +134,7 @@ TEST(Profiler, StaysUnderItsLimitAndAccountsForEveryScope) {
     RECFN_INSTANT("late");
   }
   if (!sanitized) {
-    EXPECT_LT(resident_bytes() - before, 2 * limit);
+    EXPECT_LT(resident_bytes(), before + 2 * limit);
   }
   const Trace trace = profiler.stop();
 
