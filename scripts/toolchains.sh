@@ -53,6 +53,8 @@ choose_clang-libc++() {
   # Debian's builds of these two are for libstdc++.
   options+=(-DCMAKE_CXX_COMPILER=clang++-19 "${own_gtest[@]}"
     -DCMAKE_DISABLE_FIND_PACKAGE_{benchmark,Boost}"=ON")
+  # With LLVM's unwinder, glibc's pthread_exit crashes even a program without recfn.
+  options+=(-DCMAKE_EXE_LINKER_FLAGS=-lgcc_s)
   flags+=(-stdlib=libc++ -stdlib++-isystem "$llvm/include/c++/v1" -Qunused-arguments)
 }
 
@@ -84,7 +86,8 @@ choose_aarch64() {
   export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu G_SLICE=always-malloc
   # qemu itself keeps memory for each thread that has exited, and can hang a child that was forked
   # while a thread started.
-  left_out+=(process.fork process.short_threads MemoryStaysFlatOverScopesAndThreads)
+  left_out+=(process.fork process.short_threads MemoryStaysFlatOverScopesAndThreads
+    ForksUnderLoadLeaveNoChildStuck)
   use_compilers aarch64-linux-gnu-{gcc,g++}
   # The static qemu, since Debian's other build aborts when a forked child starts a thread.
   options+=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64

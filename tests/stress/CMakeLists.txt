@@ -1,2 +1,5 @@
 recfn_add_program(stress SOURCES stress.cpp LIBRARIES recfn::recfn)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  target_compile_definitions(stress PRIVATE EMULATED)
+endif()
 recfn_add_run_test(stress stress ARGS 1 40 PRINTS "40 rounds agree")

@@ -30,12 +30,13 @@ namespace {
 using recfn::Call;
 
 // A sanitizer's allocator may be locked by another thread at the fork, which hangs the child.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool sanitized = true;
+// So may qemu's own lock for starting threads.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(EMULATED)
+constexpr bool can_fork = false;
 #elif defined(__has_feature)
-constexpr bool sanitized = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+constexpr bool can_fork = !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer);
 #else
-constexpr bool sanitized = false;
+constexpr bool can_fork = true;
 #endif
 
 std::atomic<unsigned> round_seed{0};
@@ -270,7 +271,7 @@ class Worker {
     } else if (roll == 9 && world_.recorder) {
       world_.recorder->dump();
       check_shape(world_.recorder->snapshot());
-    } else if (roll == 10 && !sanitized) {
+    } else if (roll == 10 && can_fork) {
       fork_and_observe();
     } else if (roll > 12 && !is_short_lived_) {
       std::thread(recfn::with_context([&world = world_, seed = random_()] {

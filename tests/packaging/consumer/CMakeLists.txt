@@ -38,9 +38,9 @@ target_link_libraries(plugin PRIVATE recfn::recfn)
 add_library(vanished OBJECT ../../portable/vanishing/guards.cpp)
 target_link_libraries(vanished PRIVATE recfn::disabled)
 
-# Google Benchmark may be found after recfn.
+# Google Benchmark may be found after recfn. The system's is built for libstdc++.
 find_package(benchmark QUIET)
-if(benchmark_FOUND)
+if(benchmark_FOUND AND NOT CMAKE_CXX_FLAGS MATCHES "-stdlib=libc")
   add_executable(benchmarked benchmarked.cpp)
   target_link_libraries(benchmarked PRIVATE benchmark::benchmark recfn::benchmark_main)
 endif()
