@@ -17,7 +17,19 @@ ATTACHES = 1000
 def sockets_aside(pid):
     threads, descriptors, handlers = holdings(pid)
     folder = Path(f"/proc/{pid}/fd")
-    return threads, [each for each in descriptors if not (folder / each).is_socket()], handlers
+    # A socket may have been closed since it was listed.
+    files = [n for n in descriptors if not (folder / n).is_socket() and (folder / n).exists()]
+    return threads, files, handlers
+
+
+def holdings_at_rest(pid, recfn_threads):
+    """Waits until recfn's threads have named themselves, and none is writing a dump."""
+
+    def look():
+        held = sockets_aside(pid)
+        return [name for name in held[0] if name.startswith("recfn")] == recfn_threads and held
+
+    return until(look)
 
 
 def resident_mebibytes(pid):
@@ -45,11 +57,11 @@ class Attaches(unittest.TestCase):
 
     def test_the_service_answers_throughout_and_keeps_nothing(self):
         draw = random.Random(12)
-        for arguments in (["--unobserved"], []):
+        for arguments, threads in ((["--unobserved"], []), ([], ["recfn-budget", "recfn-dumps"])):
             with self.subTest(arguments), open_shop(os.environ["RECFN_SHOP"], *arguments) as shop:
                 pid = shop.process.pid
                 shop.order_time(1)
-                before = sockets_aside(pid)
+                before = holdings_at_rest(pid, threads)
                 url = f"http://{LOOPBACK}:{shop.port}/orders?customer=1"
                 load = [need("wrk"), "-t1", "-c2", "-d1h", "--timeout=60s", url]
                 with running(load, stdout=subprocess.PIPE) as wrk:
