@@ -34,7 +34,7 @@ using recfn::Call;
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || defined(EMULATED)
 constexpr bool can_fork = false;
 #elif defined(__has_feature)
-constexpr bool can_fork = !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer);
+constexpr bool can_fork = !(__has_feature(address_sanitizer) || __has_feature(thread_sanitizer));
 #else
 constexpr bool can_fork = true;
 #endif
