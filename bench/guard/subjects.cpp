@@ -11,9 +11,24 @@ int rows = 16;
 std::string operator_name = "aten::linear";
 const recfn::RuntimeSite runtime_site(operator_name);
 
+void (*const volatile callback)() = bare;
+
+BENCH_SUBJECT void call_back() {
+  callback();
+  empty_body();
+}
+
+void (*const volatile library)() = call_back;
+
 }  // namespace
 
 BENCH_SUBJECT void bare() { empty_body(); }
+
+BENCH_SUBJECT void four_calls() {
+  library();
+  empty_body();
+  library();
+}
 
 BENCH_SUBJECT void guarded() {
   RECFN_SCOPE("subject");

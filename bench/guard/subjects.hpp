@@ -9,6 +9,8 @@ namespace bench {
 inline void empty_body() { asm volatile("" ::: "memory"); }
 
 void bare();
+/// Only the calls that one observer needs: into the library and on to a callback, at both ends.
+void four_calls();
 void guarded();
 void guarded_with_inputs();
 void guarded_dynamic();

@@ -113,14 +113,14 @@ RECFN_DETAIL_INLINE void end_own(Frame& frame) {
   run_ends<false>(frame, [&]() -> Hazard& { return frame.thread->hazards[0]; });
   ThreadState& thread = *frame.thread;
   if constexpr (What == Frame::async) {
-    if (frame.is(Frame::needs_reset)) frame.reset();
+    if (frame.is(Frame::needs_reset)) frame.reset_as(Kind::async);
     thread.frames.return_async(frame);
   } else {
     if (What == Frame::needs_reset && frame.starts_tree) {
       return free_frame_and_hazard(thread.hazards[0], frame);
     }
     thread.frames.top = frame.previous;
-    if constexpr (What == Frame::needs_reset) frame.reset();
+    if constexpr (What == Frame::needs_reset) frame.reset_as(Kind::scope);
   }
   mark_free(thread.hazards[0]);
 }

@@ -162,17 +162,20 @@ struct alignas(64) recfn_frame {
   }
 
   /// Back to a free frame. None of its observers may be owed an end.
-  void reset() noexcept {
+  void reset() noexcept { reset_as(is_async() ? recfn::Kind::async : recfn::Kind::scope); }
+
+  /// The same for a caller that knows which of the two sorts the frame is.
+  void reset_as(recfn::Kind kind) noexcept {
     recfn::detail::CallFields& shown = fields();
-    shown.plain = !is_async();
+    shown.plain = kind == recfn::Kind::scope;
     shown.marked_exception = false;
-    shown.kind = is_async() ? recfn::Kind::async : recfn::Kind::scope;
+    shown.kind = kind;
     shown.input_count = shown.output_count = 0;
     shown.weight = 1;
     shown.name = nullptr;
     shown.id = shown.parent_id = root_draw = id = 0;
     timed_calls = output_bytes = output_count = 0;
     starts_tree = is_context = false;
-    unusual &= async;
+    unusual = kind == recfn::Kind::async ? async : Unusual{};
   }
 };

@@ -11,9 +11,15 @@ RECFN_NAMESPACE_BEGIN
 namespace detail {
 namespace {
 
+// As Value::as_string(), but laid out for a value that is a string.
+RECFN_DETAIL_INLINE std::string_view text_of(const recfn_value& value) noexcept {
+  if (RECFN_DETAIL_UNLIKELY(value.type != RECFN_VALUE_STRING || value.size == 0)) return "";
+  return {reinterpret_cast<const char*>(value.bits), value.size};
+}
+
 // Most names are short, and for those a call of memcpy would cost more than all the rest.
 RECFN_DETAIL_INLINE void copy_name(char* to, const char* from, std::size_t size) noexcept {
-  if (size >= 8) {
+  if (RECFN_DETAIL_LIKELY(size >= 8)) {
     for (std::size_t done = 0; done < size - 8; done += 8) {
       std::memcpy(to + done, from + done, 8);
       RECFN_KEEP_LOOP();
@@ -54,9 +60,39 @@ RECFN_COLD recfn_step resume_with_care(recfn_step (*step)(Frame*, Arguments...),
   return result;
 }
 
+RECFN_DETAIL_INLINE bool all_see_the_same(const Frame& frame) noexcept {
+  return (frame.flags & wants_ids) == 0 && !frame.is(Frame::per_observer);
+}
+
 RECFN_DETAIL_INLINE recfn_step start_or_wait(Frame& frame, int has_inputs) {
   if (has_inputs && (frame.flags & wants_input_values) != 0) return keep_pending(frame);
-  return step_of(start(frame));
+  if (RECFN_DETAIL_UNLIKELY(!all_see_the_same(frame))) return step_of(start(frame));
+  return step_of(run_starts<false>(frame));
+}
+
+// The guard has just written it as two words, and one wide read would have to wait for both.
+RECFN_DETAIL_INLINE void copy_value(Value& to, const recfn_value& from) noexcept {
+  for (const std::size_t offset : {0, 8}) {
+    std::uint64_t half;
+    std::memcpy(&half, reinterpret_cast<const char*>(&from) + offset, sizeof half);
+    RECFN_FORGET(half);
+    std::memcpy(reinterpret_cast<char*>(&to) + offset, &half, sizeof half);
+  }
+}
+
+// A sole observer can be shown the inputs in the frame itself, which then ends as a plain one does.
+RECFN_DETAIL_INLINE recfn_step start_with_inputs(Frame& frame, std::size_t count) {
+  if (RECFN_DETAIL_UNLIKELY(frame.first != frame.last || !all_see_the_same(frame) ||
+                            (frame.flags & wants_input_values) == 0)) {
+    return step_of(start(frame, count));
+  }
+  CallFields& fields = frame.fields();
+  const bool plain = std::exchange(fields.plain, fields.plain && count == 0);
+  fields.input_count = static_cast<std::uint8_t>(count);
+  run_starts<false>(frame);
+  fields.input_count = 0;
+  fields.plain = plain;
+  return step_of(&frame);
 }
 
 // Leaves only the observers that want this name.
@@ -94,8 +130,9 @@ recfn_frame* recfn_take_pending() noexcept {
 recfn_step recfn_name(recfn_frame* pending, recfn_value name, int has_inputs) {
   if (!can_resume(pending)) return resume_with_care(recfn_name, pending, name, has_inputs);
   mark_busy(pending->thread->hazards[0]);
-  const std::string_view text = recfn::base::cut_text(recfn::Value::from_abi(name).as_string(),
-                                                      recfn::limits::dynamic_name_bytes);
+  std::string_view text = text_of(name);
+  if (RECFN_DETAIL_UNLIKELY(text.size() > recfn::limits::dynamic_name_bytes))
+    text = recfn::base::cut_text(text, recfn::limits::dynamic_name_bytes);
   CallFields& fields = pending->fields();
   fields.name = pending->copies->name;
   fields.name_size = static_cast<std::uint16_t>(text.size());
@@ -112,9 +149,10 @@ recfn_step recfn_start(recfn_frame* pending, const recfn_value* keys_and_values,
   count = std::min(count, recfn::limits::inputs);
   // No output can come before the start, so the inputs take their place.
   static_assert(recfn::limits::inputs <= recfn::limits::outputs);
+  recfn::Argument* inputs = pending->copies->outputs;
   for (std::size_t i = 0; i < count; ++i) {
-    pending->copies->outputs[i] = {recfn::Value::from_abi(keys_and_values[2 * i]).as_string(),
-                                   recfn::Value::from_abi(keys_and_values[2 * i + 1])};
+    inputs[i].key = text_of(keys_and_values[2 * i]);
+    copy_value(inputs[i].value, keys_and_values[2 * i + 1]);
   }
-  return step_of(start(*pending, count));
+  return start_with_inputs(*pending, count);
 }

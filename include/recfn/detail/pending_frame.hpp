@@ -17,15 +17,16 @@ struct ValueHalves {
   std::uint64_t high;
 };
 
-// Never inline: its arrays would bring a stack canary to the caller's idle path.
+// Never inline: its array would bring a stack canary to the caller's idle path.
 template <class... Words>
 RECFN_DETAIL_NOINLINE recfn_step start_with_halves(recfn_frame* frame, Words... lows_then_highs) {
   constexpr std::size_t count = sizeof...(Words) / 2;
-  const std::uint64_t words[] = {lows_then_highs...};
   recfn_value values[count];
-  for (std::size_t i = 0; i < count; ++i) {
-    values[i] = RECFN_DETAIL_BIT_CAST(recfn_value, ValueHalves{words[i], words[count + i]});
-  }
+  std::size_t i = 0;
+  ((RECFN_DETAIL_MEMCPY(reinterpret_cast<char*>(values + i % count) + i / count * 8,
+                        &lows_then_highs, 8),
+    ++i),
+   ...);
   return recfn_start(frame, values, count / 2);
 }
 
