@@ -233,7 +233,7 @@ def show_targets(peers: dict[str, Callable[[str], Any]], rounds: int) -> None:
         fast, public = peers
         del blocks[public]
         recorded = time_in_turns(blocks, rounds, record=True)
-        show_target(f"idle, beside {fast}", idle["ours"], idle[fast], 0.6)
+        show_target(f"idle, beside {fast}", idle["ours"], idle[fast], 0.3)
         show_target(f"idle, beside {public}", idle["ours"], idle[public], 1 / 40)
         show_target(f"recording, beside {fast}", recorded["ours"], recorded[fast], 0.3)
     ours, theirs = (

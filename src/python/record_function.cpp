@@ -46,10 +46,20 @@ struct MethodObject {
   PyObject* scope;
 };
 
+// A spare object keeps its reference to its type.
 class Recycler {
  public:
-  PyObject* take(PyTypeObject* type) noexcept {
-    return count_ > 0 ? PyObject_Init(spare_[--count_], type) : nullptr;
+  PyObject* take() noexcept {
+    if (count_ == 0) return nullptr;
+    PyObject* object = spare_[--count_];
+    // PyObject_Init costs a tenth of an idle scope, but these Pythons keep track of each object.
+#if PY_VERSION_HEX >= 0x030D0000 || defined(Py_REF_DEBUG) || defined(Py_TRACE_REFS)
+    PyObject_Init(object, Py_TYPE(object));
+    Py_DECREF(Py_TYPE(object));
+#else
+    Py_SET_REFCNT(object, 1);
+#endif
+    return object;
   }
   bool keep(PyObject* object) noexcept {
     if (count_ == std::size(spare_)) return false;
@@ -69,7 +79,7 @@ Recycler spare_scopes;
 Recycler spare_methods;
 
 RECFN_DETAIL_INLINE PyObject* new_scope(const Label& label) {
-  PyObject* object = spare_scopes.take(scope_type);
+  PyObject* object = spare_scopes.take();
   if (object == nullptr)
     object = reinterpret_cast<PyObject*>(PyObject_GC_New(ScopeObject, scope_type));
   if (object == nullptr) return nullptr;
@@ -100,7 +110,8 @@ void destroy_scope(PyObject* object) {
   Py_XDECREF(self.label.category);
   Py_XDECREF(self.label.args);
   // The collector's header of an object that it has tracked is not fit for reuse.
-  if (self.label.args != nullptr || !spare_scopes.keep(object)) PyObject_GC_Del(object);
+  if (self.label.args == nullptr && spare_scopes.keep(object)) return;
+  PyObject_GC_Del(object);
   Py_DECREF(scope_type);
 }
 
@@ -253,7 +264,7 @@ PyObject* call_unbound(PyObject*, PyObject* const* arguments, std::size_t count,
 PyObject* bind_method(PyObject* unbound, PyObject* scope, PyObject*) {
   if (scope == nullptr) return Py_NewRef(unbound);
   if (!Py_IS_TYPE(scope, scope_type)) return refuse("only a RecordFunction has this method");
-  PyObject* object = spare_methods.take(bound_type);
+  PyObject* object = spare_methods.take();
   if (object == nullptr)
     object = reinterpret_cast<PyObject*>(PyObject_New(MethodObject, bound_type));
   if (object == nullptr) return nullptr;
@@ -264,7 +275,8 @@ PyObject* bind_method(PyObject* unbound, PyObject* scope, PyObject*) {
 
 void destroy_bound(PyObject* object) {
   Py_DECREF(as<MethodObject>(object).scope);
-  if (!spare_methods.keep(object)) PyObject_Free(object);
+  if (spare_methods.keep(object)) return;
+  PyObject_Free(object);
   Py_DECREF(bound_type);
 }
 
