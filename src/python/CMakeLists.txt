@@ -30,7 +30,8 @@ nanobind_add_module(recfn_python NOMINSIZE NOSTRIP NB_DOMAIN recfn NB_SUPPRESS_W
   scope.cpp
   sites.cpp
   suspension.cpp
-  traced_function.cpp)
+  traced_function.cpp
+  worker_signal.cpp)
 target_include_directories(recfn_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(recfn_python PRIVATE recfn::recfn recfn::timer)
 target_compile_options(recfn_python PRIVATE -fno-plt)

@@ -13,6 +13,7 @@
 #include "python/bindings.hpp"
 #include "python/deferred_work.hpp"
 #include "python/fast_api.hpp"
+#include "python/worker_signal.hpp"
 
 RECFN_NAMESPACE_BEGIN
 namespace python {
@@ -167,6 +168,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.def("begin_exit", begin_exit);
   module.def("has_results", recfn::has_results_to_write);
   module.def("write_results", recfn::write_results, OthersRun());
+  module.def("write_results_before_sigterm_handler", write_results_before_sigterm_handler);
   module.def("wants_torch_ops", [] { return recfn::torch_op_demand().rate > 0; });
   module.def("pause_threads", pause_threads, OthersRun());
   module.def("unpause_threads", unpause_threads);

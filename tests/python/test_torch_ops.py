@@ -338,21 +338,28 @@ class Data(torch.utils.data.Dataset):
         return torch.eye(2).trace()
 
 if __name__ == "__main__":
-    loader = torch.utils.data.DataLoader(Data(), num_workers=1, multiprocessing_context="{start}")
+    loader = torch.utils.data.DataLoader(
+        Data(), num_workers=1, multiprocessing_context="{start}", persistent_workers={persistent}
+    )
     for item in loader:
         item.cos()
 """
 
 
+@pytest.mark.parametrize("persistent", [False, True], ids=["workers end", "workers get SIGTERM"])
 @pytest.mark.parametrize(
     ("imports", "start"), [("recfn, torch", "fork"), ("torch, recfn", "spawn")]
 )
-def test_recfn_run_adds_up_a_job_and_its_data_loader_workers(torch, tmp_path, imports, start):
-    (tmp_path / "job.py").write_text(LOADER.format(imports=imports, start=start))
+def test_recfn_run_adds_up_a_job_and_its_data_loader_workers(
+    torch, tmp_path, imports, start, persistent
+):
+    job = LOADER.format(imports=imports, start=start, persistent=persistent)
+    (tmp_path / "job.py").write_text(job)
     options = ["--torch-ops", "--budget=50%", "--summary=job.json"]
     command = [PACKAGE / "bin/recfn", "run", *options, "--", sys.executable, "job.py"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert (done.returncode, "torch_ops" in done.stderr) == (0, False), done.stderr
+    assert "DataLoader worker" not in done.stderr
     counts = operators_in(recfn.load(tmp_path / "job.json"))
     assert (counts["aten::trace"], counts["aten::cos"]) == (6, 6)
 

@@ -3,9 +3,10 @@
 import functools
 import os
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from . import _core
+from ._after_import import after_import
 
 
 def install() -> None:
@@ -27,6 +28,20 @@ def install() -> None:
 
     exit_with_results.__module__ = "os"  # Where pickle looks for it.
     os._exit = exit_with_results
+    after_import("torch.utils.data._utils.signal_handling", _keep_results_of_loader_workers)
+
+
+def _keep_results_of_loader_workers(signal_handling: Any) -> None:
+    """Python sends SIGTERM to the workers that are still alive when the main program ends."""
+    set_handlers = getattr(signal_handling, "_set_worker_signal_handlers", None)
+    if set_handlers is None:
+        return
+
+    def set_handlers_that_write_results() -> None:
+        set_handlers()
+        _core.write_results_before_sigterm_handler()
+
+    signal_handling._set_worker_signal_handlers = set_handlers_that_write_results
 
 
 def at_exit() -> None:
