@@ -15,7 +15,8 @@ recfn_add_gtest(load_test
   SOURCES load_chrome_test.cpp load_test.cpp merge_traces_test.cpp
   LIBRARIES recfn::recfn)
 target_compile_definitions(load_test PRIVATE
-  RECFN_RELEASE_1="${CMAKE_CURRENT_SOURCE_DIR}/release-1.0")
+  RECFN_RELEASE_1="${CMAKE_CURRENT_SOURCE_DIR}/release-1.0"
+  RECFN_RELEASE_1_1="${CMAKE_CURRENT_SOURCE_DIR}/release-1.1")
 
 recfn_add_gtest(summaries_test
   SOURCES diff_test.cpp load_summary_test.cpp merge_summaries_test.cpp

@@ -114,13 +114,46 @@ TEST(Load, TheTracesOfRelease1OpenWhole) {
   EXPECT_EQ(outline(crash).substr(0, start.size()), start);
 }
 
+TEST(Load, TheFilesOfRelease1Point1OpenWhole) {
+  for (const char* name : {"/trace.json", "/trace.pftrace"}) {
+    SCOPED_TRACE(name);
+    const Trace trace = recfn::load_trace(RECFN_RELEASE_1_1 + std::string(name));
+    EXPECT_EQ(trace.threads.size(), 6U);
+    EXPECT_EQ(trace.size(), 25U);
+    for (const std::size_t count : {trace.async_scopes.size(), trace.flows.size(),
+                                    trace.instants.size(), trace.counters.size()}) {
+      EXPECT_EQ(count, 5U);
+    }
+    const Trace::Scope& first = trace.threads.at(0).scopes.at(0);
+    EXPECT_EQ(first.duration.count(), 236'364);
+    const Trace::Arguments& values = trace.arguments.at(first.arguments);
+    EXPECT_EQ(values.inputs.size() + values.outputs.size(), 4U);
+  }
+  for (const char* name : {"/trace.json", "/trace.pftrace", "/summary.json"}) {
+    const recfn::Summary summary = recfn::load_summary(RECFN_RELEASE_1_1 + std::string(name));
+    const auto& measures = summary.find("request")->measures;
+    EXPECT_EQ(recfn::find_measure(measures, recfn::Measure::allocated_bytes)->total, 5'520U)
+        << name;
+    EXPECT_EQ(summary.tree.size(), 4U) << name;
+  }
+  EXPECT_EQ(
+      recfn::load_summary(RECFN_RELEASE_1_1 "/summary.json").find("parse")->quantile(0.9).count(),
+      10'720);
+  const Trace crash = recfn::load_trace(RECFN_RELEASE_1_1 "/crash.json");
+  EXPECT_EQ(crash.reason, "crash: SIGABRT in request");
+  EXPECT_EQ(crash.size(), 25U);
+}
+
 TEST(Load, APftraceThatWasCutOffCountsEveryScopeThatIsMissing) {
   const Trace trace = full_run(1, 20);
   const std::string bytes = saved(trace, TraceFormat::perfetto);
-  for (std::size_t size = 200; size < bytes.size() - 200; size += 13) {
+  for (std::size_t size = 200; size < bytes.size(); size += 13) {
     const Trace read = loaded(bytes.substr(0, size));
     ASSERT_EQ(read.size() + read.dropped(), trace.size()) << size;
-    ASSERT_EQ(read.reason, "the file was cut off") << size;
+    // The last packets only repeat for viewers what has been read, so a cut between them is no
+    // loss.
+    ASSERT_TRUE(read.reason == "the file was cut off" || spelt_out(read) == spelt_out(trace))
+        << size;
   }
 }
 
