@@ -118,7 +118,7 @@ Way profiler_with_rich_scopes() {
 Way flight_recorder() {
   const recfn::FlightRecorderOptions options;
   return under<recfn::FlightRecorder>("FlightRecorder", &repeat<plain_scope>, options,
-                                      static_cast<std::int64_t>(options.memory_per_thread / 16));
+                                      static_cast<std::int64_t>(options.memory_per_thread / 8));
 }
 
 std::optional<Way> lttng_tracepoints() {

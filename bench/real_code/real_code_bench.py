@@ -20,7 +20,7 @@ SETTINGS: list[tuple[str, float | None]] = [
     ("names=request", 1.03),
     ("budget=1%", 1.05),
     ("metrics=m.prom,budget=1%,slow=request:10s,crash", 1.05),
-    ("budget=1%,out=run.folded,thin_trace", 1.05),
+    ("budget=1%,out=run.folded,throttle_trace", 1.05),
     ("budget=10%", None),
     ("sampling=1e-4", None),
     ("", None),

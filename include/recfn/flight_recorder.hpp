@@ -83,11 +83,11 @@ struct FlightRecorderOptions {
   /// Scopes that end sooner than this are left out, and count as self time of their parents.
   std::chrono::nanoseconds min_duration{};
   /// As StatisticsOptions::overhead_budget. If it is empty, the recorder is under whatever budget
-  /// the process has; with 0, under none. No budget thins a scope that `slow_scopes` names.
+  /// the process has; with 0, under none. No budget throttles a scope that `slow_scopes` names.
   std::optional<double> overhead_budget{};
   /// The most bytes that a dump takes from the rings, besides that of the thread that asked for it
-  /// or crashed. Beyond it, each thread gives only its latest events. With 0 it is an eighth of
-  /// `memory_limit`, between 1 and 8 MiB, but at least one ring.
+  /// or crashed. Beyond it, each thread gives only its latest events. With 0 it is a sixteenth of
+  /// `memory_limit`, between 0.5 and 4 MiB, but at least one ring.
   std::size_t dump_size = 0;
   /// Also takes PyTorch's operators; see <recfn/integrations/aten.hpp>.
   bool torch_ops = false;

@@ -21,7 +21,7 @@ class TimelineRegistration;
 
 struct ProfilerOptions {
   /// The most bytes that recorded events may take, on all threads together. Memory is taken as it
-  /// is needed; a plain scope takes 16 bytes. What does not fit is counted in `Trace::lost`.
+  /// is needed; a plain scope takes 8 or 16 bytes. What does not fit is counted in `Trace::lost`.
   std::size_t memory_limit = std::size_t{256} << 20;
   bool record_inputs = false;
   /// As the Observer functions of the same names.
@@ -40,7 +40,7 @@ struct ProfilerOptions {
   std::vector<std::string> exclude_categories{};
   /// Scopes that end sooner than this are left out, and count as self time of their parents.
   std::chrono::nanoseconds min_duration{};
-  /// As StatisticsOptions::overhead_budget. With 0, no budget thins this trace.
+  /// As StatisticsOptions::overhead_budget. With 0, no budget throttles this trace.
   double overhead_budget = 0;
   /// Also takes PyTorch's operators; see <recfn/integrations/aten.hpp>.
   bool torch_ops = false;

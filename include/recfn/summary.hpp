@@ -13,9 +13,10 @@
 //    once, at the end. Where sampling hid parents, self time and the tree are left out.
 // 5. Statistics counts a call when it ends. `summarize` also counts calls that were still open,
 //    with their time so far, and says how many in `unfinished`.
-// 6. A row that an overhead budget has thinned has no self time and is not in the tree. Its time is
-//    self time of the nearest scope around it that is not thinned. Its `total` is its `sum`, but no
-//    more than the time of those scopes.
+// 6. A row that an overhead budget has throttled has no self time and is not in the tree. Its time
+// is
+//    self time of the nearest scope around it that is not throttled. Its `total` is its `sum`, but
+//    no more than the time of those scopes.
 // 7. Self time is unknown where children were lost.
 // 8. The optional measures follow these rules too. Async scopes have none. A call that is still
 //    open has only those of the calls in it that have ended, and a call that outlasts its parent
@@ -74,7 +75,8 @@ struct RECFN_API ScopeStats {
   /// An overhead budget muted it for a time, and looked at it only briefly: its figures are rough.
   bool muted = false;
   /// Of an estimate: `sum` and `total` are within this share of the truth about 19 times in 20. For
-  /// a muted row it is at least 1, and only says that the figures are rough.
+  /// a muted row it is at least 1, and only says that the figures are rough. So it is for a row
+  /// that had no sample while it was throttled.
   double error = 0;
 
   /// The bare name of the function that the row is named after; otherwise empty.

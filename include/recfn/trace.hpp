@@ -35,7 +35,7 @@ struct Trace {
     std::string function{};
     std::uint32_t line = 0;
     /// An overhead budget skipped some of its calls, and the others carry weights to make up.
-    bool thinned = false;
+    bool throttled = false;
     /// It was even muted for a time, so those weights are rough.
     bool muted = false;
     /// `name` is that of its function. Tables and timelines then show as much of `signature`, or of

@@ -126,7 +126,7 @@ CLI::App& add_attach_verb(CLI::App& app, AttachVerb which, AttachRequest& reques
     if (text.name == "summary") text.help = "Print the table, or write .txt .csv .json .prom .html";
     if (text.name == "out") text.help = "Write a trace: .json .json.gz .pftrace .folded .html";
     if (text.name == "budget") text.help = "Let measuring cost this share of the time (1%)";
-    if (text.name == "memory") text.help = "The most memory for each observer (64M)";
+    if (text.name == "memory") text.help = "The most memory for each observer (32M)";
     if (takes_option(which, text.name)) add_option_flag(verb, text, true);
   }
   return verb;

@@ -29,7 +29,8 @@ Flags with_defaults(Flags flags) {
   };
   if (!has("summary") && !has("out")) flags.push_back({"summary"});
   const runtime::Settings settings = runtime::parse_settings(as_variable(flags));
-  if (settings.overhead_budget > 0 && settings.needs_profiler()) flags.push_back({"thin_trace"});
+  if (settings.overhead_budget > 0 && settings.needs_profiler())
+    flags.push_back({"throttle_trace"});
   return flags;
 }
 

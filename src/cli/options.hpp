@@ -19,7 +19,8 @@ using Flags = std::vector<Flag>;
 /// As the value of RECFN.
 std::string as_variable(const Flags& flags);
 
-/// Adds `summary` unless the flags ask for some result, and `thin_trace` to a budget on a trace.
+/// Adds `summary` unless the flags ask for some result, and `throttle_trace` to a budget on a
+/// trace.
 Flags with_defaults(Flags flags);
 
 /// Throws std::invalid_argument for the first mistake.

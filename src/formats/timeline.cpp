@@ -290,10 +290,10 @@ std::vector<std::string> notices(const Trace& trace) {
     lines.push_back("left out: scopes shorter than " + std::to_string(trace.min_duration.count()) +
                     " ns");
   }
-  const auto is_thinned = [](const Trace::Site& site) { return site.thinned; };
-  note_loss(
-      static_cast<std::uint64_t>(std::count_if(trace.sites.begin(), trace.sites.end(), is_thinned)),
-      "sites thinned by the overhead budget: ");
+  const auto is_throttled = [](const Trace::Site& site) { return site.throttled; };
+  note_loss(static_cast<std::uint64_t>(
+                std::count_if(trace.sites.begin(), trace.sites.end(), is_throttled)),
+            "sites throttled by the overhead budget: ");
   return lines;
 }
 

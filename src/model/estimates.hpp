@@ -44,8 +44,9 @@ inline void settle_estimate(ScopeStats& row, double variance, double excess) noe
   if (excess > 0 && excess <= std::max(3 * deviation, row.muted ? 0.75 * sum : 0))
     row.sum = row.total;
   row.error = sum > 0 ? std::max(2 * deviation, excess) / sum : 0;
-  // The brief looks at a muted site are no random sample of its calls.
-  if (row.muted) row.error = std::max(row.error, 1.0);
+  // The brief looks at a muted site are no random sample of its calls. And if no call was sampled
+  // while others may have been skipped, nothing tells how many those were.
+  if (row.muted || (sum > 0 && variance <= 0)) row.error = std::max(row.error, 1.0);
 }
 
 }  // namespace model

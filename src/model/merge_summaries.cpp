@@ -128,6 +128,7 @@ class SummaryMerger {
 
 // Processes on two machines may have one name and one id.
 void put_under_processes(std::vector<Summary>& summaries) {
+  if (summaries.size() == 1 && summaries[0].process.empty()) return;  // It has nothing to add.
   std::map<std::string, int> uses;
   for (std::size_t i = 0; i < summaries.size(); ++i) {
     Summary& summary = summaries[i];

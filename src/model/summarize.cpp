@@ -50,7 +50,7 @@ class Summarizer {
     if (!trace.measures.empty()) measures_.emplace(trace);
     for (std::size_t i = 0; i < trace.sites.size(); ++i) {
       const Trace::Site& site = trace.sites[i];
-      if (site.thinned || site.muted) thinned_names_[name_key(i)] |= site.muted;
+      if (site.throttled || site.muted) throttled_names_[name_key(i)] |= site.muted;
     }
   }
 
@@ -74,7 +74,7 @@ class Summarizer {
  private:
   struct OpenCall {
     std::size_t index;
-    /// The place in `open_` of the nearest call, itself included, that is not thinned; or none.
+    /// The place in `open_` of the nearest call, itself included, that is not throttled; or none.
     std::uint32_t measured;
     std::uint32_t row;
     std::uint32_t node;
@@ -122,7 +122,7 @@ class Summarizer {
     }
     tallies_[row].add_call(checked_time(scope.duration), checked_weight(scope.weight),
                            scope.unfinished,
-                           async || is_thinned_[row] != 0 ? VarianceTerms::drawn_alone : roots_);
+                           async || is_throttled_[row] != 0 ? VarianceTerms::drawn_alone : roots_);
     return row;
   }
 
@@ -147,9 +147,9 @@ class Summarizer {
       row.category = site.category;
       row.inputs = key_.substr(inputs_start);
       row.async = async;
-      const auto thinned = thinned_names_.find(name);
-      is_thinned_.push_back(thinned != thinned_names_.end() ? 1 : 0);
-      row.muted = is_thinned_.back() && thinned->second;
+      const auto throttled = throttled_names_.find(name);
+      is_throttled_.push_back(throttled != throttled_names_.end() ? 1 : 0);
+      row.muted = is_throttled_.back() && throttled->second;
       if (options_.group_by_thread) row.thread = thread_label(trace_, thread);
       if (options_.group_by_process)
         row.thread =
@@ -174,9 +174,9 @@ class Summarizer {
 
       const std::uint32_t row = count(scope, thread, false);
       const std::uint32_t above = open_.empty() ? CallNode::none : open_.back().measured;
-      if (RECFN_DETAIL_UNLIKELY(is_thinned_[row] != 0)) {
+      if (RECFN_DETAIL_UNLIKELY(is_throttled_[row] != 0)) {
         if (above != CallNode::none) {
-          thinned_time_[{open_[above].node, row}] +=
+          throttled_time_[{open_[above].node, row}] +=
               static_cast<double>(checked_time(scope.duration)) * checked_weight(scope.weight);
         }
         if (measures_) measures_->add_flat(scope, row);
@@ -224,14 +224,14 @@ class Summarizer {
 
   Summary finish() {
     std::vector<double> excess(tallies_.size());
-    for (const auto& [key, time] : thinned_time_) {
+    for (const auto& [key, time] : throttled_time_) {
       excess[key.second] += std::max(time - tree_[key.first].total, 0.0);
     }
     for (std::size_t i = 0; i < tallies_.size(); ++i) {
       ScopeStats& row = summary_.rows[i];
-      tallies_[i].fill(row, !row.async && !trace_.parents_hidden && is_thinned_[i] == 0);
-      row.estimated = row.estimated || is_thinned_[i] != 0;
-      if (is_thinned_[i] != 0 && !row.async && trace_.duration.count() > 0) {
+      tallies_[i].fill(row, !row.async && !trace_.parents_hidden && is_throttled_[i] == 0);
+      row.estimated = row.estimated || is_throttled_[i] != 0;
+      if (is_throttled_[i] != 0 && !row.async && trace_.duration.count() > 0) {
         const double time_of_threads = static_cast<double>(checked_time(trace_.duration)) *
                                        static_cast<double>(trace_.threads.size());
         excess[i] = std::max(excess[i], static_cast<double>(row.total.count()) - time_of_threads);
@@ -271,11 +271,11 @@ class Summarizer {
   const SummaryOptions options_;
   const std::vector<std::string> names_;  // by site
   Summary summary_;
-  std::vector<RowTally> tallies_;                        // parallel to summary_.rows
-  std::vector<char> is_thinned_;                         // likewise
-  std::unordered_map<std::string, bool> thinned_names_;  // to whether it was muted
+  std::vector<RowTally> tallies_;                          // parallel to summary_.rows
+  std::vector<char> is_throttled_;                         // likewise
+  std::unordered_map<std::string, bool> throttled_names_;  // to whether it was muted
   /// By the nearest measured node around it, and its row.
-  std::map<std::pair<std::uint32_t, std::uint32_t>, double> thinned_time_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, double> throttled_time_;
   std::uint64_t roots_ = VarianceTerms::drawn_alone;
   TreeTally tree_;
   std::optional<MeasureTally> measures_;

@@ -87,6 +87,7 @@ class TickScale {
   /// Nanoseconds for each tick.
   double period() const noexcept { return period_; }
   std::chrono::nanoseconds duration() const noexcept { return std::chrono::nanoseconds(limit_); }
+  std::uint64_t origin() const noexcept { return origin_; }
 
   /// The time from the first point to a reading.
   std::chrono::nanoseconds since_origin(std::uint64_t ticks) const noexcept {

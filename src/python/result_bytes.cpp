@@ -25,7 +25,7 @@ namespace {
     parents_hidden, lost, sites, arguments, threads, async_scopes, flows, instants, counters,     \
     overhead, min_duration, processes, measures)                                                  \
   X(Trace::Losses, scopes, events, arguments)                                                     \
-  X(Trace::Site, name, category, file, function, line, thinned, muted, named_by_function,         \
+  X(Trace::Site, name, category, file, function, line, throttled, muted, named_by_function,       \
     signature)                                                                                    \
   X(Trace::Arguments, inputs, outputs, amounts)                                                   \
   X(Trace::Amount, measure, value)                                                                \

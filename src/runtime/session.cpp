@@ -88,7 +88,7 @@ StatisticsOptions statistics_options(const Settings& settings) {
 
 ProfilerOptions profiler_options(const Settings& settings) {
   ProfilerOptions options = with_timeline_settings(ProfilerOptions{}, settings);
-  if (settings.thin_trace) options.overhead_budget = settings.overhead_budget;
+  if (settings.throttle_trace) options.overhead_budget = settings.overhead_budget;
   return options;
 }
 

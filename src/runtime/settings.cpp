@@ -188,9 +188,9 @@ constexpr Prerequisite a_table{"a summary on stderr, or in .txt, .csv or .json",
 constexpr Prerequisite live_figures{"metrics, or a summary that is not grouped by thread or inputs",
                                     [](const Settings& s) { return s.needs_statistics(); }};
 constexpr Prerequisite a_use_for_budget{
-    "metrics, flight, thin_trace, or a summary that is not grouped by thread or inputs",
+    "metrics, flight, throttle_trace, or a summary that is not grouped by thread or inputs",
     [](const Settings& s) {
-      return s.needs_statistics() || s.flight || (s.thin_trace && s.needs_profiler());
+      return s.needs_statistics() || s.flight || (s.throttle_trace && s.needs_profiler());
     }};
 constexpr Prerequisite a_budgeted_trace{"budget, and out or group", [](const Settings& s) {
                                           return s.overhead_budget > 0 && s.needs_profiler();
@@ -261,8 +261,8 @@ constexpr Option all_options[] = {
   {"budget=SHARE", "Limit the overhead of summary, metrics and flight to this share",
    expects_share, a_use_for_budget,
    [](Settings& s, Text v) { return assign_if(s.overhead_budget, parse_share(v)); }},
-  {"thin_trace", "Put the trace for out under the budget too", expects_switch, a_budgeted_trace,
-   [](Settings& s, Text v) { return set_switch(s.thin_trace, v); }},
+  {"throttle_trace", "Put the trace for out under the budget too", expects_switch, a_budgeted_trace,
+   [](Settings& s, Text v) { return set_switch(s.throttle_trace, v); }},
   {"memory=SIZE", "The most memory for each observer (256M)", "a size of 64K or more, such as 512M",
    any_output, set_memory},
   {"max_dynamic_names=N", "The most dynamic names with rows of their own (1000)", "a whole number",
@@ -308,7 +308,7 @@ constexpr Option all_options[] = {
   {"ring=SIZE", "The flight recorder's memory for each thread (256K)",
    "a size of 16K or more, such as 1M", a_recorder,
    [](Settings& s, Text v) { return set_ring_bytes(s.recorder.memory_per_thread, v); }},
-  {"dump_size=SIZE", "The most event data from other threads in one dump (8M)",
+  {"dump_size=SIZE", "The most event data from other threads in one dump (4M)",
    "a size of 16K or more, such as 32M", a_recorder,
    [](Settings& s, Text v) { return set_ring_bytes(s.recorder.dump_size, v); }},
   {"max_dumps=N", "The most dumps to write (10)", "a whole number", a_recorder,
@@ -436,9 +436,10 @@ Settings parse_settings(std::string_view text) {
                                             option->name(), option->needs.wording));
   }
   if (settings.mistakes.empty() && settings.overhead_budget > 0 && settings.needs_profiler() &&
-      !settings.thin_trace) {
+      !settings.throttle_trace) {
     settings.mistakes.emplace_back(
-        "the budget in RECFN is not held, since the trace records every call; add thin_trace to "
+        "the budget in RECFN is not held, since the trace records every call; add throttle_trace "
+        "to "
         "put it under the budget");
   }
   return settings;

@@ -43,7 +43,7 @@ struct Settings {
   std::chrono::nanoseconds min_duration{};
 
   double overhead_budget = 0;
-  bool thin_trace = false;
+  bool throttle_trace = false;
   std::optional<std::size_t> max_dynamic_names{};
   TableOptions table{};
   SummaryOptions grouping{};

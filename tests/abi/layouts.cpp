@@ -103,7 +103,7 @@ LAYOUT(Trace, 376, (process_id, 0) (process_name, 8) (reason, 40) (clock, 72) (o
        (instants, 264) (counters, 288) (overhead, 312) (min_duration, 320) (processes, 328)
        (measures, 352));
 LAYOUT(Trace::Site, 168, (name, 0) (category, 32) (file, 64) (function, 96) (line, 128)
-       (thinned, 132) (muted, 133) (named_by_function, 134) (signature, 136));
+       (throttled, 132) (muted, 133) (named_by_function, 134) (signature, 136));
 LAYOUT(Trace::Thread, 72, (id, 0) (name, 8) (scopes, 40) (process, 64));
 LAYOUT(Trace::Process, 40, (id, 0) (name, 8));
 LAYOUT(Trace::Scope, 40, (begin, 0) (duration, 8) (site, 16) (parent, 20) (depth, 24)

@@ -13,7 +13,7 @@ import time
 from attaching import Case
 
 OPTIONS = (
-    "summary=s.json,every=20ms,out=run.pftrace,thin_trace,metrics=m.prom,interval=20ms,budget=1%,"
+    "summary=s.json,every=20ms,out=run.pftrace,throttle_trace,metrics=m.prom,interval=20ms,budget=1%,"
     "cpu,allocations,inputs,flight=dump-%n.json,slow=request:1ms,signal,crash,dump_interval=1ms,"
     "dump_size=256K,allow_attach"
 )

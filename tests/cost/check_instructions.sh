@@ -6,8 +6,8 @@
 source "$(dirname "$0")/../packaging/common.sh"
 declare -A ceilings=(
   [idle]=3 [filtered_out]=3 [muted_by_rate]=3 [skipped_sample]=7 [skipped_by_site]=109
-  [one_observer]=107 [two_observers]=139 [four_observers]=203 [ids]=148 [dynamic_name]=237
-  [async]=204 [profiler]=170 [flight_recorder]=175 [statistics]=203
+  [one_observer]=107 [two_observers]=139 [four_observers]=203 [ids]=148 [dynamic_name]=224
+  [async]=204 [profiler]=170 [profiler_inputs]=1040 [flight_recorder]=175 [statistics]=203
 )
 
 need valgrind

@@ -31,6 +31,11 @@ void guarded_with_dynamic_name() {
   asm volatile("" ::: "memory");
 }
 
+void guarded_with_inputs() {
+  RECFN_DYNAMIC_SCOPE("aten::linear", "rows", 16, "cols", 16);
+  asm volatile("" ::: "memory");
+}
+
 void guarded_async() {
   const recfn::AsyncRecordFunction scope = RECFN_BEGIN_ASYNC("subject");
   asm volatile("" ::: "memory");
@@ -66,6 +71,9 @@ int main() {
   count("dynamic_name", guarded_with_dynamic_name, add(empty()));
   count("async", guarded_async, add(empty()));
   count("profiler", guarded, recfn::Profiler());
+  recfn::ProfilerOptions with_inputs;
+  with_inputs.record_inputs = true;
+  count("profiler_inputs", guarded_with_inputs, recfn::Profiler(with_inputs));
   count("flight_recorder", guarded, recfn::FlightRecorder());
   count("statistics", guarded, recfn::Statistics());
 }

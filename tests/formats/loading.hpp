@@ -62,7 +62,7 @@ inline std::string spelt_out(const Trace& t) {
        t.lost.scopes, t.lost.events, t.lost.arguments, t.overhead.count(), t.min_duration.count());
   for (const auto& p : t.processes) line("process", p.id, p.name);
   for (const auto& s : t.sites) {
-    line("site", s.name, s.category, s.file, s.function, s.line, s.thinned, s.muted,
+    line("site", s.name, s.category, s.file, s.function, s.line, s.throttled, s.muted,
          s.named_by_function, s.signature);
   }
   for (const auto& arguments : t.arguments) {

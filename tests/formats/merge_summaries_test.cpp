@@ -81,6 +81,7 @@ TEST(MergeSummaries, KeepsProcessesApartEvenWithOneId) {
   EXPECT_EQ(merged.rows[0].thread, "app (7)");
   EXPECT_EQ(merged.rows[1].thread, "app (7) #2");
   EXPECT_EQ(merged.tree.at(2).thread, "process 3");
+  EXPECT_EQ(merge(std::vector{merged}, {true}).rows.at(1).thread, "app (7) #2");
 }
 
 TEST(MergeSummaries, CountsLossesAndCallsThatHadNoTree) {

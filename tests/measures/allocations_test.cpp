@@ -135,7 +135,7 @@ TEST(Allocations, ASampleStandsForTheCallsThatWereSkipped) {
   }
 }
 
-TEST(Allocations, ThoseOfAThinnedScopeAreTheOwnOfTheScopeAroundIt) {
+TEST(Allocations, ThoseOfAThrottledScopeAreTheOwnOfTheScopeAroundIt) {
   auto options = statistics_tests::on_fake_time();
   options.allocations = true;
   options.overhead_budget = 0.01;

@@ -155,16 +155,16 @@ TEST(Settings, ReadsWhatToLeaveOut) {
   EXPECT_EQ(parse_settings("summary,min_duration=5us").mistakes.size(), 1U);
 }
 
-TEST(Settings, ABudgetBesideATraceIsNotHeldUnlessThatIsThinned) {
+TEST(Settings, ABudgetBesideATraceIsNotHeldUnlessThatIsThrottled) {
   const Strings mistakes = parse_settings("summary,out=a.json,budget=1%").mistakes;
   ASSERT_EQ(mistakes.size(), 1U);
-  EXPECT_TRUE(has(mistakes[0], "not held") && has(mistakes[0], "thin_trace"));
+  EXPECT_TRUE(has(mistakes[0], "not held") && has(mistakes[0], "throttle_trace"));
   for (const char* held :
-       {"summary,out=a.json,budget=1%,thin_trace", "out=a.json,budget=1%,thin_trace",
-        "slow=1s,budget=1%", "summary,group=thread,budget=1%,thin_trace"}) {
+       {"summary,out=a.json,budget=1%,throttle_trace", "out=a.json,budget=1%,throttle_trace",
+        "slow=1s,budget=1%", "summary,group=thread,budget=1%,throttle_trace"}) {
     EXPECT_EQ(parse_settings(held).mistakes, Strings{}) << held;
   }
-  EXPECT_EQ(parse_settings("out=a.json,thin_trace").mistakes.size(), 1U);
+  EXPECT_EQ(parse_settings("out=a.json,throttle_trace").mistakes.size(), 1U);
 }
 
 TEST(Settings, EachMistakeGetsOneLineThatNamesIt) {

@@ -73,7 +73,7 @@ class Endings(Case):
 
         def test_a_daemon_is_the_same_run(self):
             self.run_host(
-                "daemon", f"{PRODUCTION},summary=s.csv,out=run.json,thin_trace,budget=100%"
+                "daemon", f"{PRODUCTION},summary=s.csv,out=run.json,throttle_trace,budget=100%"
             )
             self.assertEqual(self.files(), ["m.prom", "run.json", "s.csv"])
             self.assertEqual(self.rows("s.csv")["whole run"]["unfinished"], "0")

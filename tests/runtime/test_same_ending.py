@@ -108,7 +108,7 @@ class SameEnding(Case):
             dump = json.loads(self.text(f"dump-{name}.json"))
             events = dump if name == "crash" else dump["traceEvents"]
             idle = [event for event in events if event["name"] == "idle"]
-            self.assertTrue(30_000 < len(idle) <= 512 * 1024 / 16, len(idle))
+            self.assertTrue(30_000 < len(idle) <= 512 * 1024 / 8, len(idle))
             self.assertEqual(len({event["tid"] for event in idle}), 100)
             self.assertIn("to keep to dump_size", json.dumps(events))
         scopes = [event["name"] for event in events if event["ph"] == "X"]

@@ -68,7 +68,7 @@ class FleetTest(unittest.TestCase):
             for number in range(1, 501):
                 shop = troubled if number % 5 in (0, 1) else calm
                 times.append(shop.order_time(0 if number % 50 == 0 else number))
-                time.sleep(0.005)  # At this pace no budget thins the requests.
+                time.sleep(0.005)  # At this pace no budget throttles the requests.
 
             count = f"sum({HISTOGRAM}_count{REQUESTS})"
             deadline = time.monotonic() + 120

@@ -28,7 +28,7 @@ std::chrono::nanoseconds time_of(const std::string& flag, const std::string& tex
 
 // The defaults go first, so that the user's flags replace them.
 Flags with_attach_defaults(const Flags& given) {
-  Flags flags{{"memory", "64M"}, {"budget", "1%"}};
+  Flags flags{{"memory", "32M"}, {"budget", "1%"}};
   for (const Flag& flag : given) {
     const bool ends_budget = flag.name == "budget" && (runtime::parse_share(flag.value) == 0.0 ||
                                                        runtime::parse_switch(flag.value) == false);
@@ -46,7 +46,7 @@ Flags with_attach_defaults(const Flags& given) {
 
 bool takes_option(AttachVerb verb, std::string_view name) {
   if (is_among(name,
-               {"metrics", "flight", "every", "allow_attach", "help", "thin_trace", "interval",
+               {"metrics", "flight", "every", "allow_attach", "help", "throttle_trace", "interval",
                 "slow", "signal", "crash", "ring", "dump_size", "max_dumps", "dump_interval"}))
     return false;
   return verb == AttachVerb::record || !is_among(name, {"summary", "out", "min_duration", "inputs",

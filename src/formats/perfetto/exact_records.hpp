@@ -67,7 +67,7 @@ RECFN_RECORD(Counts, scopes, events, arguments)
 RECFN_RECORD(ThreadRecord, id, name, process, scopes)
 RECFN_RECORD(Trace::Losses, scopes, events, arguments)
 RECFN_RECORD(Trace::Process, id, name)
-RECFN_RECORD(Trace::Site, name, category, file, function, line, thinned, muted, named_by_function,
+RECFN_RECORD(Trace::Site, name, category, file, function, line, throttled, muted, named_by_function,
              signature)
 RECFN_RECORD(Trace::Arguments, inputs, outputs, amounts)
 RECFN_RECORD(Trace::Amount, measure, value)

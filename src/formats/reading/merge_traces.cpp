@@ -171,7 +171,7 @@ class TraceMerger {
     for (Trace::Site& site : trace.sites) {
       const auto [known, is_new] =
           sites_.try_emplace({site.name, site.category, site.file, site.function, site.signature,
-                              site.line, site.thinned, site.muted, site.named_by_function},
+                              site.line, site.throttled, site.muted, site.named_by_function},
                              static_cast<std::uint32_t>(merged_.sites.size()));
       if (is_new) merged_.sites.push_back(std::move(site));
       site_indices_.push_back(known->second);

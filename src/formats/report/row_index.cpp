@@ -14,7 +14,7 @@ RowIndex::RowIndex(const Trace& trace, const std::vector<const ScopeStats*>& lis
       listed_(listed.size()),
       names_(model::distinct_names(trace)),
       rows_(names_.size()),
-      thinned_(listed.size()) {
+      throttled_(listed.size()) {
   for (const bool async : {false, true}) {
     std::unordered_map<std::string_view, std::uint32_t> by_name;
     for (std::uint32_t row = 0; row < listed.size(); ++row) {
@@ -23,10 +23,10 @@ RowIndex::RowIndex(const Trace& trace, const std::vector<const ScopeStats*>& lis
     for (std::size_t slot = 0; slot < names_.size(); ++slot) {
       const auto [entry, added] =
           by_name.try_emplace(names_[slot], static_cast<std::uint32_t>(size()));
-      if (added) thinned_.push_back(0);
+      if (added) throttled_.push_back(0);
       rows_[slot][async ? 1 : 0] = entry->second;
       const Trace::Site& site = model::site_at(trace, slot);
-      if (site.thinned || site.muted) thinned_[entry->second] = 1;
+      if (site.throttled || site.muted) throttled_[entry->second] = 1;
     }
   }
 }

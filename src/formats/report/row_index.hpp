@@ -22,11 +22,11 @@ class RowIndex {
   std::uint32_t row_of(std::uint32_t site, bool async) const {
     return rows_[model::site_slot(trace_, site)][async ? 1 : 0];
   }
-  std::size_t size() const { return thinned_.size(); }
+  std::size_t size() const { return throttled_.size(); }
   std::size_t listed() const { return listed_; }
 
   /// An overhead budget skipped some of its calls, so it is in no call tree.
-  bool is_thinned(std::uint32_t row) const { return thinned_[row] != 0; }
+  bool is_throttled(std::uint32_t row) const { return throttled_[row] != 0; }
 
   /// Appends JSON: the number of the site's row if the page lists it, or else its name.
   void append_reference(std::string& out, std::uint32_t site, bool async) const;
@@ -36,7 +36,7 @@ class RowIndex {
   std::size_t listed_;
   std::vector<std::string> names_;                  // by site
   std::vector<std::array<std::uint32_t, 2>> rows_;  // by site, then synchronous or async
-  std::vector<char> thinned_;                       // by row
+  std::vector<char> throttled_;                     // by row
 };
 
 }  // namespace formats::report

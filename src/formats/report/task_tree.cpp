@@ -107,7 +107,7 @@ class TaskTree {
  private:
   struct OpenScope {
     std::uint32_t index;
-    /// The place in `open_` of the nearest scope, itself included, that is not thinned; or none.
+    /// The place in `open_` of the nearest scope, itself included, that is not throttled; or none.
     std::uint32_t measured;
     std::uint32_t node;
     std::int64_t self;
@@ -142,7 +142,7 @@ class TaskTree {
       while (!open_.empty() && open_.back().index != scope.parent) close_innermost(scopes);
       const std::uint32_t above = open_.empty() ? Trace::none : open_.back().measured;
       const std::uint32_t row = rows_.row_of(scope.site, false);
-      const bool thinned = rows_.is_thinned(row);
+      const bool throttled = rows_.is_throttled(row);
 
       if (inner != tasks_.end() && inner->scope == ScopeId(thread, index)) {
         if (above != Trace::none) open_[above].moved += take_from(open_[above], scopes, scope);
@@ -151,12 +151,12 @@ class TaskTree {
         continue;
       }
       std::uint32_t node = above == Trace::none ? base : open_[above].node;
-      if (!thinned) {
+      if (!throttled) {
         if (above != Trace::none) take_from(open_[above], scopes, scope);
         node = is_task && above == Trace::none ? task_node(base, row) : tree_.child(node, 2 * row);
         if (node == sites_.size()) sites_.push_back(scope.site);
       }
-      const std::uint32_t measured = thinned ? above : static_cast<std::uint32_t>(open_.size());
+      const std::uint32_t measured = throttled ? above : static_cast<std::uint32_t>(open_.size());
       open_.push_back({index, measured, node, model::checked_time(scope.duration), 0});
       for (; sent != by_submitter_.end() && (*sent)->submitter == ScopeId(thread, index); ++sent) {
         submitted_.emplace_back(*sent, node);

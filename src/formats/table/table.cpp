@@ -137,6 +137,16 @@ std::string measure_notes(const Summary& summary, const TableOptions& options) {
   return out;
 }
 
+std::string sampled_cell(const ScopeStats& row) {
+  if (row.muted) return "muted";
+  if (!row.estimated) return "";
+  // A budget may have gone back to measuring every call.
+  const double share = row.sampling_rate < 1 || row.calls == 0
+                           ? row.sampling_rate
+                           : static_cast<double>(row.samples) / static_cast<double>(row.calls);
+  return fmt::format("{:.3g}%", 100 * share);
+}
+
 std::string error_cell(const ScopeStats& row) {
   if (!row.estimated) return "";
   if (row.error >= 1) return "100%+";
@@ -171,11 +181,7 @@ std::string flat_grid(const Summary& summary, const std::vector<const ScopeStats
                base::printable(row->inputs), f.count(row->calls), f.time(row->total),
                f.time(row->self), f.share(row->self, whole), f.time(row->mean()), f.time(row->min),
                f.time(row->quantile(0.5)), f.time(row->quantile(0.9)), f.time(row->quantile(0.99)),
-               f.time(row->max), error_cell(*row),
-               row->muted       ? "muted"
-               : row->estimated ? fmt::format("{:.3g}%", 100 * row->sampling_rate)
-                                : "",
-               remarks.note(*row)}));
+               f.time(row->max), error_cell(*row), sampled_cell(*row), remarks.note(*row)}));
   }
   return grid.render();
 }

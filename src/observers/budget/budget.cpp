@@ -100,7 +100,7 @@ class Budget {
     if (site >= throttle.site_bound()) return {};
     const SiteState& state = throttle.site(site);
     const SiteRate rate = state.rate.load();
-    return {rate.thinned() || state.thinned_in_step.load() > since,
+    return {rate.throttled() || state.throttled_in_step.load() > since,
             rate.muted() || state.muted_in_step.load() > since,
             rate.rate() * (rate.muted() ? look_share_.load() : 1)};
   }
@@ -200,7 +200,7 @@ class Budget {
   void apply(const Plan& plan) {
     const std::uint32_t step = ++steps;
     const bool looks = std::any_of(plan.sites.begin(), plan.sites.end(),
-                                   [](const ThinnedSite& each) { return each.thinning.muted; });
+                                   [](const ThrottledSite& each) { return each.throttling.muted; });
     // It grows by steps, so that no one look stands for most of a short run.
     const Seconds affordable = std::min(shortest_look / plan.look_share, Seconds(1));
     interval_ = std::min(interval_ * 3 / 2,
@@ -217,16 +217,16 @@ class Budget {
     for (std::uint32_t site = 0; site < throttle.site_bound() || planned != plan.sites.end();
          ++site) {
       const bool in_plan = planned != plan.sites.end() && planned->site == site;
-      const Thinning thinning = in_plan ? (planned++)->thinning : Thinning();
+      const Throttling throttling = in_plan ? (planned++)->throttling : Throttling();
       SiteState& state = throttle.site(site);
       const SiteRate before = state.rate.load();
-      if (!in_plan && !before.thinned()) continue;
-      if (before.thinned()) state.thinned_in_step.store(step);
+      if (!in_plan && !before.throttled()) continue;
+      if (before.throttled()) state.throttled_in_step.store(step);
       if (before.muted()) state.muted_in_step.store(step);
 
-      SiteRate rate{0, static_cast<std::uint16_t>(thinning.period),
+      SiteRate rate{0, static_cast<std::uint16_t>(throttling.period),
                     static_cast<std::uint16_t>(step)};
-      if (thinning.muted) {
+      if (throttling.muted) {
         const std::uint64_t from = before.muted() ? state.covered_until.load() : now;
         state.covered_until.store(std::max(from, covered));
         const auto uncovered = static_cast<double>(covered - std::min(from, covered));

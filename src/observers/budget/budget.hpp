@@ -22,7 +22,7 @@ double checked_share(double overhead_budget);
 
 /// What became of a site's calls since some moment.
 struct SiteHistory {
-  bool thinned = false;
+  bool throttled = false;
   bool muted = false;
   /// The share of its calls that is measured now.
   double rate = 1;
@@ -65,8 +65,8 @@ class BudgetLink {
 /// Keeps an observer with sampling_sites under the budget, which is the lowest that any asks for.
 class Membership {
  public:
-  /// With a `share` of 0 it asks for none. Sites that match `exempt` are never thinned. The handle
-  /// must outlive this. Throws std::system_error and std::bad_alloc.
+  /// With a `share` of 0 it asks for none. Sites that match `exempt` are never throttled. The
+  /// handle must outlive this. Throws std::system_error and std::bad_alloc.
   Membership(const BudgetLink& link, ObserverHandle& handle, double share,
              std::vector<std::string> exempt = {});
   Membership(const Membership&) = delete;

@@ -10,7 +10,7 @@ namespace {
 
 // A process that is mostly idle may spend as if it kept this many CPUs busy.
 constexpr double least_busy_cpus = 0.25;
-// Beyond this, the cause is an observer outside the budget, which no thinning makes up for.
+// Beyond this, the cause is an observer outside the budget, which no throttling makes up for.
 constexpr double most_excess = 4;
 
 double calls_of(const std::vector<SiteLoad>& loads) noexcept {
@@ -60,10 +60,10 @@ Plan Controller::step(Loads loads, const Activity& activity) {
 
   // A rate holds for all threads, so the strictest decides.
   join_by(
-      plan.sites, [](const ThinnedSite& each) { return each.site; },
-      [](ThinnedSite& kept, const ThinnedSite& other) {
-        const auto strictness = [](const Thinning& of) { return std::tie(of.muted, of.period); };
-        if (strictness(other.thinning) > strictness(kept.thinning)) kept = other;
+      plan.sites, [](const ThrottledSite& each) { return each.site; },
+      [](ThrottledSite& kept, const ThrottledSite& other) {
+        const auto strictness = [](const Throttling& of) { return std::tie(of.muted, of.period); };
+        if (strictness(other.throttling) > strictness(kept.throttling)) kept = other;
       });
   return plan;
 }
@@ -100,22 +100,22 @@ void Controller::plan_within(double allowance, Loads loads, Plan& plan) const {
   for (const SiteLoad& load : loads) exempt += load.exempt ? load.calls * measured : 0;
   plan.exceeded = plan.exceeded || exempt > allowance * excess_;
   double whole = exempt;
-  Loads thinned;
+  Loads throttled;
   for (const SiteLoad& load : loads) {
     if (load.exempt) continue;
     const double cost = load.calls * costs_.sampled.count();  // They are few, so caches are cold.
-    if (load.calls <= rare || (thinned.empty() && whole + cost <= allowance / 2)) {
+    if (load.calls <= rare || (throttled.empty() && whole + cost <= allowance / 2)) {
       whole += cost;
     } else {
-      thinned.push_back(load);
+      throttled.push_back(load);
     }
   }
 
   // Sampled sites get equal numbers of samples, and so equal precision.
-  const double left = plan_muting(std::max(allowance - whole, allowance / 2), thinned, plan);
-  const double skips = calls_of(thinned) * costs_.skipped.count();
-  for (const SiteLoad& load : thinned) {
-    const double each = std::max((left - skips) / static_cast<double>(thinned.size()),
+  const double left = plan_muting(std::max(allowance - whole, allowance / 2), throttled, plan);
+  const double skips = calls_of(throttled) * costs_.skipped.count();
+  for (const SiteLoad& load : throttled) {
+    const double each = std::max((left - skips) / static_cast<double>(throttled.size()),
                                  rare * costs_.sampled.count());
     if (load.calls * (costs_.sampled - costs_.skipped).count() <= each) continue;
     plan.sites.push_back({load.site, {period_for(load.calls, each), false}});
@@ -155,24 +155,24 @@ void Controller::settle_torch_ops(Plan& plan) {
     if (load.torch_op) torch_op_sites_.insert(load.site);
   }
   if (torch_op_period_ == 1) return;
-  // An operator that seems idle is thinned too, since PyTorch may have skipped all its calls.
+  // An operator that seems idle is throttled too, since PyTorch may have skipped all its calls.
   for (const std::uint32_t site : torch_op_sites_) {
     plan.sites.push_back({site, {torch_op_period_, false}});
   }
 }
 
 // Where skipping calls would leave too little for samples, moves the most frequent sites from
-// `thinned` to the plan. Gives what is left of the allowance.
-double Controller::plan_muting(double allowance, Loads& thinned, Plan& plan) const {
+// `throttled` to the plan. Gives what is left of the allowance.
+double Controller::plan_muting(double allowance, Loads& throttled, Plan& plan) const {
   const double skipped = costs_.skipped.count();
-  double skips = calls_of(thinned) * skipped;
+  double skips = calls_of(throttled) * skipped;
   if (skips <= 0.75 * allowance) return allowance;
 
-  std::sort(thinned.begin(), thinned.end(),
+  std::sort(throttled.begin(), throttled.end(),
             [](const SiteLoad& a, const SiteLoad& b) { return a.calls < b.calls; });
   Loads muted;
-  for (; !thinned.empty() && skips > allowance / 4; thinned.pop_back()) {
-    skips -= muted.emplace_back(thinned.back()).calls * skipped;
+  for (; !throttled.empty() && skips > allowance / 4; throttled.pop_back()) {
+    skips -= muted.emplace_back(throttled.back()).calls * skipped;
   }
   // During a look, samples cost half of what the skipped calls do.
   const double skips_in_look = calls_of(muted) * skipped;
@@ -181,12 +181,12 @@ double Controller::plan_muting(double allowance, Loads& thinned, Plan& plan) con
     plan.sites.push_back({load.site, {period_for(load.calls, each), true}});
   }
   const double for_looks =
-      thinned.empty() ? allowance : allowance - std::max(2 * skips, allowance / 8);
+      throttled.empty() ? allowance : allowance - std::max(2 * skips, allowance / 8);
   plan.look_share = std::min(plan.look_share, for_looks / (1.5 * skips_in_look));
   return allowance - for_looks;
 }
 
-Thinning Controller::brake(double calls) const noexcept {
+Throttling Controller::brake(double calls) const noexcept {
   if (calls * costs_.measured.count() <= budget_ / 4) return {};
   const double skips = calls * costs_.skipped.count();
   const bool muted = skips > budget_ / 2;

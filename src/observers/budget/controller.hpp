@@ -29,23 +29,23 @@ struct SiteLoad {
 
 /// A site with period N is measured on one call in N, at random. If it is muted, that is so only
 /// during a look: a short time in which all muted sites are woken.
-struct Thinning {
+struct Throttling {
   std::uint32_t period = 1;
   bool muted = false;
 
-  bool operator==(const Thinning& other) const noexcept {
+  bool operator==(const Throttling& other) const noexcept {
     return period == other.period && muted == other.muted;
   }
 };
 
-struct ThinnedSite {
+struct ThrottledSite {
   std::uint32_t site = 0;
-  Thinning thinning{};
+  Throttling throttling{};
 };
 
 struct Plan {
   /// In order of their ids. All other sites are measured in full.
-  std::vector<ThinnedSite> sites{};
+  std::vector<ThrottledSite> sites{};
   /// The share of the time that looks may take up.
   double look_share = 0.5;
   /// The exempt sites alone cost more than the budget.
@@ -78,7 +78,7 @@ class Controller {
 
   /// For a burst that cannot wait for the next step: what one site with that many calls in a second
   /// needs.
-  Thinning brake(double calls) const noexcept;
+  Throttling brake(double calls) const noexcept;
 
  private:
   using Loads = std::vector<SiteLoad>;
@@ -87,7 +87,7 @@ class Controller {
   void plan_within(double allowance, Loads loads, Plan& plan) const;
   double plan_torch_ops(double allowance, Loads& loads, Plan& plan) const;
   void settle_torch_ops(Plan& plan);
-  double plan_muting(double allowance, Loads& thinned, Plan& plan) const;
+  double plan_muting(double allowance, Loads& throttled, Plan& plan) const;
   std::uint32_t period_for(double calls, double allowance) const noexcept;
 
   double budget_;

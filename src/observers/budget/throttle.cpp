@@ -94,13 +94,13 @@ Sample Throttle::begin(const Call& call, double base_rate) noexcept {
 
   const SiteRate rate = sites_[call.site_id()].rate.load();
   if (rate.muted()) {
-    sample.thinned = true;
+    sample.throttled = true;
     sample.weight = weight_in_look(call, *thread, use, rate);
     if (sample.weight == 0) return {0, true};
   } else {
     // The brake of another observer may have lowered it.
     if (rate.period > period + 0.5) apply(call, rate, false);
-    thread->debt += sample.thinned
+    thread->debt += sample.throttled
                         ? sampled_cost_.load(relaxed) + period * skipped_cost_.load(relaxed)
                         : measured_cost_.load(relaxed);
     if (++use.samples % samples_between_checks == 0) check_for_burst(call, *thread, use, rate);
@@ -150,7 +150,7 @@ void Throttle::check_for_burst(const Call& call, ThreadUse& thread, SiteUse& use
   const std::uint64_t now = clock_.ticks();
   const std::uint64_t before = std::exchange(use.checked_at, now);
   const double budget = budget_.load(relaxed);
-  // What a short burst may cost before anything is thinned.
+  // What a short burst may cost before anything is throttled.
   const double credit = std::max(0.1 * budget, 1e-3);
   const double repaid = 2 * budget * seconds_in(now - std::exchange(thread.debt_at, now));
   thread.debt = std::clamp(thread.debt - repaid, 0.0, 1.5 * credit);
@@ -159,22 +159,23 @@ void Throttle::check_for_burst(const Call& call, ThreadUse& thread, SiteUse& use
   const double calls = samples_between_checks / rate.rate() / seconds_in(now - before);
   const Costs costs{Seconds(measured_cost_.load(relaxed)), Seconds(sampled_cost_.load(relaxed)),
                     Seconds(skipped_cost_.load(relaxed))};
-  const Thinning thinning = Controller(budget, costs).brake(calls);
-  if ((thinning.muted || thinning.period > 2U * rate.period + 1) && !is_exempt(call.site_id())) {
-    brake(call, use, rate, thinning, calls);
+  const Throttling throttling = Controller(budget, costs).brake(calls);
+  if ((throttling.muted || throttling.period > 2U * rate.period + 1) &&
+      !is_exempt(call.site_id())) {
+    brake(call, use, rate, throttling, calls);
   }
 }
 
-void Throttle::brake(const Call& call, SiteUse& use, SiteRate before, Thinning thinning,
+void Throttle::brake(const Call& call, SiteUse& use, SiteRate before, Throttling throttling,
                      double calls) noexcept {
   SiteState& state = sites_[call.site_id()];
-  const SiteRate rate{thinning.muted ? -1.0F : 0.0F, static_cast<std::uint16_t>(thinning.period),
-                      before.look};
+  const SiteRate rate{throttling.muted ? -1.0F : 0.0F,
+                      static_cast<std::uint16_t>(throttling.period), before.look};
   raise_to(site_bound_, call.site_id() + 1);
   if (!state.rate.compare_exchange_strong(before, rate)) return;
   state.covered_until.store(clock_.ticks());
   use.burst.store(static_cast<float>(calls), relaxed);
-  apply(call, rate, thinning.muted);
+  apply(call, rate, throttling.muted);
   if (!braked_.exchange(true)) stepper_.wake();
 }
 

@@ -26,16 +26,16 @@ struct alignas(8) SiteRate {
   std::uint16_t look;
 
   bool muted() const noexcept { return look_weight != 0; }
-  bool thinned() const noexcept { return period > 1; }
-  double rate() const noexcept { return thinned() ? 1.0 / period : 1; }
+  bool throttled() const noexcept { return period > 1; }
+  double rate() const noexcept { return throttled() ? 1.0 / period : 1; }
 };
 
 struct SiteState {
   std::atomic<SiteRate> rate;
   /// While it is muted: the tick up to which its calls have been counted or estimated.
   std::atomic<std::uint64_t> covered_until;
-  /// The numbers of the last steps that found it thinned, and muted.
-  std::atomic<std::uint32_t> thinned_in_step;
+  /// The numbers of the last steps that found it throttled, and muted.
+  std::atomic<std::uint32_t> throttled_in_step;
   std::atomic<std::uint32_t> muted_in_step;
 };
 
@@ -57,7 +57,7 @@ struct Sample {
   /// Multiplies Call::weight(). If it is 0, the call is to be ignored.
   double weight = 1;
   /// Other calls of the site are being skipped.
-  bool thinned = false;
+  bool throttled = false;
   SiteUse* use = nullptr;
 
   void end(std::uint64_t ticks) const noexcept {
@@ -76,7 +76,8 @@ class Throttle {
 
   /// Before the first begin(). Throws std::bad_alloc.
   void set_budget(double budget, const Costs& costs);
-  /// Adds `change` to the users of a pattern whose sites are never thinned. Throws std::bad_alloc.
+  /// Adds `change` to the users of a pattern whose sites are never throttled. Throws
+  /// std::bad_alloc.
   void exempt(const std::string& pattern, int change);
   bool is_exempt(std::uint32_t site) const noexcept;
 
@@ -84,7 +85,7 @@ class Throttle {
   Sample begin(const Call& call, double base_rate) noexcept;
 
   SiteState& site(std::uint32_t id) const noexcept { return sites_[id]; }
-  /// No site from this id on has been thinned.
+  /// No site from this id on has been throttled.
   std::uint32_t site_bound() const noexcept { return site_bound_.load(); }
   void set_rate(std::uint32_t id, SiteRate rate) noexcept;
 
@@ -112,7 +113,7 @@ class Throttle {
   ThreadUse* add_thread(std::uint32_t index) noexcept;
   double weight_in_look(const Call& call, ThreadUse& thread, SiteUse& use, SiteRate rate) noexcept;
   void check_for_burst(const Call& call, ThreadUse& thread, SiteUse& use, SiteRate rate) noexcept;
-  void brake(const Call& call, SiteUse& use, SiteRate before, Thinning thinning,
+  void brake(const Call& call, SiteUse& use, SiteRate before, Throttling throttling,
              double calls) noexcept;
   void apply(const Call& call, SiteRate rate, bool mute) const noexcept;
   double seconds_in(std::uint64_t ticks) const noexcept {

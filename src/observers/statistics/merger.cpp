@@ -93,7 +93,7 @@ void Merger::Sums::add(const Sums& other, double sign) noexcept {
   outermost_sum += sign * other.outermost_sum;
   variance += sign * other.variance;
   lost_children += sign * other.lost_children;
-  thinned_sum += sign * other.thinned_sum;
+  throttled_sum += sign * other.throttled_sum;
   calls_outside_tree += sign * other.calls_outside_tree;
   measures.add(other.measures, sign);
 }
@@ -121,7 +121,7 @@ Summary Merger::read(const Store& store, const ReadOptions& options) {
   Summary summary;
   summary.dropped = dropped - dropped_at_reset_ + options.unobserved + open_outside_tree_;
   name_rows(rows);
-  fold_thinned(rows, time_of_threads);
+  fold_throttled(rows, time_of_threads);
   for (auto& [name, merged] : rows) report_row(*name, merged, options, summary);
   if (!options.parents_hidden) report_tree(rows, options, summary);
   summary.sort();
@@ -151,14 +151,14 @@ void Merger::add_shard(const Shard& shard, const ReadOptions& options, MergedRow
     sums.measures = measure_sums(node.measures, sums.sum, sums.self, options);
     Sums& path = paths_[paths[node.number]].now;
     path.add(sums);
-    path.thinned_sum += node.thinned_sum.get();
+    path.throttled_sum += node.throttled_sum.get();
   });
 
   const auto note_site = [&](MergedRow& merged, std::uint32_t site) {
     if (options.histories.empty()) return;
     const budget::SiteHistory history =
         options.histories[std::min<std::size_t>(site, options.histories.size() - 1)];
-    merged.history = {merged.history.thinned || history.thinned,
+    merged.history = {merged.history.throttled || history.throttled,
                       merged.history.muted || history.muted,
                       std::min(merged.history.rate, history.rate)};
   };
@@ -305,7 +305,7 @@ void Merger::report_row(const Name& name, MergedRow& merged, const ReadOptions& 
   row.unfinished = merged.open_calls.size();
   // The count is the histogram's, so that the two agree even while threads run.
   row.calls = whole_count(row.histogram.count());
-  row.estimated = sums.weighted_samples > 0 || merged.history.thinned;
+  row.estimated = sums.weighted_samples > 0 || merged.history.throttled;
   row.muted = merged.history.muted;
   row.samples = row.estimated ? std::min(row.calls, whole_count(sums.samples)) : row.calls;
   row.sampling_rate = !options.histories.empty()
@@ -313,55 +313,55 @@ void Merger::report_row(const Name& name, MergedRow& merged, const ReadOptions& 
                           : static_cast<double>(row.samples) / row.histogram.count();
   row.sampling_rate = std::min(row.sampling_rate, 1.0);
   row.sum = ticks_to_time(sums.sum, options);
-  row.total = merged.history.thinned ? row.sum : ticks_to_time(sums.outermost_sum, options);
+  row.total = merged.history.throttled ? row.sum : ticks_to_time(sums.outermost_sum, options);
   const double tick = options.nanoseconds_per_tick;
   model::settle_estimate(row, sums.variance * tick * tick, merged.excess * tick);
   if (row.unfinished == 0) {
     row.total = at_reset.highest_total = std::max(row.total, at_reset.highest_total);
     row.sum = at_reset.highest_sum = std::max(row.sum, at_reset.highest_sum);
   }
-  if (!name.async && !options.parents_hidden && !merged.history.thinned) {
-    if (merged.self_known) row.self = ticks_to_time(sums.self + merged.self_of_thinned, options);
+  if (!name.async && !options.parents_hidden && !merged.history.throttled) {
+    if (merged.self_known) row.self = ticks_to_time(sums.self + merged.self_of_throttled, options);
     summary.dropped_from_tree += whole_count(sums.calls_outside_tree);
   }
   if (name.async || options.measures.empty()) return;
-  sums.measures.self.add(merged.measures_of_thinned);
+  sums.measures.self.add(merged.measures_of_throttled);
   sums.measures.limit_wall_time(row.total);
   row.measures = sums.measures.to_stats(options.measures, row.self.has_value());
   if (row.unfinished == 0) keep_from_falling(row.measures, at_reset.highest_measures);
 }
 
-// The calls of a thinned site count as self time of the nearest measured scope. Those from before
-// it was thinned are made to count so too.
-void Merger::fold_thinned(MergedRows& rows, double time_of_threads) {
-  std::map<std::pair<std::uint32_t, const Name*>, double> thinned_time;
+// The calls of a throttled site count as self time of the nearest measured scope. Those from before
+// it was throttled are made to count so too.
+void Merger::fold_throttled(MergedRows& rows, double time_of_threads) {
+  std::map<std::pair<std::uint32_t, const Name*>, double> throttled_time;
   for (std::uint32_t i = 0; i < paths_.size(); ++i) {
     Path& path = paths_[i];
     const std::uint32_t above =
         path.parent != CallNode::none ? paths_[path.parent].measured : CallNode::none;
-    path.measured = rows[path.name].history.thinned ? above : i;
+    path.measured = rows[path.name].history.throttled ? above : i;
     if (path.measured == i || above == CallNode::none) continue;
     MergedRow& around = rows[paths_[above].name];
-    around.self_of_thinned += path.now.self - path.at_reset.self;
-    around.measures_of_thinned.add(path.now.measures.self);
-    around.measures_of_thinned.add(path.at_reset.measures.self, -1);
-    thinned_time[{above, path.name}] +=
-        path.now.sum - path.at_reset.sum + path.now.thinned_sum - path.at_reset.thinned_sum;
+    around.self_of_throttled += path.now.self - path.at_reset.self;
+    around.measures_of_throttled.add(path.now.measures.self);
+    around.measures_of_throttled.add(path.at_reset.measures.self, -1);
+    throttled_time[{above, path.name}] +=
+        path.now.sum - path.at_reset.sum + path.now.throttled_sum - path.at_reset.throttled_sum;
   }
-  for (const auto& [key, time] : thinned_time) {
+  for (const auto& [key, time] : throttled_time) {
     const Path& above = paths_[key.first];
     rows[key.second].excess +=
         std::max(time - (above.now.sum - above.at_reset.sum + above.open.sum), 0.0);
   }
   for (auto& [name, row] : rows) {
-    if (!row.history.thinned || name->async) continue;
+    if (!row.history.throttled || name->async) continue;
     row.excess =
         std::max(row.excess, row.sums.sum - rows_at_reset_[name].sums.sum - time_of_threads);
   }
 }
 
 // A path with no calls of its own stays if it leads to some, as a scope that is still open does.
-// Paths that differ only in thinned names become one node.
+// Paths that differ only in throttled names become one node.
 void Merger::report_tree(MergedRows& rows, const ReadOptions& options, Summary& summary) {
   std::vector<bool> wanted(paths_.size());
   for (std::size_t i = paths_.size(); i-- > 0;) {

@@ -53,7 +53,7 @@ class Merger {
     double calls_outside_tree = 0;
     double variance = 0;
     double lost_children = 0;
-    double thinned_sum = 0;
+    double throttled_sum = 0;
     /// In nanoseconds, where they are times.
     model::MeasureSums measures{};
 
@@ -77,9 +77,9 @@ class Merger {
     /// What is the same for the row and its nodes.
     ScopeStats heading;
     Sums sums;
-    /// Since the last reset: the self time of the thinned sites inside it.
-    double self_of_thinned = 0;
-    model::ByMeasure<double> measures_of_thinned;
+    /// Since the last reset: the self time of the throttled sites inside it.
+    double self_of_throttled = 0;
+    model::ByMeasure<double> measures_of_throttled;
     /// Likewise: by how much its estimate overshoots the measured scopes around its calls.
     double excess = 0;
     /// In ticks.
@@ -102,7 +102,7 @@ class Merger {
     Sums now{};
     Sums at_reset{};
     Sums open{};
-    /// The nearest path, itself included, whose name is not thinned.
+    /// The nearest path, itself included, whose name is not throttled.
     std::uint32_t measured = CallNode::none;
   };
 
@@ -113,7 +113,7 @@ class Merger {
   void report_tree(MergedRows& rows, const ReadOptions& options, Summary& summary);
   void add_open_calls(const Shard& shard, const ReadOptions& options, MergedRows& rows);
   static void name_rows(MergedRows& rows);
-  void fold_thinned(MergedRows& rows, double time_of_threads);
+  void fold_throttled(MergedRows& rows, double time_of_threads);
 
   std::unordered_map<const Name*, Totals> rows_at_reset_;
   std::unordered_map<const Name*, std::string> first_names_;

@@ -126,7 +126,7 @@ void Shard::count_flat(const Call& call, double weight, std::uint64_t time,
   if (call.kind() != Kind::scope) return;
   row->calls_outside_tree.add(weight);
   if (Node* place = innermost_ != &root_ ? child_of(*innermost_, *row) : nullptr) {
-    place->thinned_sum.add(weight * static_cast<double>(time));
+    place->throttled_sum.add(weight * static_cast<double>(time));
   }
 }
 

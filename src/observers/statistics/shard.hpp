@@ -118,7 +118,7 @@ struct Node {
   Cell<std::uint64_t> self;
   Tally tally;
   /// The weighted time of the calls that an overhead budget kept out of the tree here.
-  Cell<double> thinned_sum;
+  Cell<double> throttled_sum;
 
   MeasureCells* measures = nullptr;
   Node* parent = nullptr;

@@ -158,7 +158,7 @@ RECFN_DETAIL_NOINLINE void StatisticsObserver::end(const Call& call, OpenCall op
 StatisticsObserver::OpenSample StatisticsObserver::start_sample(const Call& call) noexcept {
   const budget::Sample sample = budget_ ? budget_->begin(call) : budget::Sample();
   if (sample.weight == 0) return {sample, OpenCall(nullptr)};
-  return {sample, start(call, !sample.thinned && !hides_parents_)};
+  return {sample, start(call, !sample.throttled && !hides_parents_)};
 }
 
 void StatisticsObserver::end_sample(const Call& call, const OpenSample& started) noexcept {

@@ -1,10 +1,11 @@
-// How recorded events lie in memory: as pairs of 64-bit words, in one of two forms.
+// How recorded events lie in memory: as 64-bit words, in one of three forms.
 //
-//   compact   [duration:32 | 0 | depth:14 | site:17] [begin]      a plain scope that has ended
-//   rich      EventHeader, the dynamic name, the inputs, the outputs, and at its very end the
-//   amounts
+//   compact   [duration:32 | 000 | 10 | depth:10 | site:17] [begin]    a plain scope that has ended
+//   short     [end:18 | duration:17 | 00 | depth:10 | site:17]         the same, in half the room
+//   rich      EventHeader, the dynamic name, the inputs, the outputs, and then the amounts
 //
-// Each record is whole in itself, so a ring may lose any prefix of them. Nothing here allocates.
+// A short record counts its end from that of the latest compact one, which is in the same block of
+// the log. So a ring may lose any of its blocks. Nothing here allocates.
 #pragma once
 
 #include <recfn/detail/config.hpp>
@@ -37,9 +38,16 @@ RECFN_DETAIL_INLINE Word load_word(const Word& word) noexcept {
 
 constexpr std::size_t words_for(std::size_t bytes) noexcept { return (bytes + 7) / 8; }
 
-inline constexpr Word rich_bit = Word{1} << 31;
 inline constexpr int site_bits = 17;
+inline constexpr int depth_bits = 10;
+inline constexpr Word rich_bit = Word{1} << (site_bits + depth_bits);
+inline constexpr Word compact_bit = rich_bit << 1;
 inline constexpr std::uint64_t compact_duration_limit = std::uint64_t{1} << 32;
+inline constexpr int short_duration_shift = 29;
+inline constexpr int short_end_shift = 46;
+inline constexpr std::uint64_t short_duration_limit = Word{1}
+                                                      << (short_end_shift - short_duration_shift);
+inline constexpr std::uint64_t short_end_limit = Word{1} << (64 - short_end_shift);
 static_assert(limits::sites <= std::size_t{1} << site_bits);
 
 /// Never 0, as no site is.
@@ -67,8 +75,16 @@ constexpr Word rich_head(EventType type, std::size_t words) noexcept {
   return Word{words} << 32 | rich_bit | static_cast<Word>(type);
 }
 
+constexpr EventType type_of(Word head) noexcept { return static_cast<EventType>(head & 0xFF); }
+
 constexpr std::size_t record_words(Word head) noexcept {
-  return (head & rich_bit) != 0 ? static_cast<std::size_t>(head >> 32) : 2;
+  if ((head & rich_bit) != 0) return static_cast<std::size_t>(head >> 32);
+  return (head & compact_bit) != 0 ? 2 : 1;
+}
+
+/// What the short records after this one count their ends from, given the same for those before.
+constexpr std::uint64_t time_base_after(const Word* record, std::uint64_t before) noexcept {
+  return (record[0] & compact_bit) != 0 ? record[1] + (record[0] >> 32) : before;
 }
 
 enum class Ending : std::uint8_t { usual, exception, unfinished };
@@ -90,12 +106,17 @@ struct EventHeader {
   Ending ending = Ending::usual;
   std::uint16_t slot = 0;
 
-  EventType type() const noexcept { return static_cast<EventType>(head & 0xFF); }
+  EventType type() const noexcept { return type_of(head); }
   bool unfinished() const noexcept { return ending == Ending::unfinished; }
 };
 
 inline constexpr std::size_t header_words = sizeof(EventHeader) / sizeof(Word);
 inline constexpr std::size_t begin_word = offsetof(EventHeader, begin) / sizeof(Word);
+inline constexpr std::size_t end_word = offsetof(EventHeader, end) / sizeof(Word);
+inline constexpr std::size_t id_word = offsetof(EventHeader, id) / sizeof(Word);
+inline constexpr std::size_t site_word = offsetof(EventHeader, site) / sizeof(Word);
+/// It has the depth in its lowest 16 bits, and the slot in its highest.
+inline constexpr std::size_t last_word = offsetof(EventHeader, depth) / sizeof(Word);
 static_assert(header_words == 6 && limits::dynamic_name_bytes <= 255);
 
 /// For the inputs of one event, and again for its outputs.
@@ -107,111 +128,8 @@ inline constexpr std::size_t max_start_words =
 inline constexpr std::size_t amount_words = model::measure_count - 1;
 inline constexpr std::size_t max_record_words = max_start_words + argument_words + amount_words;
 
-/// Writes words one after another.
-class WordWriter {
- public:
-  explicit WordWriter(Word* place) noexcept : place_(place) {}
-
-  void word(Word value) noexcept { store_word(place_[size_++], value); }
-
-  void words(const Word* from, std::size_t count) noexcept {
-    for (std::size_t i = 0; i < count; ++i) word(from[i]);
-  }
-
-  void bytes(const void* data, std::size_t size) noexcept {
-    const auto* next = static_cast<const unsigned char*>(data);
-    for (; size >= sizeof(Word); size -= sizeof(Word), next += sizeof(Word)) word(read<Word>(next));
-    if (size == 0) return;
-    // Reads that overlap cost far less than a call to memcpy, or a loop.
-    if (size >= 4) {
-      word(read<std::uint32_t>(next) | read<std::uint32_t>(next + size - 4) << 8 * (size - 4));
-    } else {
-      word(next[0] | Word{next[size / 2]} << 8 * (size / 2) |
-           Word{next[size - 1]} << 8 * (size - 1));
-    }
-  }
-
-  /// Field by field, since a wide read of fields that were just written one by one would stall.
-  RECFN_DETAIL_INLINE void header(const EventHeader& header) noexcept {
-    word(header.head);
-    word(header.begin);
-    word(header.end);
-    word(header.id);
-    word(header.site | Word{RECFN_DETAIL_BIT_CAST(std::uint32_t, header.weight)} << 32);
-    word(header.depth | Word{header.name_size} << 16 | Word{header.input_count} << 24 |
-         Word{header.output_count} << 32 | static_cast<Word>(header.ending) << 40 |
-         Word{header.slot} << 48);
-  }
-
-  std::size_t size() const noexcept { return size_; }
-
- private:
-  static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
-
-  template <class Unsigned>
-  static Word read(const unsigned char* bytes) noexcept {
-    Unsigned value;
-    std::memcpy(&value, bytes, sizeof value);
-    return value;
-  }
-
-  Word* place_;
-  std::size_t size_ = 0;
-};
-
-/// Stands in for a WordWriter, to learn how much room that will need.
-class WordCounter {
- public:
-  void word(Word) noexcept { ++size_; }
-  void bytes(const void*, std::size_t size) noexcept { size_ += words_for(size); }
-  std::size_t size() const noexcept { return size_; }
-
- private:
-  std::size_t size_ = 0;
-};
-
-struct ArgumentsWritten {
-  std::uint8_t count = 0;
-  /// Cut short or left out.
-  std::uint8_t truncated = 0;
-};
-
-/// Each is [size:32 | key size:24 | type:8], the key, the value. Writes argument_words at most.
-template <class Writer>
-RECFN_DETAIL_INLINE ArgumentsWritten write_arguments(Arguments arguments, Writer& out) noexcept {
-  ArgumentsWritten written;
-  const std::size_t limit = out.size() + argument_words;
-  for (const Argument& argument : arguments) {
-    const Value& value = argument.value;
-    const std::size_t before_value = out.size() + 1 + words_for(argument.key.size());
-    if (before_value >= limit) {
-      ++written.truncated;
-      continue;
-    }
-    ++written.count;
-    const Word head = Word{argument.key.size()} << 8 | static_cast<Word>(value.type());
-    if (value.type() <= ValueType::floating) {
-      out.word(head);
-      out.bytes(argument.key.data(), argument.key.size());
-      out.word(value.type() == ValueType::floating ? RECFN_DETAIL_BIT_CAST(Word, value.as_double())
-                                                   : value.as_uint());
-      continue;
-    }
-    const std::size_t room = std::min((limit - before_value) * sizeof(Word), argument_value_bytes);
-    const std::string_view text = value.as_string().substr(0, room);
-    const IntList list = value.as_list();
-    const std::size_t items = std::min(list.size(), room / sizeof(Word));
-    if (text.size() < value.as_string().size() || items < list.size()) ++written.truncated;
-
-    out.word(Word{text.size() + items} << 32 | head);
-    out.bytes(argument.key.data(), argument.key.size());
-    out.bytes(text.data(), text.size());
-    for (std::size_t i = 0; i < items; ++i) out.word(static_cast<Word>(list[i]));
-  }
-  return written;
-}
-
-/// Reads what write_arguments wrote, and steps past it. The views point into the record.
+/// Reads one, and steps past it: [size:32 | key size:24 | type:8], the key, the value. The views
+/// point into the record.
 inline Argument read_argument(const Word*& next) noexcept {
   const Word head = *next++;
   const auto size = static_cast<std::size_t>(head >> 32);
@@ -237,22 +155,29 @@ inline Argument read_argument(const Word*& next) noexcept {
   return {key, IntList(reinterpret_cast<const std::int64_t*>(value), size)};
 }
 
-/// `weight` is that of all compact scopes of the recording.
-inline EventHeader expand_compact(Word first, Word begin, float weight) noexcept {
-  EventHeader header{rich_head(EventType::scope, header_words), begin, begin + (first >> 32)};
-  header.site = static_cast<std::uint32_t>(first) & ((1U << site_bits) - 1);
-  header.depth = static_cast<std::uint16_t>(depth_of(first));
+/// `weight` is that of all plain scopes of the recording.
+inline EventHeader expand_tag(Word tag, std::uint64_t begin, std::uint64_t end,
+                              float weight) noexcept {
+  EventHeader header{rich_head(EventType::scope, header_words), begin, end};
+  header.site = static_cast<std::uint32_t>(tag) & ((1U << site_bits) - 1);
+  header.depth = static_cast<std::uint16_t>(depth_of(tag));
   header.weight = weight;
   return header;
 }
 
-/// A record of either form, as readers see it.
+/// A record of any form, as readers see it. Without `time_base`, only the duration of a short one
+/// is right, and not its times.
 struct Event : EventHeader {
-  explicit Event(const Word* words, float compact_weight = 1) noexcept : record(words) {
+  explicit Event(const Word* words, float compact_weight = 1, std::uint64_t time_base = 0) noexcept
+      : record(words) {
     EventHeader& header = *this;
     head = words[0];
-    if ((head & rich_bit) == 0) {
-      header = expand_compact(words[0], words[1], compact_weight);
+    if ((head & (rich_bit | compact_bit)) == 0) {
+      const std::uint64_t ended = time_base + (head >> short_end_shift);
+      const std::uint64_t duration = (head >> short_duration_shift) % short_duration_limit;
+      header = expand_tag(head, ended - duration, ended, compact_weight);
+    } else if ((head & compact_bit) != 0) {
+      header = expand_tag(head, words[1], words[1] + (head >> 32), compact_weight);
     } else if (type() != EventType::padding) {
       std::memcpy(static_cast<void*>(&header), words, sizeof header);
     }

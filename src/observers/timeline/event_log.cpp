@@ -16,7 +16,7 @@ constexpr std::size_t overdraft_bytes = std::size_t{32} << 10;
 bool EventLog::advance(std::size_t words) noexcept {
   if (full_) return false;
   if (const std::size_t rest = block_end_ - position_; rest != 0) {
-    store_word(*at(position_), rich_head(EventType::padding, rest));
+    store_word(*next(), rich_head(EventType::padding, rest));
     publish(rest);
   }
   if (ring_bytes_ != 0) {
@@ -75,11 +75,11 @@ Word* EventLog::reserve_overdraft(std::size_t words, std::size_t spare) noexcept
     void* memory = platform::allocate_pages(overdraft_bytes);
     if (memory == nullptr) return nullptr;
     overdraft_ = new (memory) Chunk{nullptr, overdraft_bytes};
-    // The block stays empty in the eyes of try_append and reserve.
+    // The block stays empty in the eyes of try_append_short and has_room.
     enter(link(overdraft_), 0);
     overdraft_end_ = position_ + overdraft_->capacity();
   }
-  return overdraft_end_ - position_ >= words + spare ? at(position_) : nullptr;
+  return overdraft_end_ - position_ >= words + spare ? next() : nullptr;
 }
 
 bool EventLog::view(std::uint64_t end, std::uint64_t most_words, LogView& out) const noexcept {
@@ -117,7 +117,7 @@ void EventLog::clear() noexcept {
     ring_.attach(nullptr, 0);
   }
   last_chunk_ = overdraft_ = nullptr;
-  position_ = block_end_ = 0;
+  position_ = short_records_end_ = block_end_ = 0;
   full_ = false;
 }
 

@@ -25,22 +25,29 @@ struct LogView {
   std::uint64_t ring_origin = 0;
   std::uint64_t first = 0;
   std::uint64_t end = 0;
+  /// For the short records from `first` on.
+  std::uint64_t time_base = 0;
 
   /// Of a ring, keeps only the whole records among the latest words.
   void keep_latest(std::uint64_t words) noexcept {
-    while (chunks == nullptr && end - first > words)
-      first += record_words(ring.data()[first - ring_origin]);
+    while (chunks == nullptr && end - first > words) {
+      const Word* record = ring.data() + (first - ring_origin);
+      time_base = time_base_after(record, time_base);
+      first += record_words(*record);
+    }
   }
 
-  /// Calls `visit(record, position after it)`.
+  /// Calls `visit(event, position after it)`.
   template <class Visit>
-  void for_each_record(Visit visit) const {
+  void for_each_event(float compact_weight, Visit visit) const {
     std::uint64_t position = first;
+    std::uint64_t base = time_base;
     const auto walk = [&](const Word* record, std::uint64_t stop) {
       while (position < stop) {
         const std::size_t words = record_words(*record);
         position += words;
-        visit(record, position);
+        visit(Event(record, compact_weight, base), position);
+        base = time_base_after(record, base);
         record += words;
       }
     };
@@ -62,27 +69,41 @@ class EventLog {
   EventLog& operator=(const EventLog&) = delete;
   ~EventLog() { clear(); }
 
-  /// False if the present block is used up.
-  RECFN_DETAIL_INLINE bool try_append(Word first, Word second) noexcept {
+  /// For a duration below short_duration_limit. False if the scope needs a compact record.
+  RECFN_DETAIL_INLINE bool try_append_short(Word tag, std::uint64_t duration,
+                                            std::uint64_t end) noexcept {
     const std::uint64_t position = position_;
-    if (RECFN_DETAIL_UNLIKELY(position == block_end_)) return false;
-    Word* place = at(position);
-    store_word(place[0], first);
-    store_word(place[1], second);
-    store_word(position_, position + 2);
+    const std::uint64_t since_base = end - time_base_;
+    if (RECFN_DETAIL_UNLIKELY(position >= short_records_end_)) return false;
+    if (RECFN_DETAIL_UNLIKELY(since_base >= short_end_limit)) return false;
+    store_word(*at(position),
+               since_base << short_end_shift | duration << short_duration_shift | tag);
+    store_word(position_, position + 1);
     return true;
   }
 
-  /// Room for an even number of words, or null once the log is full, which it then stays.
-  Word* reserve(std::size_t words) noexcept {
-    return block_end_ - position_ >= words || advance(words) ? at(position_) : nullptr;
+  /// Needs room for two words.
+  RECFN_DETAIL_INLINE void append_compact(Word tag, std::uint64_t begin,
+                                          std::uint64_t end) noexcept {
+    store_word(next()[0], (end - begin) << 32 | compact_bit | tag);
+    store_word(next()[1], begin);
+    publish(2);
+    time_base_ = end;
+    short_records_end_ = block_end_;
   }
+
+  /// Where the next record goes, and whether the present block has so many words for it.
+  Word* next() const noexcept { return at(position_); }
+  bool has_room(std::size_t words) const noexcept { return block_end_ - position_ >= words; }
+
+  /// Begins a block with room for so many words. False once the log is full, which it then stays.
+  bool advance(std::size_t words) noexcept;
 
   /// Room beyond the budget, in a full log, for the few records that give the others their meaning.
   /// Null unless `spare` more words are left after these.
   Word* reserve_overdraft(std::size_t words, std::size_t spare) noexcept;
 
-  /// Shows readers the words that were reserved.
+  /// Shows readers so many words from next() on.
   void publish(std::size_t words) noexcept {
     store_word(position_, position_ + words);
     if (full_) block_end_ = position_;
@@ -108,15 +129,16 @@ class EventLog {
     return reinterpret_cast<Word*>(base_ + position * sizeof(Word));
   }
 
-  bool advance(std::size_t words) noexcept;
   Word* next_ring_block() noexcept;
   Word* next_chunk(std::size_t words) noexcept;
   Word* link(Chunk* chunk) noexcept;
   void enter(Word* block, std::size_t words) noexcept;
 
   std::uint64_t position_ = 0;
-  std::uint64_t block_end_ = 0;
+  std::uint64_t short_records_end_ = 0;  // As block_end_, once the block has a compact record.
+  std::uint64_t time_base_ = 0;
   std::uintptr_t base_ = 0;  // Where position 0 would be if the present block reached back to it.
+  std::uint64_t block_end_ = 0;
 
   MemoryBudget* budget_;
   std::size_t ring_bytes_;

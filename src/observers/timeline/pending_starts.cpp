@@ -9,15 +9,9 @@ RECFN_NAMESPACE_BEGIN
 namespace timeline {
 namespace {
 
-constexpr std::size_t pending_bytes[] = {128, 384, 1152, 4096};
 constexpr std::size_t slab_bytes = std::size_t{32} << 10;
 // Outside the budget, so that open scopes keep their names when the logs have used it all.
 constexpr std::size_t slabs_for_free = 4;
-
-constexpr std::size_t pending_capacity(std::size_t size_class) noexcept {
-  return (pending_bytes[size_class] - sizeof(PendingStart)) / sizeof(Word);
-}
-static_assert(pending_capacity(3) >= max_start_words);
 
 }  // namespace
 
@@ -28,11 +22,11 @@ struct alignas(64) PendingStartPool::Slab {
   std::atomic<std::size_t> count{0};
 
   void* place(std::size_t index) noexcept {
-    return reinterpret_cast<char*>(this + 1) + index * pending_bytes[size_class];
+    return reinterpret_cast<char*>(this + 1) + index * bytes_in_class[size_class];
   }
   bool full() const noexcept {
     return count.load(std::memory_order_relaxed) ==
-           (slab_bytes - sizeof(Slab)) / pending_bytes[size_class];
+           (slab_bytes - sizeof(Slab)) / bytes_in_class[size_class];
   }
 };
 
@@ -42,46 +36,31 @@ PendingStartPool::~PendingStartPool() {
   }
 }
 
-PendingStart* PendingStartPool::take(std::size_t words) noexcept {
-  std::uint32_t size_class = 0;
-  while (pending_capacity(size_class) < words) ++size_class;
-  if (free_[size_class] == nullptr) {
-    // Pairs with give_back_from_afar.
-    for (PendingStart* pending = returned_.exchange(nullptr, std::memory_order_acquire);
-         pending != nullptr;) {
-      give_back(std::exchange(pending, pending->next_free));
-    }
+bool PendingStartPool::refill(std::uint32_t size_class) noexcept {
+  // Pairs with give_back_from_afar.
+  for (PendingStart* pending = returned_.exchange(nullptr, std::memory_order_acquire);
+       pending != nullptr;) {
+    give_back(std::exchange(pending, pending->next_free));
   }
-  PendingStart* pending = free_[size_class];
-  if (pending == nullptr) return carve(size_class);
-  free_[size_class] = pending->next_free;
-  return pending;
-}
+  if (free_[size_class] != nullptr) return true;
 
-PendingStart* PendingStartPool::carve(std::uint32_t size_class) noexcept {
   Slab*& slab = newest_[size_class];
   if (slab == nullptr || slab->full()) {
     const std::size_t charge = slab_count_ < slabs_for_free ? 0 : slab_bytes;
-    if (!budget_->take(charge)) return nullptr;
+    if (!budget_->take(charge)) return false;
     void* memory = platform::allocate_pages(slab_bytes);
     if (memory == nullptr) {
       budget_->give_back(charge);
-      return nullptr;
+      return false;
     }
     slab = new (memory) Slab{slabs_.load(std::memory_order_relaxed), size_class};
     slabs_.store(slab, std::memory_order_release);
     ++slab_count_;
   }
   const std::size_t index = slab->count.load(std::memory_order_relaxed);
-  PendingStart* pending = new (slab->place(index)) PendingStart{0, nullptr, this, size_class};
+  free_[size_class] = new (slab->place(index)) PendingStart{0, nullptr, this, size_class};
   slab->count.store(index + 1, std::memory_order_release);
-  return pending;
-}
-
-void PendingStartPool::give_back(PendingStart* pending) noexcept {
-  if (pending->pool != this) return give_back_from_afar(pending);
-  pending->close();
-  pending->next_free = std::exchange(free_[pending->size_class], pending);
+  return true;
 }
 
 void PendingStartPool::give_back_from_afar(PendingStart* pending) noexcept {

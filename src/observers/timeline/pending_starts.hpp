@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "observers/timeline/chunks.hpp"
 #include "observers/timeline/event_format.hpp"
@@ -25,12 +26,13 @@ struct PendingStart {
   PendingStart* next_free = nullptr;
   PendingStartPool* pool = nullptr;
   std::uint32_t size_class = 0;
-  /// Of the record, without the word that may make it even.
-  std::uint32_t used_words = 0;
 
   Word* words() noexcept { return reinterpret_cast<Word*>(this + 1); }
   bool is_open() const noexcept { return load_word(version) % 2 == 1; }
-  void open() noexcept { store_word(version, version | 1); }
+  void open(std::uint64_t begin) noexcept {
+    store_word(words()[begin_word], begin);
+    store_word(version, version | 1);
+  }
   void close() noexcept { store_word(version, (version + 1) & ~Word{1}); }
 };
 
@@ -44,9 +46,19 @@ class PendingStartPool {
   ~PendingStartPool();
 
   /// A closed pending start with room for up to max_start_words, or null.
-  PendingStart* take(std::size_t words) noexcept;
+  RECFN_DETAIL_INLINE PendingStart* take(std::size_t words) noexcept {
+    std::uint32_t size_class = 0;
+    while (capacity(size_class) < words) ++size_class;
+    PendingStart*& first = free_[size_class];
+    if (RECFN_DETAIL_UNLIKELY(first == nullptr) && !refill(size_class)) return nullptr;
+    return std::exchange(first, first->next_free);
+  }
   /// Closes a pending start of any pool. `this` is the calling thread's pool.
-  void give_back(PendingStart* pending) noexcept;
+  RECFN_DETAIL_INLINE void give_back(PendingStart* pending) noexcept {
+    if (RECFN_DETAIL_UNLIKELY(pending->pool != this)) return give_back_from_afar(pending);
+    pending->close();
+    pending->next_free = std::exchange(free_[pending->size_class], pending);
+  }
   static void give_back_from_afar(PendingStart* pending) noexcept;
 
   /// Appends the records of the open pending starts of one type. False without memory.
@@ -57,10 +69,16 @@ class PendingStartPool {
  private:
   struct Slab;
   static constexpr std::size_t size_classes = 4;
+  static constexpr std::size_t bytes_in_class[size_classes] = {128, 384, 1152, 4096};
+  static_assert(bytes_in_class[3] >= sizeof(PendingStart) + max_start_words * sizeof(Word));
+
+  static constexpr std::size_t capacity(std::size_t size_class) noexcept {
+    return (bytes_in_class[size_class] - sizeof(PendingStart)) / sizeof(Word);
+  }
 
   template <class Visit>
   void for_each_pending(Visit visit) const noexcept;
-  PendingStart* carve(std::uint32_t size_class) noexcept;
+  bool refill(std::uint32_t size_class) noexcept;
 
   MemoryBudget* budget_;
   std::size_t slab_count_ = 0;

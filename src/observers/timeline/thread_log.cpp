@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/atomic_access.hpp"
+#include "observers/timeline/record_writer.hpp"
 #include "observers/timeline/thread_log_copy.hpp"
 #include "platform/thread.hpp"
 
@@ -13,42 +14,22 @@ RECFN_NAMESPACE_BEGIN
 namespace timeline {
 namespace {
 
-constexpr std::size_t even(std::size_t words) noexcept { return words + words % 2; }
+constexpr std::size_t thread_record_words = header_words + words_for(limits::thread_name_bytes);
 
-constexpr std::size_t thread_record_words =
-    even(header_words + words_for(limits::thread_name_bytes));
+// The core has cut it to limits::dynamic_name_bytes.
+RECFN_DETAIL_INLINE std::string_view dynamic_name_of(const Call& call) noexcept {
+  return call.has_dynamic_name() ? call.name() : std::string_view();
+}
 
-// What a start callback knows of an event, measured before there is a place to write it.
-class EventStart {
- public:
-  RECFN_DETAIL_INLINE EventStart(EventType type, const Call& call, Arguments inputs) noexcept
-      : inputs_(inputs) {
-    if (call.has_dynamic_name()) name_ = call.name().substr(0, limits::dynamic_name_bytes);
-    WordCounter counter;
-    const ArgumentsWritten written = write_arguments(inputs, counter);
-    truncated = written.truncated;
-    words = header_words + words_for(name_.size()) + counter.size();
-    header.head = rich_head(type, even(words));
-    header.site = call.site_id();
-    header.name_size = static_cast<std::uint8_t>(name_.size());
-    header.input_count = written.count;
-  }
+RECFN_DETAIL_INLINE std::size_t room_for_start(const Call& call, Arguments inputs) noexcept {
+  return header_words + words_for(dynamic_name_of(call).size()) + room_for(inputs);
+}
 
-  RECFN_DETAIL_INLINE void write(Word* place) const noexcept {
-    WordWriter out(place);
-    out.header(header);
-    out.bytes(name_.data(), name_.size());
-    write_arguments(inputs_, out);
-  }
-
-  EventHeader header;
-  std::size_t words = 0;
-  std::size_t truncated = 0;
-
- private:
-  std::string_view name_;
-  Arguments inputs_;
-};
+std::uint64_t range_of_fast_path(const ThreadLog::Settings& settings,
+                                 std::uint64_t limit) noexcept {
+  return std::max(std::min(settings.long_ticks, limit), settings.least_ticks) -
+         settings.least_ticks;
+}
 
 void name_after_calling_thread(ThreadIdentity& identity) noexcept {
   char os_name[platform::os_thread_name_bytes];
@@ -63,18 +44,16 @@ void name_after_calling_thread(ThreadIdentity& identity) noexcept {
 
 ThreadLog::ThreadLog(MemoryBudget& budget, const Settings& settings) noexcept
     : least_ticks_(settings.least_ticks),
-      usual_ticks_(std::max(std::min(settings.long_ticks, compact_duration_limit), least_ticks_) -
-                   least_ticks_),
+      short_range_(range_of_fast_path(settings, short_duration_limit)),
+      compact_range_(range_of_fast_path(settings, compact_duration_limit)),
       log_(budget, settings.ring_bytes),
       compact_weight_(settings.compact_weight),
       pending_starts_(budget) {}
 
-bool ThreadLog::prepare(const Call& call) noexcept {
-  if (ready_for(call)) return true;
-  const std::uint32_t reach = call.slot() | call.depth();
-  if (reach >= table_size) return false;
+bool ThreadLog::grow_table(const Call& call) noexcept {
+  if (std::max(call.slot(), call.depth()) >= table_size) return false;
   std::uint32_t used = 8;
-  while (used <= reach) used *= 2;
+  while (used <= call.slot()) used *= 2;
   std::fill(table_ + table_used_, table_ + used, OpenScope{0, 0});
   // Pairs with the load in copy_open_scopes.
   base::store<base::release>(table_used_, used);
@@ -90,18 +69,14 @@ std::uint32_t ThreadLog::open_depth() const noexcept {
   return depth;
 }
 
-Word* ThreadLog::reserve(std::size_t words) noexcept {
-  if (log_.full()) return nullptr;
-  Word* place = log_.reserve(words);
-  if (place == nullptr) keep_depth_ = open_depth();
-  return place;
-}
-
 // Without the scopes that were open when the log filled up, the kept ones would lose their parents.
-Word* ThreadLog::reserve_scope(std::size_t words, std::uint32_t depth) noexcept {
-  if (Word* place = reserve(words)) return place;
-  if (depth >= keep_depth_) return nullptr;
-  keep_depth_ = depth;
+Word* ThreadLog::reserve(std::size_t words, std::uint32_t depth_of_scope) noexcept {
+  if (!log_.full()) {
+    if (log_.has_room(words) || log_.advance(words)) return log_.next();
+    keep_depth_ = open_depth();
+  }
+  if (depth_of_scope >= keep_depth_) return nullptr;
+  keep_depth_ = depth_of_scope;
   return log_.reserve_overdraft(words, thread_record_words);
 }
 
@@ -110,110 +85,105 @@ void ThreadLog::lose_scope() noexcept {
   lost_scopes_.add(1);
 }
 
-// `start` is the name and the inputs.
-RECFN_DETAIL_INLINE void ThreadLog::write_ended(EventHeader header, const Word* start,
-                                                std::size_t start_words,
-                                                const ScopeResults& results) noexcept {
-  const auto [outputs, amounts] = results;
-  WordCounter counter;
-  const ArgumentsWritten written = write_arguments(outputs, counter);
-  const std::size_t words =
-      even(header_words + start_words + counter.size() + (amounts != nullptr ? amount_words : 0));
-  const EventType type = header.type();
-  Word* place = type == EventType::scope ? reserve_scope(words, header.depth) : reserve(words);
-  if (place == nullptr) return lose_scope();
-  header.head = rich_head(type, words);
-  header.output_count = written.count;
-  if (amounts != nullptr) {
-    header.id = 1;
-    WordWriter(place + words - amount_words).words(amounts->data() + 1, amount_words);
-  }
-  WordWriter out(place);
+RECFN_DETAIL_INLINE void ThreadLog::write_start(RecordWriter& out, EventHeader header,
+                                                const Call& call, Arguments inputs) noexcept {
+  const std::string_view name = dynamic_name_of(call);
+  out.text(name);
+  header.input_count = out.arguments(inputs, [this] { lost_arguments_.add(1); });
+  header.name_size = static_cast<std::uint8_t>(name.size());
+  header.site = call.site_id();
   out.header(header);
-  out.words(start, start_words);
-  write_arguments(outputs, out);
-  log_.publish(words);
-  lost_arguments_.add(written.truncated);
+}
+
+// `start` is a rich record that has no outputs or amounts.
+void ThreadLog::write_ended(const Word* start, std::uint64_t end, Ending ending,
+                            const ScopeResults& results) noexcept {
+  const auto& [outputs, amounts] = results;
+  const std::size_t words = record_words(start[0]);
+  Word* place =
+      reserve(words + room_for(outputs) + (amounts != nullptr ? amount_words : 0),
+              type_of(start[0]) == EventType::scope ? std::uint16_t(start[last_word]) : UINT32_MAX);
+  if (place == nullptr) return lose_scope();
+  RecordWriter out(place);
+  out.copy(start, words);
+  const std::uint8_t output_count = out.arguments(outputs, [this] { lost_arguments_.add(1); });
+  if (amounts != nullptr) out.amounts(*amounts);
+  out.end_scope(start, end, ending, output_count);
+  log_.publish(out.size());
 }
 
 void ThreadLog::close_compact(OpenScope& open, const ScopeResults& results, Ending ending,
                               std::uint64_t now) noexcept {
   if (is_too_short(open.begin, now)) return store_word(open.tag, 0);
   const std::uint64_t duration = now - open.begin;
-  if (!results.outputs.empty() || results.amounts != nullptr || ending != Ending::usual ||
-      duration >= compact_duration_limit) {
-    EventHeader header = expand_compact(open.tag, open.begin, compact_weight_);
-    header.end = now;
-    header.ending = ending;
-    write_ended(header, nullptr, 0, results);
-  } else if (Word* place = reserve_scope(2, depth_of(open.tag))) {
-    store_word(place[0], duration << 32 | open.tag);
-    store_word(place[1], open.begin);
-    log_.publish(2);
-  } else {
-    lose_scope();
+  if (!results.empty() || ending != Ending::usual || duration >= compact_duration_limit) {
+    Word start[header_words];
+    RecordWriter(start).header(expand_tag(open.tag, open.begin, now, compact_weight_));
+    write_ended(start, now, ending, results);
+  } else if (duration >= short_duration_limit || !log_.try_append_short(open.tag, duration, now)) {
+    reserve(2, depth_of(open.tag)) != nullptr ? log_.append_compact(open.tag, open.begin, now)
+                                              : lose_scope();
   }
   store_word(open.tag, 0);
 }
 
 PendingStart* ThreadLog::write_pending(const Call& call, float weight, Arguments inputs) noexcept {
-  const bool async = call.kind() == Kind::async;
-  EventStart start(async ? EventType::async : EventType::scope, call, inputs);
-  PendingStart* pending = pending_starts_.take(even(start.words));
-  if (pending == nullptr) {
+  PendingStart* pending = pending_starts_.take(room_for_start(call, inputs));
+  if (RECFN_DETAIL_UNLIKELY(pending == nullptr)) {
     lose_scope();
     return nullptr;
   }
-  start.header.ending = Ending::unfinished;
-  start.header.weight = weight;
-  if (async) {
-    start.header.id = std::uint64_t{serial_} << serial_shift | ++async_count_;
+  EventHeader header;
+  header.ending = Ending::unfinished;
+  header.weight = weight;
+  if (RECFN_DETAIL_UNLIKELY(call.kind() == Kind::async)) {
+    header.head = rich_head(EventType::async, 0);
+    header.id = std::uint64_t{serial_} << serial_shift | ++async_count_;
   } else {
-    start.header.depth = static_cast<std::uint16_t>(call.depth());
-    start.header.slot = static_cast<std::uint16_t>(call.slot());
+    header.head = rich_head(EventType::scope, 0);
+    header.depth = static_cast<std::uint16_t>(call.depth());
+    header.slot = static_cast<std::uint16_t>(call.slot());
     if (prepare(call)) {
       store_word(table_[call.slot()].tag, rich_bit | compact_tag(call.site_id(), call.depth()));
     }
   }
-  start.write(pending->words());
-  pending->used_words = static_cast<std::uint32_t>(start.words);
-  if (start.truncated != 0) lost_arguments_.add(start.truncated);
+  RecordWriter out(pending->words());
+  write_start(out, header, call, inputs);
   return pending;
-}
-
-void ThreadLog::open_pending(PendingStart& pending, std::uint64_t now) noexcept {
-  store_word(pending.words()[begin_word], now);
-  pending.open();
 }
 
 void ThreadLog::close_pending(PendingStart& pending, const ScopeResults& results, Ending ending,
                               std::uint64_t now) noexcept {
-  EventHeader header;
-  std::memcpy(static_cast<void*>(&header), pending.words(), sizeof header);
-  header.end = now;
-  header.ending = ending;
-  if (!is_too_short(header.begin, now)) {
-    write_ended(header, pending.words() + header_words, pending.used_words - header_words, results);
+  const Word* start = pending.words();
+  const std::size_t words = start[0] >> 32;
+  if (RECFN_DETAIL_LIKELY(!is_too_short(start[begin_word], now))) {
+    if (RECFN_DETAIL_LIKELY(results.empty() && log_.has_room(words))) {
+      RecordWriter out(log_.next());
+      out.copy(start, words);
+      out.end_scope(start, now, ending, 0);
+      log_.publish(words);
+    } else {
+      write_ended(start, now, ending, results);
+    }
   }
-  if (header.type() == EventType::scope && header.slot < table_used_) {
-    store_word(table_[header.slot].tag, 0);
-  }
+  const std::size_t slot = start[last_word] >> 48;
+  if (RECFN_DETAIL_LIKELY(type_of(start[0]) == EventType::scope && slot < table_used_))
+    store_word(table_[slot].tag, 0);
   pending_starts_.give_back(&pending);
 }
 
 void ThreadLog::write_point(const Call& call, Arguments inputs, std::uint64_t now) noexcept {
   const bool counter = call.kind() == Kind::counter;
-  EventStart start(counter ? EventType::counter : EventType::instant, call,
-                   counter ? Arguments() : inputs);
-  start.header.begin = start.header.end = now;
+  EventHeader header{rich_head(counter ? EventType::counter : EventType::instant, 0), now, now};
+  if (counter) inputs = {};
   if (counter && !call.inputs().empty()) {
-    start.header.id = RECFN_DETAIL_BIT_CAST(std::uint64_t, call.inputs()[0].value.as_double());
+    header.id = RECFN_DETAIL_BIT_CAST(std::uint64_t, call.inputs()[0].value.as_double());
   }
-  Word* place = reserve(even(start.words));
+  Word* place = reserve(room_for_start(call, inputs));
   if (place == nullptr) return lost_events_.add(1);
-  start.write(place);
-  log_.publish(even(start.words));
-  lost_arguments_.add(start.truncated);
+  RecordWriter out(place);
+  write_start(out, header, call, inputs);
+  log_.publish(out.size());
 }
 
 // A mark has the depth that a scope opened here would have, which ties it to the scopes around it
@@ -225,7 +195,7 @@ void ThreadLog::write_context_mark(EventType type, std::uint64_t context_id,
   if (type == EventType::context_captured && header.depth == 0) return;
   Word* place = reserve(header_words);
   if (place == nullptr) return lost_events_.add(type == EventType::context_left ? 0 : 1);
-  WordWriter(place).header(header);
+  RecordWriter(place).header(header);
   log_.publish(header_words);
 }
 
@@ -248,7 +218,7 @@ void ThreadLog::end_thread() noexcept {
   PageBuffer left_open;
   copy_open_scopes(left_open);
   for_each_record(left_open, [&](const Event& scope) {
-    write_ended(scope, scope.record + header_words, record_words(scope.head) - header_words, {});
+    write_ended(scope.record, scope.end, scope.ending, {});
   });
   for (std::uint32_t slot = 0; slot < table_used_; ++slot) store_word(table_[slot].tag, 0);
   pending_starts_.close_all(EventType::scope);
@@ -262,10 +232,10 @@ void ThreadLog::end_thread() noexcept {
     place = log_.reserve_overdraft(thread_record_words, 0);
   }
   if (place != nullptr) {
-    WordWriter out(place);
+    RecordWriter out(place);
+    out.text(thread.name());
     out.header(header);
-    out.bytes(thread.name_bytes, thread.name_size);
-    log_.publish(thread_record_words);
+    log_.publish(out.size());
   }
   thread_began_at_ = log_.published();
   keep_depth_ = 0;
@@ -301,7 +271,9 @@ void ThreadLog::restart(std::uint32_t thread_id) noexcept {
 
 void ThreadLog::set_identity(const ThreadIdentity& identity) noexcept {
   serial_ = identity.serial;
-  WordWriter(identity_).bytes(&identity, sizeof identity);
+  Word words[sizeof identity_ / sizeof(Word)];
+  std::memcpy(words, &identity, sizeof words);
+  for (std::size_t i = 0; i < std::size(words); ++i) store_word(identity_[i], words[i]);
 }
 
 ThreadIdentity ThreadLog::identity() const noexcept {
@@ -320,7 +292,7 @@ bool ThreadLog::copy_open_scopes(PageBuffer& out) const noexcept {
     const Word begin = load_word(open.begin);
     if (tag == 0 || (tag & rich_bit) != 0) continue;
     if (load_word(open.tag) != tag || load_word(open.begin) != begin) continue;
-    EventHeader header = expand_compact(tag, begin, compact_weight_);
+    EventHeader header = expand_tag(tag, begin, begin, compact_weight_);
     header.ending = Ending::unfinished;
     Word* place = out.extend(header_words);
     if (place == nullptr) return false;

@@ -21,6 +21,7 @@
 RECFN_NAMESPACE_BEGIN
 namespace timeline {
 
+class RecordWriter;
 struct ThreadLogCopy;
 
 struct ThreadIdentity {
@@ -53,6 +54,8 @@ struct ScopeResults {
   Arguments outputs{};
   /// Null if they are all 0.
   const model::Amounts* amounts = nullptr;
+
+  bool empty() const noexcept { return outputs.empty() && amounts == nullptr; }
 };
 
 /// Written by one thread.
@@ -70,7 +73,7 @@ class LossCounter {
 class ThreadLog {
  public:
   /// Deeper scopes take pending starts.
-  static constexpr std::uint32_t table_size = 1024;
+  static constexpr std::uint32_t table_size = 1U << depth_bits;
 
   struct Settings {
     std::size_t ring_bytes = 0;
@@ -87,10 +90,10 @@ class ThreadLog {
     return thread_id == bound_id_;
   }
   RECFN_DETAIL_INLINE bool ready_for(const Call& call) const noexcept {
-    return (call.slot() | call.depth()) < table_used_;
+    return call.slot() < table_used_ && call.depth() < table_size;
   }
   /// Makes ready_for(call) true, unless it is beyond the table.
-  bool prepare(const Call& call) noexcept;
+  bool prepare(const Call& call) noexcept { return ready_for(call) || grow_table(call); }
 
   /// Needs ready_for(call). Sets `opened` to the OpenScope. False, with nothing opened, if
   /// `read_clock(now)` gives false.
@@ -109,12 +112,19 @@ class ThreadLog {
     return true;
   }
 
-  /// One comparison turns away short scopes, long ones, slow ones, and a clock that stepped back.
+  /// One comparison turns away scopes that are too short, long or slow, and a clock that stepped
+  /// back.
+  RECFN_DETAIL_INLINE bool try_close_short(OpenScope& open, std::uint64_t now) noexcept {
+    const std::uint64_t duration = now - open.begin;
+    if (RECFN_DETAIL_UNLIKELY(duration - least_ticks_ >= short_range_)) return false;
+    if (!log_.try_append_short(open.tag, duration, now)) return false;
+    store_word(open.tag, 0);
+    return true;
+  }
+
   RECFN_DETAIL_INLINE bool try_close_compact(OpenScope& open, std::uint64_t now) noexcept {
-    const std::uint64_t begin = open.begin;
-    const std::uint64_t duration = now - begin;
-    if (RECFN_DETAIL_UNLIKELY(duration - least_ticks_ >= usual_ticks_)) return false;
-    if (!log_.try_append(duration << 32 | open.tag, begin)) return false;
+    if (now - open.begin - least_ticks_ >= compact_range_ || !log_.has_room(2)) return false;
+    log_.append_compact(open.tag, open.begin, now);
     store_word(open.tag, 0);
     return true;
   }
@@ -124,7 +134,6 @@ class ThreadLog {
 
   /// Copies a scope's or an async scope's start; null, and counted, without memory.
   PendingStart* write_pending(const Call& call, float weight, Arguments inputs) noexcept;
-  void open_pending(PendingStart& pending, std::uint64_t now) noexcept;
   /// The pending start of an async scope may be another thread log's.
   void close_pending(PendingStart& pending, const ScopeResults& results, Ending ending,
                      std::uint64_t now) noexcept;
@@ -163,9 +172,11 @@ class ThreadLog {
     return least_ticks_ != 0 && ticks_between(begin, now) < static_cast<std::int64_t>(least_ticks_);
   }
   std::uint32_t open_depth() const noexcept;
-  Word* reserve(std::size_t words) noexcept;
-  Word* reserve_scope(std::size_t words, std::uint32_t depth) noexcept;
-  void write_ended(EventHeader header, const Word* start, std::size_t start_words,
+  bool grow_table(const Call& call) noexcept;
+  Word* reserve(std::size_t words, std::uint32_t depth_of_scope = UINT32_MAX) noexcept;
+  void write_start(RecordWriter& out, EventHeader header, const Call& call,
+                   Arguments inputs) noexcept;
+  void write_ended(const Word* start, std::uint64_t end, Ending ending,
                    const ScopeResults& results) noexcept;
   void lose_scope() noexcept;
   void end_thread() noexcept;
@@ -175,7 +186,9 @@ class ThreadLog {
   std::uint32_t bound_id_ = 0;
   std::uint32_t table_used_ = 0;  // 0 or a power of two. Later entries are not yet initialised.
   std::uint64_t least_ticks_;
-  std::uint64_t usual_ticks_;  // By how many a scope on the fast path may be longer than that.
+  // By how many ticks a scope on the fast path may be longer than that, in each form of record.
+  std::uint64_t short_range_;
+  std::uint64_t compact_range_;
   EventLog log_;
 
   float compact_weight_;

@@ -40,18 +40,34 @@ TimelineObserver::~TimelineObserver() {
   }
 }
 
-Ending TimelineObserver::ending_of(const Call& call, const Started& started) noexcept {
+// The thread's id tells that the index has changed hands. An `exiting` event could not: it does not
+// reach an observer of one context from the threads that merely worked for it.
+RECFN_DETAIL_INLINE ThreadLog* TimelineObserver::thread_log_for(std::uint32_t thread_index,
+                                                                std::uint32_t thread_id) noexcept {
+  ThreadLog* thread_log = thread_logs_[thread_index];
+  return RECFN_DETAIL_LIKELY(thread_log != nullptr && thread_log->is_bound_to(thread_id))
+             ? thread_log
+             : bind_thread_log(thread_index, thread_id);
+}
+
+RECFN_DETAIL_INLINE void TimelineObserver::count_exceptions(Started& started) const noexcept {
+  if (settings_.record_inputs) started.uncaught_exceptions = std::uncaught_exceptions();
+}
+
+RECFN_DETAIL_INLINE Ending TimelineObserver::ending_of(const Call& call,
+                                                       const Started& started) const noexcept {
+  if (!settings_.record_inputs) return Ending::usual;
   const bool thrown =
       call.marked_exception() || std::uncaught_exceptions() > started.uncaught_exceptions;
   return thrown ? Ending::exception : Ending::usual;
 }
 
-template <TimelineObserver::Timing How, bool UnderBudget, bool WithInputs>
+template <TimelineObserver::Timing How, bool UnderBudget, bool WithValues>
 Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>& recording) {
   return Observer(
       [thread_logs = recording->thread_logs_, recording](const Call& call) noexcept {
         return Started([&](Started& started) RECFN_DETAIL_ATTRIBUTE(always_inline) {
-          if constexpr (WithInputs) started.uncaught_exceptions = std::uncaught_exceptions();
+          if constexpr (WithValues) recording->count_exceptions(started);
           ThreadLog* thread_log = thread_logs[call.thread_index()];
           if (RECFN_DETAIL_UNLIKELY(thread_log == nullptr || !call.is_plain() ||
                                     (UnderBudget && recording->budget_->in_force()) ||
@@ -73,12 +89,15 @@ Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>
         const std::uint64_t now = self->clock_.ticks<How != Timing::function>();
         ThreadLog* thread_log = started.thread_log;
         auto* open = static_cast<OpenScope*>(started.open);
-        if (RECFN_DETAIL_UNLIKELY(thread_log == nullptr || !call.outputs().empty() ||
-                                  (WithInputs && ending_of(call, started) != Ending::usual) ||
-                                  (How == Timing::counter_with_cpu &&
-                                   !self->meter_.try_end(call, open->begin, now)) ||
-                                  !thread_log->try_close_compact(*open, now))) {
+        if (RECFN_DETAIL_UNLIKELY(
+                thread_log == nullptr ||
+                (WithValues &&
+                 (!call.outputs().empty() || self->ending_of(call, started) != Ending::usual)) ||
+                (How == Timing::counter_with_cpu &&
+                 !self->meter_.try_end(call, open->begin, now)))) {
           self->end_slowly(call, started, now);
+        } else if (RECFN_DETAIL_UNLIKELY(!thread_log->try_close_short(*open, now))) {
+          self->end_compact(call, started, now);
         }
       },
       ErrnoUntouched{});
@@ -88,8 +107,7 @@ Observer TimelineObserver::make_slow_observer(const std::shared_ptr<TimelineObse
   return Observer(
       [recording](const Call& call) noexcept {
         return Started([&](Started& started) {
-          if (recording->settings_.record_inputs)
-            started.uncaught_exceptions = std::uncaught_exceptions();
+          recording->count_exceptions(started);
           recording->start_slowly(call, started);
         });
       },
@@ -102,12 +120,13 @@ Observer TimelineObserver::make_slow_observer(const std::shared_ptr<TimelineObse
 template <TimelineObserver::Timing How>
 Observer TimelineObserver::make_observer(const std::shared_ptr<TimelineObserver>& recording) {
   const Settings& settings = recording->settings_;
+  const bool with_values = settings.record_inputs || settings.record_outputs;
   if (settings.under_budget) {
-    return settings.record_inputs ? make_observer<How, true, true>(recording)
-                                  : make_observer<How, true, false>(recording);
+    return with_values ? make_observer<How, true, true>(recording)
+                       : make_observer<How, true, false>(recording);
   }
-  return settings.record_inputs ? make_observer<How, false, true>(recording)
-                                : make_observer<How, false, false>(recording);
+  return with_values ? make_observer<How, false, true>(recording)
+                     : make_observer<How, false, false>(recording);
 }  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the Observer owns the closures.
 
 Observer TimelineObserver::observer(const std::shared_ptr<TimelineObserver>& recording) {
@@ -160,8 +179,14 @@ void TimelineObserver::start_slowly(const Call& call, Started& started) noexcept
     return;
   }
   PendingStart* pending = thread_log->write_pending(call, weight, inputs);
-  if (pending != nullptr) thread_log->open_pending(*pending, begin());
+  if (pending != nullptr) pending->open(begin());
   started.open = pending;
+}
+
+void TimelineObserver::end_compact(const Call& call, const Started& started,
+                                   std::uint64_t now) noexcept {
+  if (!started.thread_log->try_close_compact(*static_cast<OpenScope*>(started.open), now))
+    end_slowly(call, started, now);
 }
 
 void TimelineObserver::end_slowly(const Call& call, const Started& started,
@@ -172,7 +197,7 @@ void TimelineObserver::end_slowly(const Call& call, const Started& started,
   // The trace limits the waits, once it knows the duration.
   if (meter_.is_on() && call.kind() == Kind::scope && meter_.end(call, now))
     results.amounts = &amounts.emplace(meter_.amounts(call, UINT64_MAX));
-  const Ending ending = settings_.record_inputs ? ending_of(call, started) : Ending::usual;
+  const Ending ending = ending_of(call, started);
   std::uint64_t begin = 0;
   if (ThreadLog* own =
           started.thread_log != nullptr ? started.thread_log : started.log_of_open_scope) {
@@ -225,13 +250,11 @@ void TimelineObserver::on_thread_event(const ThreadEvent& event) noexcept {
   }
 }
 
-// The thread's id tells that the index has changed hands. An `exiting` event could not: it does not
-// reach an observer of one context from the threads that merely worked for it.
-ThreadLog* TimelineObserver::thread_log_for(std::uint32_t thread_index,
-                                            std::uint32_t thread_id) noexcept {
+ThreadLog* TimelineObserver::bind_thread_log(std::uint32_t thread_index,
+                                             std::uint32_t thread_id) noexcept {
   ThreadLog* thread_log = thread_logs_[thread_index];
   if (thread_log == nullptr) thread_log = add_thread_log(thread_index);
-  if (thread_log != nullptr && !thread_log->is_bound_to(thread_id)) {
+  if (thread_log != nullptr) {
     thread_log->bind_thread(thread_id, thread_serials_);
     if (settings_.watcher != nullptr) settings_.watcher->thread_arrived();
   }
@@ -302,7 +325,7 @@ void TimelineObserver::restart() noexcept {
   lost_scopes_.store(0);
   lost_events_.store(0);
   diagnostics_before_ = diagnostics();
-  forget_thinning();
+  forget_throttling();
   overhead_before_ = budget::overhead_so_far();
   began_ = clock_.point();
   if (settings_.watcher != nullptr) settings_.watcher->forked();

@@ -69,9 +69,9 @@ class TimelineObserver {
   /// The same, but the events so far are kept.
   void continue_in_child() noexcept;
   /// What the budget did to a site before now is no part of this recording.
-  void forget_thinning() noexcept { budget_moment_ = budget_ ? budget_->moment() : 0; }
+  void forget_throttling() noexcept { budget_moment_ = budget_ ? budget_->moment() : 0; }
 
-  /// Null unless a budget may thin it.
+  /// Null unless a budget may throttle it.
   const budget::BudgetLink* budget() const noexcept { return budget_ ? &*budget_ : nullptr; }
   budget::SiteHistory history_of(std::uint32_t site) const noexcept {
     return budget_ ? budget_->history(site, budget_moment_) : budget::SiteHistory();
@@ -130,17 +130,21 @@ class TimelineObserver {
 
   template <Timing How>
   static Observer make_observer(const std::shared_ptr<TimelineObserver>& recording);
-  template <Timing How, bool UnderBudget, bool WithInputs>
+  template <Timing How, bool UnderBudget, bool WithValues>
   static Observer make_observer(const std::shared_ptr<TimelineObserver>& recording);
 
   static Observer make_slow_observer(const std::shared_ptr<TimelineObserver>& recording);
 
   RECFN_DETAIL_NOINLINE void start_slowly(const Call& call, Started& started) noexcept;
+  RECFN_DETAIL_NOINLINE void end_compact(const Call& call, const Started& started,
+                                         std::uint64_t now) noexcept;
   RECFN_DETAIL_NOINLINE void end_slowly(const Call& call, const Started& started,
                                         std::uint64_t now) noexcept;
-  static Ending ending_of(const Call& call, const Started& started) noexcept;
+  void count_exceptions(Started& started) const noexcept;
+  Ending ending_of(const Call& call, const Started& started) const noexcept;
   void on_thread_event(const ThreadEvent& event) noexcept;
   ThreadLog* thread_log_for(std::uint32_t thread_index, std::uint32_t thread_id) noexcept;
+  ThreadLog* bind_thread_log(std::uint32_t thread_index, std::uint32_t thread_id) noexcept;
   ThreadLog* add_thread_log(std::uint32_t thread_index) noexcept;
 
   Settings settings_;

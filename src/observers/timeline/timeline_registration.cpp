@@ -13,7 +13,7 @@ TimelineRegistration::TimelineRegistration(std::shared_ptr<timeline::TimelineObs
                                          : add_global_observer(std::move(observer));
   if (const budget::BudgetLink* link = recording_->budget()) {
     membership_ = std::make_unique<budget::Membership>(*link, handle_, share, std::move(exempt));
-    recording_->forget_thinning();
+    recording_->forget_throttling();
   }
 }
 

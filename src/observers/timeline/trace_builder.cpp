@@ -237,7 +237,7 @@ class TraceBuilder {
     const budget::SiteHistory history = recording_.history_of(site_id);
     trace_.sites.push_back({std::string(name), std::string(site.category),
                             std::string(site.location.file), std::string(site.location.function),
-                            site.location.line, history.thinned, history.muted,
+                            site.location.line, history.throttled, history.muted,
                             site.named_by_function, std::string(site.signature)});
     return static_cast<std::uint32_t>(trace_.sites.size() - 1);
   }

@@ -69,6 +69,16 @@ void expect_the_tree_without_hot(const recfn::Summary& summary, int requests) {
   EXPECT_EQ(summary.dropped_from_tree, 0U);
 }
 
+TEST(Budget, ARowWithNoSampleSinceItWasThrottledClaimsNoPrecision) {
+  recfn::Statistics statistics(with_budget<recfn::StatisticsOptions>(1e-3));
+  for (int call = 0; call < 2000; ++call) hot(25us);
+  statistics.snapshot();  // Has the budget take a step.
+  const recfn::ScopeStats throttled = row(statistics.stop(), "hot");
+  EXPECT_EQ(throttled.samples, 2000U);
+  EXPECT_TRUE(throttled.estimated && !throttled.muted);
+  EXPECT_EQ(throttled.error, 1);
+}
+
 TEST(Budget, CallsUnderAnEarlierBudgetAreNoLoadForTheNext) {
   {
     const recfn::Statistics earlier(with_budget<recfn::StatisticsOptions>());
@@ -116,7 +126,7 @@ TEST(Budget, AMutedSiteKeepsARowThatIsMarkedAsRough) {
   EXPECT_NE(recfn::to_json(summary).find(R"("muted":true)"), std::string::npos);
 }
 
-TEST(Budget, AScopeInsideAThinnedOneBelongsToTheNearestThatIsMeasured) {
+TEST(Budget, AScopeInsideAThrottledOneBelongsToTheNearestThatIsMeasured) {
   const recfn::Statistics statistics(with_budget<recfn::StatisticsOptions>());
   for (int i = 0; i < 20; ++i) {
     RECFN_SCOPE("request");

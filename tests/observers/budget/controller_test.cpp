@@ -14,15 +14,15 @@ using namespace std::chrono_literals;
 using recfn::budget::Controller;
 using recfn::budget::Plan;
 using recfn::budget::SiteLoad;
-using recfn::budget::Thinning;
+using recfn::budget::Throttling;
 using Loads = std::vector<SiteLoad>;
-using Sites = std::map<std::uint32_t, Thinning>;
+using Sites = std::map<std::uint32_t, Throttling>;
 
 const recfn::budget::Costs some_costs{40ns, 100ns, 1ns};
 
 Sites sites_of(const Plan& plan) {
   Sites sites;
-  for (const auto& [site, thinning] : plan.sites) sites[site] = thinning;
+  for (const auto& [site, throttling] : plan.sites) sites[site] = throttling;
   return sites;
 }
 
@@ -37,9 +37,9 @@ double share_spent(const Loads& loads, const Plan& plan) {
   Sites sites = sites_of(plan);
   double nanoseconds = 0;
   for (const SiteLoad& load : loads) {
-    const Thinning thinning = sites[load.site];
-    const double awake = load.calls * (plan.sites.empty() ? 40 : 1 + 99.0 / thinning.period);
-    nanoseconds += thinning.muted ? awake * plan.look_share : awake;
+    const Throttling throttling = sites[load.site];
+    const double awake = load.calls * (plan.sites.empty() ? 40 : 1 + 99.0 / throttling.period);
+    nanoseconds += throttling.muted ? awake * plan.look_share : awake;
   }
   return nanoseconds / 1e9;
 }
@@ -53,7 +53,7 @@ TEST(BudgetController, SamplesOnlyTheHotSiteAndSpendsAboutTheBudget) {
   const Plan plan = first_plan(loads);
   ASSERT_EQ(plan.sites.size(), 1U);
   EXPECT_EQ(plan.sites[0].site, 2U);
-  EXPECT_FALSE(plan.sites[0].thinning.muted);
+  EXPECT_FALSE(plan.sites[0].throttling.muted);
   EXPECT_NEAR(share_spent(loads, plan), 0.01, 0.0003);
 }
 
@@ -110,7 +110,7 @@ TEST(BudgetController, MutesTheMostFrequentWhereSkipsAloneExceedTheBudget) {
   Sites sites = sites_of(plan);
   EXPECT_TRUE(sites[1].muted);
   EXPECT_TRUE(!sites[2].muted && sites[2].period > 1);
-  EXPECT_EQ(sites[3], Thinning());
+  EXPECT_EQ(sites[3], Throttling());
   EXPECT_NEAR(share_spent(loads, plan), 0.01, 0.0003);
 }
 
@@ -120,11 +120,11 @@ TEST(BudgetController, OfTwoSitesThatAreAsFrequentTheShorterGoesFirst) {
         first_plan({{0, shorter, 45'000, 10ns}, {0, 3 - shorter, 45'000, 5us}, {0, 4, 1e6, 10ns}});
     Sites sites = sites_of(plan);
     EXPECT_GT(sites[shorter].period, 1U);
-    EXPECT_EQ(sites[3 - shorter], Thinning());
+    EXPECT_EQ(sites[3 - shorter], Throttling());
   }
 }
 
-TEST(BudgetController, KeepsAnyLoadWithinTheBudgetAndHotterSitesThinner) {
+TEST(BudgetController, KeepsAnyLoadWithinTheBudgetAndSamplesHotterSitesLess) {
   std::mt19937_64 random(3);
   for (int trial = 0; trial < 500; ++trial) {
     Loads loads(1 + random() % (trial % 10 == 0 ? 400 : 20));
@@ -135,8 +135,8 @@ TEST(BudgetController, KeepsAnyLoadWithinTheBudgetAndHotterSitesThinner) {
     Sites sites = sites_of(plan);
     for (const SiteLoad& a : loads) {
       for (const SiteLoad& b : loads) {
-        const Thinning hotter = sites[a.site];
-        const Thinning cooler = sites[b.site];
+        const Throttling hotter = sites[a.site];
+        const Throttling cooler = sites[b.site];
         ASSERT_TRUE(a.calls <= b.calls ||
                     std::tie(hotter.muted, hotter.period) >= std::tie(cooler.muted, cooler.period));
       }
@@ -176,7 +176,7 @@ TEST(BudgetController, LeavesRareAndExemptSitesWholeWhateverTheBudget) {
 
 TEST(BudgetController, TheBrakeSamplesOrMutesByHowDenseTheBurstIs) {
   const Controller controller(0.01, some_costs);
-  EXPECT_EQ(controller.brake(50'000), Thinning());
+  EXPECT_EQ(controller.brake(50'000), Throttling());
   EXPECT_NEAR(controller.brake(1e6).period, 40, 1);
   EXPECT_FALSE(controller.brake(1e6).muted);
   EXPECT_TRUE(controller.brake(1e8).muted);

@@ -136,7 +136,7 @@ void descend(int depth, const recfn::Statistics& statistics) {
   for (int i = 0; i < 2 && depth > 0; ++i) descend(depth - 1, statistics);
 }
 
-TEST(Estimates, AThinnedRecursionStaysWithinItsMeasuredParent) {
+TEST(Estimates, AThrottledRecursionStaysWithinItsMeasuredParent) {
   recfn::StatisticsOptions options = on_fake_time();
   auto traced = faked<recfn::ProfilerOptions>();
   options.overhead_budget = traced.overhead_budget = 0.05;

@@ -139,7 +139,7 @@ TEST(Profiler, StaysUnderItsLimitAndAccountsForEveryScope) {
   const Trace trace = profiler.stop();
 
   EXPECT_EQ(trace.size() + trace.dropped(), emitted);
-  EXPECT_NEAR(static_cast<double>(trace.size()), limit / 16.0, limit / 1600.0);
+  EXPECT_NEAR(static_cast<double>(trace.size()), limit / 8.0, limit / 800.0);
   EXPECT_EQ(trace.lost.events, 1U);
   EXPECT_EQ(outline(trace).substr(0, 20), "main(phase(tick tick");
   const std::string dropped = std::to_string(trace.dropped());

@@ -19,7 +19,7 @@ function markMatches({ root, nodes }) {
   return total;
 }
 
-// Async and thinned scopes have rows but no frames, so their time is given apart.
+// Async and throttled scopes have rows but no frames, so their time is given apart.
 function drawMatches() {
   const { root, nodes } = state.tree;
   const inFrames = markMatches(state.tree);

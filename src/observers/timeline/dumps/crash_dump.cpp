@@ -65,7 +65,7 @@ CrashDump::CrashDump(const timeline::TimelineObserver& recording, const DumpPath
   if (!copy_.log.ring.reserve(ring_words) ||
       !copy_.open.reserve(open_scopes * timeline::header_words) ||
       !open_async_.reserve(open_scopes * timeline::header_words) ||
-      !slices_.reserve((ring_words / 2 + open_scopes) * sizeof(Slice) / sizeof(Word))) {
+      !slices_.reserve((ring_words + open_scopes) * sizeof(Slice) / sizeof(Word))) {
     throw std::bad_alloc();
   }
 }
@@ -112,7 +112,7 @@ void CrashDump::write_file(int signal) noexcept {
   (reason_ << "crash: ").add_signal(signal);
   lost_ = recording_.losses();
   left_out_ = threads_left_out_ = 0;
-  thinned_ = false;
+  throttled_ = false;
   first_event_ = true;
   json_.raw("[");
   write_label("process_name", process_id_, "name", platform::process_name());
@@ -154,7 +154,7 @@ void CrashDump::note_losses() noexcept {
   if (threads_left_out_ != 0)
     reason_ << ", threads left out for lack of time: " << threads_left_out_;
   if (cut_) reason_ << ", " << cut_to_dump_size;
-  if (thinned_) reason_ << ", thinned by the overhead budget";
+  if (throttled_) reason_ << ", throttled by the overhead budget";
   const timeline::TimelineObserver::Settings& settings = recording_.settings();
   if (settings.sampling < 1) reason_ << ", sampled by call: parents may be missing";
   if (settings.min_duration.count() > 0)
@@ -182,7 +182,7 @@ void CrashDump::write_thread_log(const timeline::ThreadLog& thread_log,
 
 void CrashDump::hold(const Event& event) noexcept {
   if (event.type() >= EventType::context_captured) return;
-  thinned_ = thinned_ || recording_.history_of(event.site).thinned;
+  throttled_ = throttled_ || recording_.history_of(event.site).throttled;
   Word* place = slices_.extend(sizeof(Slice) / sizeof(Word));
   if (place == nullptr) {
     ++(event.type() <= EventType::async ? lost_.scopes : lost_.events);
@@ -297,8 +297,8 @@ void CrashDump::write_details(const Event& event, bool unfinished) noexcept {
   }
   if (event.weight > 1) add("sample_weight", event.weight);
   if (event.type() == EventType::scope && !unfinished) {
-    const auto time = scale_.since_origin(event.end) - scale_.since_origin(event.begin);
-    model::Amounts amounts = event.amounts(std::max<std::int64_t>(time.count(), 0));
+    const auto time = scale_.since_origin(scale_.origin() + (event.end - event.begin));
+    model::Amounts amounts = event.amounts(static_cast<std::uint64_t>(time.count()));
     amounts.split_wall_time();
     for (const Measure measure : recording_.measures())
       add(model::all_measures[static_cast<std::size_t>(measure)].key, amounts.of(measure));

@@ -58,7 +58,7 @@ class CrashDump {
   std::uint64_t left_out_ = 0;
   std::uint64_t threads_left_out_ = 0;
   bool cut_ = false;
-  bool thinned_ = false;
+  bool throttled_ = false;
   bool first_event_ = true;
   ShortText<600> reason_;
   DumpPath::Text file_name_;

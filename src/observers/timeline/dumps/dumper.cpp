@@ -28,10 +28,11 @@ Dumper::Dumper(const FlightRecorderOptions& options)
       min_interval_(options.min_dump_interval),
       max_dumps_(options.max_dumps),
       on_dump_(options.on_dump),
-      dump_size_(options.dump_size != 0 ? options.dump_size
-                                        : std::max(options.memory_per_thread,
-                                                   std::clamp<std::size_t>(options.memory_limit / 8,
-                                                                           1 << 20, 8 << 20))),
+      dump_size_(
+          options.dump_size != 0
+              ? options.dump_size
+              : std::max(options.memory_per_thread,
+                         std::clamp<std::size_t>(options.memory_limit / 16, 1 << 19, 4 << 20))),
       has_triggers_(!limits_.empty() || options.dump_signal != 0),
       needs_signal_stacks_(options.dump_on_crash),
       thread_(
