@@ -155,14 +155,16 @@ inline Argument read_argument(const Word*& next) noexcept {
   return {key, IntList(reinterpret_cast<const std::int64_t*>(value), size)};
 }
 
-/// `weight` is that of all plain scopes of the recording.
-inline EventHeader expand_tag(Word tag, std::uint64_t begin, std::uint64_t end,
-                              float weight) noexcept {
-  EventHeader header{rich_head(EventType::scope, header_words), begin, end};
+/// Fills in a default header, in place: to copy one that was just written would stall. `weight` is
+/// that of all plain scopes of the recording.
+RECFN_DETAIL_INLINE void expand_tag(EventHeader& header, Word tag, std::uint64_t begin,
+                                    std::uint64_t end, float weight) noexcept {
+  header.head = rich_head(EventType::scope, header_words);
+  header.begin = begin;
+  header.end = end;
   header.site = static_cast<std::uint32_t>(tag) & ((1U << site_bits) - 1);
   header.depth = static_cast<std::uint16_t>(depth_of(tag));
   header.weight = weight;
-  return header;
 }
 
 /// A record of any form, as readers see it. Without `time_base`, only the duration of a short one
@@ -175,9 +177,9 @@ struct Event : EventHeader {
     if ((head & (rich_bit | compact_bit)) == 0) {
       const std::uint64_t ended = time_base + (head >> short_end_shift);
       const std::uint64_t duration = (head >> short_duration_shift) % short_duration_limit;
-      header = expand_tag(head, ended - duration, ended, compact_weight);
+      expand_tag(header, head, ended - duration, ended, compact_weight);
     } else if ((head & compact_bit) != 0) {
-      header = expand_tag(head, words[1], words[1] + (head >> 32), compact_weight);
+      expand_tag(header, head, words[1], words[1] + (head >> 32), compact_weight);
     } else if (type() != EventType::padding) {
       std::memcpy(static_cast<void*>(&header), words, sizeof header);
     }

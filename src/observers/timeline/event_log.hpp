@@ -46,7 +46,8 @@ struct LogView {
       while (position < stop) {
         const std::size_t words = record_words(*record);
         position += words;
-        visit(Event(record, compact_weight, base), position);
+        Event event(record, compact_weight, base);
+        visit(event, position);
         base = time_base_after(record, base);
         record += words;
       }

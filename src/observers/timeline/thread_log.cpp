@@ -117,8 +117,10 @@ void ThreadLog::close_compact(OpenScope& open, const ScopeResults& results, Endi
   if (is_too_short(open.begin, now)) return store_word(open.tag, 0);
   const std::uint64_t duration = now - open.begin;
   if (!results.empty() || ending != Ending::usual || duration >= compact_duration_limit) {
+    EventHeader header;
+    expand_tag(header, open.tag, open.begin, now, compact_weight_);
     Word start[header_words];
-    RecordWriter(start).header(expand_tag(open.tag, open.begin, now, compact_weight_));
+    RecordWriter(start).header(header);
     write_ended(start, now, ending, results);
   } else if (duration >= short_duration_limit || !log_.try_append_short(open.tag, duration, now)) {
     reserve(2, depth_of(open.tag)) != nullptr ? log_.append_compact(open.tag, open.begin, now)
@@ -292,7 +294,8 @@ bool ThreadLog::copy_open_scopes(PageBuffer& out) const noexcept {
     const Word begin = load_word(open.begin);
     if (tag == 0 || (tag & rich_bit) != 0) continue;
     if (load_word(open.tag) != tag || load_word(open.begin) != begin) continue;
-    EventHeader header = expand_tag(tag, begin, begin, compact_weight_);
+    EventHeader header;
+    expand_tag(header, tag, begin, begin, compact_weight_);
     header.ending = Ending::unfinished;
     Word* place = out.extend(header_words);
     if (place == nullptr) return false;

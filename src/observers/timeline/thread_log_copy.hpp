@@ -68,7 +68,7 @@ struct ThreadLogCopy {
         event.children_lost = true;
       visit(event);
     };
-    log.for_each_event(compact_weight, [&](Event event, std::uint64_t after) {
+    log.for_each_event(compact_weight, [&](Event& event, std::uint64_t after) {
       if (RECFN_DETAIL_UNLIKELY(after >= settled) && !reconcile(event, after > settled)) return;
       if (event.type() != EventType::padding) visit_with_losses(event, after);
     });
