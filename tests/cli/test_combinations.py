@@ -13,9 +13,9 @@ import time
 from attaching import Case
 
 OPTIONS = (
-    "summary=s.json,every=20ms,out=run.pftrace,throttle_trace,metrics=m.prom,interval=20ms,budget=1%,"
-    "cpu,allocations,inputs,flight=dump-%n.json,slow=request:1ms,signal,crash,dump_interval=1ms,"
-    "dump_size=256K,allow_attach"
+    "summary=s.json,every=20ms,out=run.pftrace,throttle_trace,metrics=m.prom,interval=20ms,"
+    "budget=1%,cpu,allocations,inputs,flight=dump-%n.json,slow=request:1ms,signal,crash,"
+    "dump_interval=1ms,dump_size=256K,allow_attach"
 )
 STEPS = ["request", "count", "threads", "fork", "close", "dump", "attach", "kill tool", "disk"]
 UNLIMITED = resource.RLIM_INFINITY
@@ -27,6 +27,7 @@ class Combinations(Case):
 
     def end_tool(self):
         if self.tool:
+            self.signalled.add(self.tool.pid)
             self.tool.kill()
             self.tool.communicate()
 
@@ -52,7 +53,7 @@ class Combinations(Case):
         self.setUp()
         variables = {"RECFN": OPTIONS, "LD_PRELOAD": os.environ["RECFN_HOOK"]}
         self.start_host("work", "allocate", cwd=self.folder, env=os.environ | variables)
-        self.tool, self.taken = None, []
+        self.tool, self.taken, self.signalled = None, [], set()
         for step in ["request", *chance.sample(STEPS * 2, k=2 * len(STEPS))]:
             self.taken.append(step)
             self.take(step, chance)
@@ -62,12 +63,16 @@ class Combinations(Case):
         if status == 7:
             self.tell("exit")
         else:
+            self.signalled.add(self.host.pid)
             self.host.send_signal(-status)
         self.assertEqual(self.host.wait(timeout=60), status)
         self.end_tool()
 
         self.assertEqual((self.folder / "host.db").read_text(), "m" * self.taken.count("close"))
-        self.assertEqual([path.name for path in self.folder.glob(".*")], [])
+        # A finished file has a hidden name for an instant, and only a signal may cut that short.
+        for path in self.folder.glob(".*"):
+            self.assertIn(int(path.name.split("-")[1]), self.signalled, path.name)
+            self.assertGreater(path.stat().st_size, 0, path.name)
         for path in self.folder.glob("*.json"):
             self.assertTrue(json.loads(path.read_text()), path.name)
         if status == -signal.SIGSEGV:
