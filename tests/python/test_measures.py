@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+import sysconfig
 import time
 from pathlib import Path
 
@@ -60,4 +61,5 @@ def test_the_packages_hook_counts_allocations() -> None:
     [hook] = Path(recfn.__file__).parent.glob("lib*/librecfn-allocations.so.2")
     environment = os.environ | {"LD_PRELOAD": str(hook)}
     out = subprocess.check_output([sys.executable, "-c", ALLOCATING], env=environment, text=True)
-    assert out.split() == ["8", "0", "1", "100"]
+    objects_bypass_malloc = sysconfig.get_config_var("Py_GIL_DISABLED")
+    assert out.split() == ["8", "0", *(["0", "0"] if objects_bypass_malloc else ["1", "100"])]
