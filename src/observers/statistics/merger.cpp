@@ -11,6 +11,8 @@ namespace stats {
 namespace {
 
 using Buckets = std::vector<Histogram::Bucket>;
+/// One name's row in each shard that has one.
+using RowParts = std::vector<std::pair<const Row*, LatestCount>>;
 
 std::uint64_t whole_count(double count) noexcept {
   return static_cast<std::uint64_t>(model::rounded(std::max(count, 0.0)));
@@ -20,7 +22,7 @@ std::chrono::nanoseconds ticks_to_time(double ticks, const ReadOptions& options)
   return model::rounded_time(std::max(ticks, 0.0) * options.nanoseconds_per_tick);
 }
 
-Buckets add_up_buckets(const std::vector<std::pair<const Row*, LatestCount>>& rows) {
+Buckets add_up_buckets(const RowParts& rows) {
   Buckets buckets;
   for (std::uint32_t shift = 0; shift < Octave::count; ++shift) {
     std::vector<double> sums;
@@ -110,6 +112,7 @@ Summary Merger::read(const Store& store, const ReadOptions& options) {
   std::uint64_t dropped = store.dropped();
   double time_of_threads = 0;
   open_outside_tree_ = 0;
+  read_histograms(store, rows);
   store.for_each_shard([&](const Shard& shard) {
     time_of_threads += static_cast<double>(options.now - std::min(options.now, options.since));
     if (options.with_open_calls) open_outside_tree_ += shard.open_placeholders();
@@ -134,6 +137,17 @@ Summary Merger::read(const Store& store, const ReadOptions& options) {
     for (Path& path : paths_) path.at_reset = path.now;
   }
   return summary;
+}
+
+// Before all else, so that the sums cover every call that is counted. If this thread were held up
+// between the two the other way round, sampled calls could pass for exact ones.
+void Merger::read_histograms(const Store& store, MergedRows& rows) {
+  std::unordered_map<const Name*, RowParts> parts_by_name;
+  store.for_each_shard([&](const Shard& shard) {
+    const LatestCount latest = shard.latest_count();
+    shard.rows().for_each([&](Row& row) { parts_by_name[row.name].emplace_back(&row, latest); });
+  });
+  for (const auto& [name, parts] : parts_by_name) rows[name].counts = add_up_buckets(parts);
 }
 
 void Merger::add_shard(const Shard& shard, const ReadOptions& options, MergedRows& rows) {
@@ -162,10 +176,8 @@ void Merger::add_shard(const Shard& shard, const ReadOptions& options, MergedRow
                       merged.history.muted || history.muted,
                       std::min(merged.history.rate, history.rate)};
   };
-  const LatestCount latest = shard.latest_count();
   shard.rows().for_each([&](Row& row) {
     MergedRow& merged = rows[row.name];
-    merged.parts.emplace_back(&row, latest);
     Sums slow = Sums::of(row.tally);
     slow.outermost_sum = row.outermost_sum.get();
     slow.variance = row.variance.get();
@@ -267,17 +279,13 @@ std::uint32_t Merger::path_of(std::uint32_t parent, const Name* name) {
 void Merger::report_row(const Name& name, MergedRow& merged, const ReadOptions& options,
                         Summary& summary) {
   Totals& at_reset = rows_at_reset_[&name];
-  Buckets all_buckets = add_up_buckets(merged.parts);
-  const Buckets buckets = buckets_since(at_reset.counts, all_buckets);
+  const Buckets buckets = buckets_since(at_reset.counts, merged.counts);
   Sums sums = merged.sums;
   sums.add(at_reset.sums, -1);
   merged.self_known = sums.lost_children == 0 && options.unobserved + open_outside_tree_ == 0;
   if (buckets.empty() && merged.open_calls.empty()) return;
   sums.add(merged.open);
-  if (options.reset) {
-    merged.at_reset = &at_reset;
-    merged.counts = std::move(all_buckets);
-  }
+  if (options.reset) merged.at_reset = &at_reset;
 
   ScopeStats& row = summary.rows.emplace_back(merged.heading);
   if (!row.short_name.empty()) {

@@ -77,6 +77,7 @@ class Merger {
     /// What is the same for the row and its nodes.
     ScopeStats heading;
     Sums sums;
+    Counts counts;
     /// Since the last reset: the self time of the throttled sites inside it.
     double self_of_throttled = 0;
     model::ByMeasure<double> measures_of_throttled;
@@ -86,13 +87,11 @@ class Merger {
     std::vector<std::uint64_t> open_calls;
     Sums open;
     bool self_known = false;
-    std::vector<std::pair<const Row*, LatestCount>> parts;
     std::uint64_t min = Row::no_min;
     std::uint64_t max = 0;
     budget::SiteHistory history;
-    /// For a reset, if the row has gained anything: its baseline, and the counts to put there.
+    /// For a reset, if the row has gained anything: its baseline.
     Totals* at_reset = nullptr;
-    Counts counts;
   };
   using MergedRows = std::unordered_map<const Name*, MergedRow>;
 
@@ -106,6 +105,7 @@ class Merger {
     std::uint32_t measured = CallNode::none;
   };
 
+  static void read_histograms(const Store& store, MergedRows& rows);
   void add_shard(const Shard& shard, const ReadOptions& options, MergedRows& rows);
   std::uint32_t path_of(std::uint32_t parent, const Name* name);
   void report_row(const Name& name, MergedRow& merged, const ReadOptions& options,

@@ -307,10 +307,10 @@ void Shard::count_in_row(Row& row, Cell<double>& bucket, const Call& call, doubl
   if (time < row.min.load(relaxed)) row.min.store(time, relaxed);
   if (time > row.max.load(relaxed)) row.max.store(time, relaxed);
   row.site.set(call.site_id());
-  buckets_.add(bucket, weight);
   add_to_tally(row.tally, weight, time, self);
   if (weight != 1)
     row.variance.add(row.variance_terms.next(static_cast<double>(time), weight, tree));
+  buckets_.add(bucket, weight);  // Last, since a reader takes it first.
 }
 
 void Shard::drop() noexcept {

@@ -170,8 +170,12 @@ TEST(Estimates, NoTotalFallsWhileARecursionRunsOnAnotherThread) {
   });
   for (recfn::ScopeStats before; !done && !HasFailure();) {
     const recfn::ScopeStats now = row(statistics.snapshot(), "descend");
-    EXPECT_TRUE(now.total >= before.total && now.sum >= before.sum && now.self >= before.self &&
-                now.calls >= before.calls && now.samples >= before.samples);
+    EXPECT_GE(now.total, before.total);
+    EXPECT_GE(now.sum, before.sum);
+    EXPECT_GE(now.self, before.self);
+    EXPECT_GE(now.calls, before.calls);
+    EXPECT_GE(now.samples, before.samples);
+    EXPECT_EQ(now.estimated, now.calls != 0);
     before = now;
   }
   worker.join();
