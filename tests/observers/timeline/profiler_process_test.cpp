@@ -125,7 +125,10 @@ TEST(Profiler, AGuardThatAThreadLeavesOpenStaysWithThatThread) {
 TEST(Profiler, StaysUnderItsLimitAndAccountsForEveryScope) {
   const std::size_t emitted = sanitized ? 200'000 : 100'000'000;
   const std::size_t limit = 1 << 20;
-  Profiler profiler(limited_to(limit));
+  // On a real clock, how many scopes fit would depend on the machine's speed.
+  auto options = on_fake_clock<ProfilerOptions>();
+  options.memory_limit = limit;
+  Profiler profiler(options);
   const std::size_t before = resident_bytes();
   {
     RECFN_SCOPE("main");
