@@ -2,7 +2,9 @@
 #include <gtest/gtest.h>
 #include <recfn/export.hpp>
 
+#include <cerrno>
 #include <fstream>
+#include <iterator>
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include <thread>
@@ -103,7 +105,15 @@ TEST_F(Save, AReaderSeesOnlyWholeFilesWhileThreadsSaveToOnePath) {
   const Trace trace = random_run(2, 2000);
   const std::string whole = saved(trace, "t.json");
   const auto save_and_read = [&] {
-    for (int i = 0; i < 5; ++i) EXPECT_TRUE(saved(trace, "t.json") == whole);
+    for (int i = 0; i < 5; ++i) {
+      save(trace, folder / "t.json");
+      std::ifstream file(folder / "t.json", std::ios::binary);
+#ifdef _WIN32
+      // Windows refuses to open a file at the moment when it is renamed.
+      while (!file && errno == EACCES) file.open(folder / "t.json", std::ios::binary);
+#endif
+      EXPECT_TRUE(std::string(std::istreambuf_iterator<char>(file), {}) == whole);
+    }
   };
   std::thread other(save_and_read);
   save_and_read();
