@@ -122,6 +122,14 @@ TEST(Table, StatesLossesEstimatesAndWhatIsUnknown) {
   EXPECT_EQ(to_table(Summary()), "0 scopes measured.\n");
 }
 
+TEST(Table, AnEstimateThatIsBackAtFullRateShowsTheShareOfCallsThatWereMeasured) {
+  Trace trace = small_run();
+  last_scope(trace).weight = 8;
+  Summary summary = summarize(trace);
+  for (recfn::ScopeStats& row : summary.rows) row.sampling_rate = 1;
+  EXPECT_TRUE(holds(to_table(summary), " 12.5%\n"));
+}
+
 TEST(Table, SpellsOutWhatATerminalWouldObey) {
   const std::string reverses_text = {'\xE2', '\x80', '\xAE'};
   EXPECT_TRUE(holds(to_table(one_call("\x1b[2J\n\xC2\x9B" + reverses_text + "caf\xC3\xA9\xFF")),
