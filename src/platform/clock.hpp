@@ -87,11 +87,14 @@ class TickScale {
   /// Nanoseconds for each tick.
   double period() const noexcept { return period_; }
   std::chrono::nanoseconds duration() const noexcept { return std::chrono::nanoseconds(limit_); }
-  std::uint64_t origin() const noexcept { return origin_; }
 
   /// The time from the first point to a reading.
   std::chrono::nanoseconds since_origin(std::uint64_t ticks) const noexcept {
-    const auto elapsed = static_cast<std::int64_t>(ticks - origin_);
+    return between(origin_, ticks);
+  }
+
+  std::chrono::nanoseconds between(std::uint64_t from, std::uint64_t to) const noexcept {
+    const auto elapsed = static_cast<std::int64_t>(to - from);
     if (elapsed <= 0) return {};
     const double time = static_cast<double>(elapsed) * period_;
     return std::chrono::nanoseconds(

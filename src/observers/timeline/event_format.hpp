@@ -115,9 +115,14 @@ inline constexpr std::size_t begin_word = offsetof(EventHeader, begin) / sizeof(
 inline constexpr std::size_t end_word = offsetof(EventHeader, end) / sizeof(Word);
 inline constexpr std::size_t id_word = offsetof(EventHeader, id) / sizeof(Word);
 inline constexpr std::size_t site_word = offsetof(EventHeader, site) / sizeof(Word);
-/// It has the depth in its lowest 16 bits, and the slot in its highest.
 inline constexpr std::size_t last_word = offsetof(EventHeader, depth) / sizeof(Word);
 static_assert(header_words == 6 && limits::dynamic_name_bytes <= 255);
+
+// For a rich record, without the cost of making an Event.
+constexpr std::uint16_t depth_in(const Word* record) noexcept {
+  return static_cast<std::uint16_t>(record[last_word]);
+}
+constexpr std::size_t slot_in(const Word* record) noexcept { return record[last_word] >> 48; }
 
 /// For the inputs of one event, and again for its outputs.
 inline constexpr std::size_t argument_words = 3584 / sizeof(Word);

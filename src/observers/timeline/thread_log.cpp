@@ -100,9 +100,8 @@ void ThreadLog::write_ended(const Word* start, std::uint64_t end, Ending ending,
                             const ScopeResults& results) noexcept {
   const auto& [outputs, amounts] = results;
   const std::size_t words = record_words(start[0]);
-  Word* place =
-      reserve(words + room_for(outputs) + (amounts != nullptr ? amount_words : 0),
-              type_of(start[0]) == EventType::scope ? std::uint16_t(start[last_word]) : UINT32_MAX);
+  Word* place = reserve(words + room_for(outputs) + (amounts != nullptr ? amount_words : 0),
+                        type_of(start[0]) == EventType::scope ? depth_in(start) : UINT32_MAX);
   if (place == nullptr) return lose_scope();
   RecordWriter out(place);
   out.copy(start, words);
@@ -168,7 +167,7 @@ void ThreadLog::close_pending(PendingStart& pending, const ScopeResults& results
       write_ended(start, now, ending, results);
     }
   }
-  const std::size_t slot = start[last_word] >> 48;
+  const std::size_t slot = slot_in(start);
   if (RECFN_DETAIL_LIKELY(type_of(start[0]) == EventType::scope && slot < table_used_))
     store_word(table_[slot].tag, 0);
   pending_starts_.give_back(&pending);

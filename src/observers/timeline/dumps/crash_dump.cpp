@@ -297,7 +297,7 @@ void CrashDump::write_details(const Event& event, bool unfinished) noexcept {
   }
   if (event.weight > 1) add("sample_weight", event.weight);
   if (event.type() == EventType::scope && !unfinished) {
-    const auto time = scale_.since_origin(scale_.origin() + (event.end - event.begin));
+    const auto time = scale_.between(event.begin, event.end);
     model::Amounts amounts = event.amounts(static_cast<std::uint64_t>(time.count()));
     amounts.split_wall_time();
     for (const Measure measure : recording_.measures())
