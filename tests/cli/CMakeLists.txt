@@ -35,8 +35,11 @@ recfn_add_program(attach_refusing SOURCES ../runtime/opt_out.cpp
   LIBRARIES attach_host_main recfn::recfn)
 recfn_add_program(attach_static SOURCES $<TARGET_OBJECTS:recfn>
   LIBRARIES attach_host_main ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
-# Not every toolchain drops the unused shared library by itself.
-target_link_options(attach_static PRIVATE -s LINKER:--gc-sections LINKER:--as-needed)
+target_link_options(attach_static PRIVATE -s LINKER:--gc-sections)
+if(RECFN_LIBRARY_TYPE STREQUAL "SHARED")
+  # Not every toolchain drops the unused shared library by itself.
+  target_link_options(attach_static PRIVATE LINKER:--as-needed)
+endif()
 set(hosts RECFN_COMMAND=$<TARGET_FILE:recfn_command> RECFN_HOSTS=${CMAKE_CURRENT_BINARY_DIR})
 recfn_add_unittest(cli.attach ${hosts})
 # Sanitizers have their own allocator, and run signal handlers late.
