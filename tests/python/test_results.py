@@ -55,7 +55,11 @@ def test_every_worker_of_a_pool_leaves_its_calls(run, tmp_path, method, ending):
     [
         ("signal.raise_signal(signal.SIGINT)", -signal.SIGINT),
         ("signal.raise_signal(signal.SIGTERM)", -signal.SIGTERM),
-        ("signal.signal(15, signal.signal(15, print)); signal.raise_signal(15)", -signal.SIGTERM),
+        pytest.param(
+            "signal.signal(15, signal.signal(15, print)); signal.raise_signal(15)",
+            -signal.SIGTERM,
+            marks=pytest.mark.unsanitized,
+        ),
         ("pickle.loads(pickle.dumps(os._exit))(3)", 3),
         ("sys.exit(4)", 4),
     ],
